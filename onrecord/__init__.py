@@ -1,0 +1,1 @@
+"""Durable, rubric-driven interviews and decisions that can prove what they saw."""

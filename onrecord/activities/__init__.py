@@ -1,0 +1,1 @@
+"""Thin Temporal shells around the assessors, the record and outbound calls."""

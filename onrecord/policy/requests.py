@@ -1,0 +1,93 @@
+"""Everything that a model is ever given. Each request is built from a sealed entry alone."""
+
+from typing import Literal
+
+from onrecord.frozen import Frozen
+from onrecord.policy.evidence import EvidenceKind
+from onrecord.policy.verdicts import Flaw, Usage
+from onrecord.rubrics.schema import Criterion, State
+
+
+class Setup(Frozen):
+    """The model, prompt and settings of a request, as the snapshot names them."""
+
+    model: str
+    """`local`, `openai:NAME` or `anthropic:NAME`."""
+    prompt: str
+    """The version of the prompt files, or of the local assessor's method."""
+    settings: dict[str, str | int] = {}
+    """Whatever else shapes the request. Never a secret."""
+    room: int | None = None
+    """How many characters of evidence fit in one request. `None` means any amount."""
+
+
+class Span(Frozen):
+    evidence: str
+    start: int
+    end: int
+
+
+class Passage(Frozen):
+    """An item of evidence, or the part of one that was retrieved."""
+
+    evidence: str
+    kind: EvidenceKind
+    name: str
+    text: str
+    start: int = 0
+    """Where `text` begins in the item."""
+    whole: bool = True
+    asked: str | None = None
+    """The question that this answers: context, and never quotable."""
+    criterion: str | None = None
+    """The criterion that the question or tool call was about."""
+
+
+class Request(Frozen):
+    """One call to an assessor."""
+
+    setup: Setup
+    purpose: Literal["interview", "screen", "judge"] = "interview"
+    """Only an interview needs questions drafted. A judge rates the evidence itself."""
+    description: str | None = None
+    criteria: tuple[Criterion, ...]
+    passages: tuple[Passage, ...]
+    """Oldest first."""
+    flaws: dict[str, Flaw] = {}
+    """In a repair, what was wrong with the last claim about each criterion."""
+    tokens: int | None = None
+    """The most that this call may use, input and output together."""
+
+
+class Choice(Frozen):
+    """One option as a selector sees it: the rubric's words and enums, and never evidence."""
+
+    id: str
+    action: Literal["ask", "tool", "message", "escalate", "stop"]
+    tool: str | None = None
+    criterion: str
+    text: str
+    state: State
+    required: bool
+    weight: float
+    times_asked: int = 0
+
+
+class Ballot(Frozen):
+    """One call to a selector."""
+
+    setup: Setup
+    choices: tuple[Choice, ...]
+    questions_left: int
+    tool_calls_left: int
+    tokens: int | None = None
+
+
+class Pick(Frozen):
+    """A selector's reply: one id or an abstention, and no free text. Not trusted yet."""
+
+    option: str | None = None
+    """`None` is an abstention."""
+    confidence: float | None = None
+    malformed: bool = False
+    usage: Usage = Usage()

@@ -1,0 +1,105 @@
+"""What an assessor claims, and the verdicts that code accepts from those claims."""
+
+from typing import Literal, Self
+
+from onrecord.frozen import Frozen
+from onrecord.rubrics.schema import State
+
+SETTLED = frozenset({State.SUFFICIENT, State.NEGATIVE, State.UNAVAILABLE, State.DECLINED})
+SCORED = frozenset({State.WEAK, State.SUFFICIENT, State.NEGATIVE})
+
+Flaw = Literal[
+    # The reply as a whole.
+    "malformed",
+    "refused",
+    "truncated",
+    # One claim.
+    "omitted",
+    "repeated",
+    "unknown_state",
+    "bad_score",
+    "no_quote",
+    "invented_quote",
+]
+"""What is wrong with a model's output. A flaw earns one repair."""
+
+Failure = Literal[
+    "throttled", "unreachable", "timeout", "server_error", "quota", "auth", "rejected", "budget"
+]
+"""Why no output came at all."""
+
+
+class Citation(Frozen):
+    """Words that an assessor says are in the evidence."""
+
+    evidence: str
+    text: str
+    start: int | None = None
+    """Where they are, if the assessor knows. It is checked like the rest."""
+
+
+class Claim(Frozen):
+    """One criterion as an assessor judged it. Nothing here is trusted yet."""
+
+    criterion: str
+    state: str
+    score: float | None = None
+    citations: tuple[Citation, ...] = ()
+    conflict: bool = False
+    missing: str | None = None
+    question: str | None = None
+    reasoning: str | None = None
+
+
+class Quote(Frozen):
+    """A span that code found in the snapshot. `text` is the evidence's own `text[start:end]`."""
+
+    evidence: str
+    start: int
+    end: int
+    text: str
+    place: str | None = None
+
+
+class Verdict(Frozen):
+    state: State
+    score: float | None = None
+    """The level, on the criterion's own scale. Only a criterion with levels has one."""
+    quotes: tuple[Quote, ...] = ()
+    conflict: bool = False
+    """The evidence disagrees with itself, or takes back what it said."""
+    missing: str | None = None
+    question: str | None = None
+    """The assessor's draft of a question that would settle the criterion."""
+    reasoning: str | None = None
+    """The assessor's own account, kept as its claim and never as fact."""
+    cause: Flaw | Failure | Literal["abstained"] | None = None
+    """Why the criterion is `unassessed`."""
+
+
+class Usage(Frozen):
+    calls: int = 0
+    input_tokens: int = 0
+    """All input, cached or not."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Self) -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
+
+
+class Reply(Frozen):
+    """What came back from one request to an assessor."""
+
+    claims: tuple[Claim, ...] = ()
+    flaw: Literal["malformed", "refused", "truncated"] | None = None
+    usage: Usage = Usage()

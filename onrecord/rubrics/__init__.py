@@ -1,0 +1,1 @@
+"""What a domain owner writes: the schema, its readers and the shipped rubrics."""

@@ -1,0 +1,312 @@
+"""The rubric as the policy sees it. A case freezes one of these when it starts.
+
+Records hold rubrics in this shape for ever, so fields may be added, with defaults, but never
+renamed, tightened or given another default.
+"""
+
+import re
+from datetime import timedelta
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PlainSerializer,
+    PositiveInt,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
+
+from onrecord.frozen import Frozen
+
+MAX_CRITERIA = 200
+
+_SECONDS = {"y": 365 * 86400, "w": 7 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
+_DURATION = re.compile(
+    r"(\d+(?:\.\d+)?) ?(y|years?|w|weeks?|d|days?|h|hours?|m|mins?|minutes?|s|secs?|seconds?)"
+)
+
+
+def parse_duration(value: object) -> timedelta:
+    """Read `90s`, `30m`, `12h`, `3d`, `2w` or `1y`. A bare number has no unit, so it is refused."""
+    if isinstance(value, timedelta):
+        seconds = value.total_seconds()
+    elif match := _DURATION.fullmatch(str(value).strip().lower()):
+        seconds = float(match[1]) * _SECONDS[match[2][0]]
+    else:
+        raise ValueError("a duration is a number and a unit, such as 30m, 12h, 3d, 2w or 1y")
+    if not 1 <= seconds <= 100 * _SECONDS["y"]:
+        raise ValueError("a duration must be between 1 second and 100 years")
+    return timedelta(seconds=round(seconds))
+
+
+def format_duration(duration: timedelta) -> str:
+    seconds = round(duration.total_seconds())
+    unit = next(unit for unit in "ydhms" if seconds % _SECONDS[unit] == 0)
+    return f"{seconds // _SECONDS[unit]}{unit}"
+
+
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(parse_duration),
+    PlainSerializer(format_duration, when_used="json"),
+    WithJsonSchema({"type": "string", "pattern": f"^{_DURATION.pattern}$", "examples": ["3d"]}),
+]
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class State(StrEnum):
+    """What the evidence says about one criterion."""
+
+    NOT_OBSERVED = "not_observed"
+    WEAK = "weak"
+    SUFFICIENT = "sufficient"
+    NEGATIVE = "negative"
+    UNAVAILABLE = "unavailable"
+    DECLINED = "declined"
+    UNASSESSED = "unassessed"
+
+
+class _Part(Frozen):
+    model_config = ConfigDict(
+        extra="forbid",
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+    )
+
+
+class Check(_Part):
+    """Decides a criterion with no model. Give a pattern or a schema."""
+
+    pattern: str | None = None
+    """A regular expression. A match anywhere in the evidence is `sufficient`."""
+    json_schema: dict[str, JsonValue] | None = Field(default=None, alias="schema")
+    """A JSON Schema. JSON evidence that satisfies it is `sufficient`."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.pattern is None) == (self.json_schema is None):
+            raise ValueError("a check needs either a pattern or a schema")
+        return self
+
+
+class CallTool(_Part):
+    """Call a tool that the deployment declares. Its result becomes evidence."""
+
+    tool: Name
+    arguments: dict[str, JsonValue] = {}
+    """In text values, `{name}` stands for that field of the case's context."""
+
+
+class SendMessage(_Part):
+    """Send the respondent a fixed message. A named person always approves it first."""
+
+    message: Text
+
+
+Action = Literal["ask", "escalate", "stop"] | CallTool | SendMessage
+
+
+class Criterion(_Part):
+    id: Name
+    text: Text
+    """A statement that is true of good evidence."""
+    question: Text | None = None
+    """Asked when the model's draft cannot be used. Without one, it is made from the text."""
+    weight: Annotated[float, Field(gt=0, le=1e6)] = 1.0
+    """Relative to the other criteria's weights."""
+    required: bool = True
+    """A required criterion that is not settled is a gap."""
+    must_have: bool = False
+    """In a screening, nobody passes unless this is `sufficient`, and `negative` rejects."""
+    scored: bool = True
+    """False for a criterion that only triggers an action, such as severity."""
+    levels: dict[Annotated[int, Field(ge=-1000, le=1000)], Text] = {}
+    """Anchors from worst to best. A score may fall between two of them."""
+    bar: int | None = None
+    """The lowest level that is `sufficient`. By default, the first above the scale's middle."""
+    accept: tuple[Literal[State.WEAK, State.UNAVAILABLE, State.DECLINED], ...] = ()
+    """States that leave no gap, besides `sufficient` and `negative`."""
+    check: Check | None = None
+    actions: dict[State, tuple[Action, ...]] = {}
+    """What each state permits, in order of preference. By default an open state permits `ask`."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if len(self.levels) == 1:
+            raise ValueError("levels need at least a worst and a best")
+        if self.bar is not None and not self.levels:
+            raise ValueError("bar names a level, so it needs levels")
+        if self.bar is not None and not min(self.levels) < self.bar <= max(self.levels):
+            raise ValueError(f"bar must be above {min(self.levels)} and at most {max(self.levels)}")
+        if self.must_have and not self.required:
+            raise ValueError("a must_have criterion is always required; remove one of the two")
+        for state, actions in self.actions.items():
+            if "ask" in actions and state not in (State.NOT_OBSERVED, State.WEAK, State.UNASSESSED):
+                raise ValueError(f'"ask" cannot follow {state}: what is settled is not asked again')
+        return self
+
+    @property
+    def sufficient_at(self) -> int:
+        """The bar in force. Only for a criterion with levels."""
+        return self.bar if self.bar is not None else (min(self.levels) + max(self.levels)) // 2 + 1
+
+    @property
+    def own_question(self) -> str:
+        if self.question:
+            return self.question
+        return (
+            self.text if self.text.endswith("?") else f"Could you tell me about this? {self.text}"
+        )
+
+
+class Variant(_Part):
+    """Further criteria for one kind of subject."""
+
+    id: Name
+    when: Text
+    """A statement that is true of this kind of subject. The first that the evidence meets wins."""
+    criteria: tuple[Criterion, ...] = ()
+
+    @property
+    def condition(self) -> Criterion:
+        """`when` is assessed like any criterion, so a picked variant rests on a quote."""
+        return Criterion(id=f"variant.{self.id}", text=self.when, required=False, scored=False)
+
+
+class Budget(_Part):
+    """Hard limits. Running out never makes a case complete."""
+
+    questions: Annotated[NonNegativeInt, Field(le=1000)] = 10
+    per_criterion: PositiveInt = 2
+    """Questions about any one criterion."""
+    model_calls: PositiveInt | None = None
+    """Requests to a model, retries and repairs included. By default there is no limit."""
+    tokens: PositiveInt | None = None
+    tool_calls: Annotated[NonNegativeInt, Field(le=1000)] = 10
+    time: Duration = timedelta(days=14)
+    """From the start of the case to its deadline."""
+
+
+class Bands(_Part):
+    passing: Share = Field(alias="pass")
+    """Pass when the score's lower bound reaches this."""
+    reject: Share
+    """Recommend rejection when the score's upper bound is under this."""
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.reject > self.passing:
+            raise ValueError("the reject band must not be above the pass band")
+        return self
+
+
+class Reminders(_Part):
+    every: Duration = timedelta(days=2)
+    most: Annotated[NonNegativeInt, Field(le=100)] = 2
+    """Reminders for one question."""
+
+
+class Fallback(_Part):
+    """What code does when the ordinary path gives out."""
+
+    assessment: Literal["continue", "escalate", "abstain"] = "continue"
+    """When the assessor keeps failing. `continue` goes on with the rubric's own questions."""
+    selection: Literal["first", "escalate", "stop"] = "first"
+    """When a pick is unusable. `first` takes the default selector's choice."""
+    gaps: Literal["stop", "escalate"] = "stop"
+    """When gaps remain and the deadline has passed, a budget is spent or the menu is empty."""
+
+
+class Selection(_Part):
+    """How the next action is picked from the menu."""
+
+    by: Literal["priority", "model"] = "priority"
+    """`priority` takes required criteria first, then the heaviest."""
+    min_confidence: Share = 0.0
+    max_age: Duration = timedelta(minutes=5)
+    """A pick that is older than this when it is due to run is stale."""
+    menu_size: Annotated[int, Field(ge=1, le=255)] = 12
+
+
+class Approval(_Part):
+    approvers: tuple[Text, ...] = ()
+    """Who may approve messages and questions, and confirm rejections. Empty means any name."""
+    expires: Duration = timedelta(days=1)
+    questions: bool = False
+    """Whether each question needs approval too."""
+
+
+class Rubric(_Part):
+    name: Name
+    title: Text | None = None
+    """The heading that respondents see."""
+    description: Text | None = None
+    """What the rubric is for. The assessor reads this too."""
+    criteria: tuple[Criterion, ...] = ()
+    """The criteria for every subject."""
+    variants: Annotated[tuple[Variant, ...], Field(max_length=20)] = ()
+    opening_question: Text = "To begin, could you tell me a little about your situation?"
+    """Asked when the evidence cannot tell which variant applies."""
+    default_variant: Name | None = None
+    """Used when it still cannot tell. By default, the last variant."""
+    budget: Budget = Budget()
+    decision: Bands | None = None
+    assessment: Literal["together", "isolated"] = "together"
+    """One model call for all criteria, or one each. Screening and judging always isolate."""
+    wording: Literal["drafted", "rubric"] = "drafted"
+    """`rubric` never shows a respondent a question that a model wrote."""
+    ask_optional: bool = False
+    """Whether to go on to optional criteria once the required ones are done."""
+    reminders: Reminders = Reminders()
+    fallback: Fallback = Fallback()
+    selection: Selection = Selection()
+    approval: Approval = Approval()
+    handoff: bool = False
+    """Whether a complete case is handed to a person too. An escalated one always is."""
+    retention: Duration = timedelta(days=365)
+    """How long the record stays locked after the case closes."""
+    record: Literal["locked", "light"] = "locked"
+    """`light` writes nothing locked, for decisions that nobody will dispute."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        variants = [variant.id for variant in self.variants]
+        _refuse_repeats("variant", variants)
+        if self.default_variant not in (None, *variants):
+            raise ValueError(f'default_variant "{self.default_variant}" is not one of the variants')
+        for variant in variants or [None]:
+            criteria = self.criteria_for(variant)
+            if not 1 <= len(criteria) <= MAX_CRITERIA:
+                raise ValueError(f"a rubric needs between 1 and {MAX_CRITERIA} criteria")
+            _refuse_repeats("criterion", [each.id for each in (*criteria, *self.conditions)])
+        return self
+
+    def criteria_for(self, variant: str | None) -> tuple[Criterion, ...]:
+        extra = next((each.criteria for each in self.variants if each.id == variant), ())
+        return (*extra, *self.criteria)
+
+    @property
+    def conditions(self) -> tuple[Criterion, ...]:
+        return tuple(variant.condition for variant in self.variants)
+
+    @property
+    def tool_calls(self) -> tuple[CallTool, ...]:
+        """Every tool call that any criterion, in any variant, permits."""
+        criteria = [*self.criteria, *(c for variant in self.variants for c in variant.criteria)]
+        permitted = (a for c in criteria for actions in c.actions.values() for a in actions)
+        return tuple(action for action in permitted if isinstance(action, CallTool))
+
+
+def _refuse_repeats(what: str, ids: list[str]) -> None:
+    if repeated := next((each for each in ids if ids.count(each) > 1), None):
+        raise ValueError(f'{what} id "{repeated}" is used twice; ids must be unique')

@@ -1,0 +1,1 @@
+"""Worker and connection wiring, the payload codec and the embedded stack."""
