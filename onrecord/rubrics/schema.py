@@ -284,8 +284,7 @@ class Rubric(_Part):
         _refuse_repeats("variant", variants)
         if self.default_variant not in (None, *variants):
             raise ValueError(f'default_variant "{self.default_variant}" is not one of the variants')
-        for variant in variants or [None]:
-            criteria = self.criteria_for(variant)
+        for criteria in [self.criteria_for(each) for each in variants] or [self.criteria]:
             if not 1 <= len(criteria) <= MAX_CRITERIA:
                 raise ValueError(f"a rubric needs between 1 and {MAX_CRITERIA} criteria")
             _refuse_repeats("criterion", [each.id for each in (*criteria, *self.conditions)])
