@@ -1,0 +1,124 @@
+# Fills in what a resume leaves out. Titles and duties are usually there already; what the
+# person owned, and what came of it, usually is not, so those two are asked about first.
+#
+# `graduate` is listed first so that a summer job does not make a student `experienced`. It is
+# also the default, because none of its questions assumes that the person has held a job.
+name: career-profile
+title: Your career profile
+description: >-
+  Collects the specifics that a recruiter or career coach needs to write one person's career
+  profile. It applies to any trade or profession. It judges how much the person has told us,
+  never how impressive their career is.
+opening_question: To begin, what do you do at the moment, or what did you do most recently?
+default_variant: graduate
+budget: {questions: 8, per_criterion: 2, time: 14d}
+reminders: {every: 3d, most: 2}
+
+variants:
+  - id: graduate
+    when: The person is a student or has just graduated.
+    criteria:
+      - id: project
+        text: The person describes a specific project that they did.
+        question: What is one project, from your course or your own time, that you are proud of?
+        weight: 3
+        levels:
+          1: The person mentions projects only in general.
+          2: The person names the topic of a project.
+          3: The person says what was made or investigated in a project.
+          4: The person explains the problem that their project set out to solve.
+        bar: 3
+      - id: contribution
+        text: The person says which part of a project they did themselves.
+        question: Which part of that project did you do yourself?
+        weight: 2.5
+        levels:
+          1: The person says only what the group did.
+          2: The person says that they helped with a project.
+          3: The person names a part of a project that they did themselves.
+          4: The person explains how they did their own part of a project.
+        bar: 3
+      - id: education
+        text: The person names the subject that they studied.
+        question: What subject did you study?
+        weight: 2
+      - id: learning
+        text: The person says what they learned from a specific experience.
+        question: What did that project teach you that you would use again?
+        weight: 1.5
+        levels:
+          1: The person says only that they learned a lot.
+          2: The person names a broad lesson, such as teamwork.
+          3: The person names a specific lesson from something that they did.
+          4: The person says how a specific lesson changed what they did next.
+        bar: 3
+
+  - id: experienced
+    when: The person has professional work experience.
+    criteria:
+      - id: ownership
+        text: The person personally led or owned a specific piece of work.
+        question: Which piece of work did you personally lead or own?
+        weight: 3
+        levels:
+          1: The person took part in a team's work.
+          2: The person claims responsibility in general terms.
+          3: The person led or owned a specific piece of work.
+          4: The person led a specific piece of work from its start to its delivery.
+        bar: 3
+      - id: outcome
+        text: The person's work produced a concrete result.
+        question: What changed as a result of your work?
+        weight: 3
+        levels:
+          1: The person says only that the work went well.
+          2: The person says vaguely that something improved.
+          3: The person names a specific change that their work caused.
+          4: The person gives a number that measures the result of their work.
+        bar: 3
+        # Plenty of good work is never measured, and asking again will not produce a figure.
+        accept: [unavailable]
+      - id: role
+        text: The person names their job title or occupation.
+        question: What is your current or most recent job title?
+        weight: 2
+      - id: scope
+        text: The person gives the size of the team, budget or workload that they handled.
+        question: Roughly how big was that work, in people, customers or budget?
+        weight: 1.5
+        levels:
+          1: The person describes the size of the work with a word such as large or busy.
+          2: The person gives a rough number for the size of the work.
+          3: The person gives numbers for several measures of the size of the work.
+        bar: 2
+        # Figures of this kind are often confidential.
+        accept: [unavailable, declined]
+      - id: decision
+        text: The person explains why they made a particular decision at work.
+        question: What was one hard call you made in that work, and why did you make it?
+        weight: 1.5
+        levels:
+          1: The person says only that they make decisions.
+          2: The person names a decision that they made.
+          3: The person gives the reason for a decision that they made.
+          4: The person explains why they chose one option over another.
+        bar: 3
+
+criteria:
+  - id: skills
+    text: The person names specific tools or techniques that they can use.
+    question: Which tools or techniques are you strongest in?
+    levels:
+      1: The person lists personal qualities, such as being hard-working.
+      2: The person names specific tools or techniques.
+      3: The person says what they used a specific tool or technique for.
+    bar: 2
+  - id: goal
+    text: The person says what kind of role they want next.
+    question: What kind of role would you like next?
+    levels:
+      1: The person says only that they want a new opportunity.
+      2: The person names the role or field that they want next.
+      3: The person explains why they want a particular role next.
+    bar: 2
+    accept: [unavailable]
