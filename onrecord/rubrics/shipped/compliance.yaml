@@ -1,0 +1,71 @@
+# Reviews one system against a few common security controls. A control that nobody has inspected
+# is `not_observed`, and is inspected. A control shown to be absent is `negative`, and opens a
+# finding. So `complete` means that every control was examined, not that every control is met.
+# The controls are a starting point, not any standard's full list.
+#
+# Tools (declare them in your deployment's configuration). Each takes `system` and `control`:
+#   inspect_control  Returns the live configuration or the records for that control. Read-only.
+#   open_finding     Files a finding in your tracker. Declare it irreversible if a named person
+#                    should approve each one.
+# Case context: `system`, the system under review.
+name: compliance
+title: Security control review
+description: >-
+  Judges whether each security control is in place on one system. Configuration and records are
+  sufficient; a plan or a partly applied control is weak. A control that was not inspected is
+  not observed. Only evidence that the control is absent or switched off is negative.
+handoff: true
+budget: {questions: 6, per_criterion: 2, tool_calls: 12, time: 30d}
+fallback: {assessment: escalate, gaps: escalate}
+retention: 3y
+
+criteria:
+  - id: key_rotation
+    text: Encryption keys are rotated on a regular schedule.
+    question: How often are this system's encryption keys rotated?
+    weight: 3
+    actions:
+      not_observed:
+        - {tool: inspect_control, arguments: {system: "{system}", control: key_rotation}}
+        - ask
+      negative:
+        - {tool: open_finding, arguments: {system: "{system}", control: key_rotation}}
+  - id: admin_mfa
+    text: Administrators must use multi-factor authentication.
+    question: What does an administrator need in order to sign in?
+    weight: 3
+    actions:
+      not_observed:
+        - {tool: inspect_control, arguments: {system: "{system}", control: admin_mfa}}
+        - ask
+      # An administrator's account behind a password alone cannot wait in a tracker.
+      negative: [escalate]
+  - id: encryption_at_rest
+    text: Stored data is encrypted.
+    question: How is this system's stored data encrypted?
+    weight: 2
+    actions:
+      not_observed:
+        - {tool: inspect_control, arguments: {system: "{system}", control: encryption_at_rest}}
+        - ask
+      negative:
+        - {tool: open_finding, arguments: {system: "{system}", control: encryption_at_rest}}
+  - id: audit_logging
+    text: Administrative actions are recorded in an audit log.
+    question: Where are administrators' actions logged?
+    weight: 2
+    actions:
+      not_observed:
+        - {tool: inspect_control, arguments: {system: "{system}", control: audit_logging}}
+        - ask
+      negative:
+        - {tool: open_finding, arguments: {system: "{system}", control: audit_logging}}
+  - id: backup_restore
+    text: A restore from backup has been tested successfully.
+    question: When did you last restore this system from a backup?
+    actions:
+      not_observed:
+        - {tool: inspect_control, arguments: {system: "{system}", control: backup_restore}}
+        - ask
+      negative:
+        - {tool: open_finding, arguments: {system: "{system}", control: backup_restore}}
