@@ -1,0 +1,65 @@
+"""The Temporal dev server."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from onrecord.workers.stack.launch import Launch
+from onrecord.workers.stack.ports import LOOPBACK, Ports, listening
+from onrecord.workers.stack.programs import TEMPORAL, install
+from onrecord.workers.stack.waiting import complete
+
+PORTS = ("grpc", "ui")
+NAMESPACE = "default"
+RETENTION = timedelta(days=3650)
+SEARCH_ATTRIBUTES = ("OnrecordRubric", "OnrecordStatus", "OnrecordOutcome")
+
+
+def launch(folder: Path, ports: Ports) -> Launch:
+    command = [
+        str(install(TEMPORAL)),
+        "server",
+        "start-dev",
+        f"--ip={LOOPBACK}",
+        f"--port={ports['grpc']}",
+        f"--ui-port={ports['ui']}",
+        "--db-filename=temporal.db",
+        "--sqlite-pragma=journal_mode=WAL",
+        "--dynamic-config-value=frontend.enableServerVersionCheck=false",
+        # The default rate holds every turn that has an activity at 300 ms.
+        "--dynamic-config-value=history.transferProcessorMaxPollRPS=10000",
+        *(f"--search-attribute={name}=Keyword" for name in SEARCH_ATTRIBUTES),
+    ]
+    return Launch(command, folder)
+
+
+def address(ports: Ports) -> str:
+    return f"{LOOPBACK}:{ports['grpc']}"
+
+
+def ready(ports: Ports) -> bool:
+    """Whether the server answers, with our search attributes and retention in place."""
+    return listening(ports["grpc"]) and complete(_prepare(address(ports)))
+
+
+async def _prepare(address: str) -> bool:
+    from temporalio.api.namespace.v1 import NamespaceConfig
+    from temporalio.api.operatorservice.v1 import ListSearchAttributesRequest
+    from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
+    from temporalio.service import ConnectConfig, RPCError, ServiceClient
+
+    config = NamespaceConfig()
+    config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
+    timeout = timedelta(seconds=5)
+    try:
+        client = await ServiceClient.connect(ConnectConfig(address))
+        attributes = await client.operator_service.list_search_attributes(
+            ListSearchAttributesRequest(namespace=NAMESPACE), timeout=timeout
+        )
+        if not set(SEARCH_ATTRIBUTES) <= set(attributes.custom_attributes):
+            return False
+        await client.workflow_service.update_namespace(
+            UpdateNamespaceRequest(namespace=NAMESPACE, config=config), timeout=timeout
+        )
+    except (RPCError, RuntimeError):  # The SDK reports a failed connection as a RuntimeError.
+        return False
+    return True
