@@ -1,0 +1,99 @@
+"""What every reader returns, and the cleaning that all extracted text goes through."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from itertools import accumulate
+
+from pydantic import ConfigDict
+
+from onrecord.frozen import Frozen
+from onrecord.intake import limits
+from onrecord.policy.evidence import Content
+
+CELL_SEPARATOR = " | "
+_PAGE_SEPARATOR = "\n\n"
+
+_LINE_ENDS = re.compile("\r+\n?|[\x0b\x85\u2028\u2029]")
+_TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+_UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+# Tag characters mirror ASCII and draw nothing. Their one honest use is in a regional flag.
+_TAGS = re.compile("(\U0001f3f4[\U000e0061-\U000e007a]{2,6}\U000e007f)|[\U000e0000-\U000e007f]+")
+
+
+class Attachment(Frozen):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    name: str
+    data: bytes
+
+
+class Extraction(Frozen):
+    content: Content
+    omitted: tuple[str, ...] = ()
+    """Text in the original that is neither in `content.text` nor in `content.hidden`."""
+    attachments: tuple[Attachment, ...] = ()
+    auto_reply: bool = False
+
+
+def extracted(
+    body: str | Sequence[str],
+    media_type: str,
+    extractor: str,
+    *,
+    hidden: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+    omitted: Iterable[str] = (),
+) -> Extraction:
+    """`body` is the text, or the text of each page for formats that have pages."""
+    set_aside = list(hidden)
+
+    def untag(match: re.Match[str]) -> str:
+        if not match[1]:
+            set_aside.append("".join(chr(ord(tag) - 0xE0000) for tag in match[0]))
+        return match[1] or ""
+
+    paged = not isinstance(body, str)
+    parts = [body] if isinstance(body, str) else body
+    limits.check_text_length(sum(map(len, parts)) + sum(map(len, set_aside)))
+    pages = [_TAGS.sub(untag, clean(part)) for part in parts]
+    starts = accumulate((len(page) + len(_PAGE_SEPARATOR) for page in pages[:-1]), initial=0)
+    unseen = tuple(filter(None, (clean(passage).strip() for passage in set_aside)))
+    notes = [clean(warning) for warning in warnings]
+    if unseen:
+        count = sum(map(len, unseen))
+        notes.append(f"{count:,} characters that a reader cannot see were set aside")
+    content = Content(
+        text=_PAGE_SEPARATOR.join(pages),
+        media_type=media_type,
+        extractor=extractor,
+        pages=tuple(starts) if paged else (),
+        hidden=unseen,
+        warnings=tuple(notes),
+    )
+    return Extraction(content=content, omitted=tuple(clean(text) for text in omitted if text))
+
+
+def clean(text: str) -> str:
+    """One kind of line end, one Unicode form, and nothing that UTF-8 or a database refuses."""
+    text = _LINE_ENDS.sub("\n", text).replace("\x0c", " ")
+    text = _UNPRINTED.sub("", _TERMINAL_COLOURS.sub("", text))
+    if text.isascii():
+        return text
+    if _SURROGATES.search(text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFC", text)
+
+
+def row(cells: Iterable[str]) -> str:
+    """A table row on one line. Empty cells keep their place, so that columns stay countable."""
+    values = [" ".join(cell.split()) for cell in cells]
+    while values and not values[-1]:
+        values.pop()
+    return CELL_SEPARATOR.join(values)
+
+
+def versions(reader: str, *libraries: str) -> str:
+    return " ".join([reader, *(f"{library}/{version(library)}" for library in libraries)])
