@@ -1,0 +1,66 @@
+"""The deployment's channels: which take each kind of notice, and one attempt at sending."""
+
+from collections.abc import Mapping
+from typing import Literal, Self, assert_never, cast
+
+from onrecord.errors import SettingsError
+from onrecord.outbound.declarations import Table, parse
+from onrecord.outbound.mail import EmailTable, send_email
+from onrecord.outbound.notices import Notice, NoticeKind, SendError
+from onrecord.outbound.slack import SlackTable, send_slack
+from onrecord.outbound.webhook import WebhookTable, send_webhook
+from onrecord.settings import Settings
+
+__all__ = ["Channels", "SendError"]
+
+Channel = WebhookTable | EmailTable | SlackTable
+_KINDS: dict[str, type[Table]] = {"webhook": WebhookTable, "email": EmailTable, "slack": SlackTable}
+
+
+class Channels:
+    """Holds no connection between sends, so there is nothing to close."""
+
+    def __init__(self, channels: Mapping[str, Channel]) -> None:
+        self._channels = channels
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        channels, problems = {}, []
+        for name, table in settings.channels.items():
+            try:
+                if channel := parse("channels", name, table, _KINDS):
+                    channels[name] = cast(Channel, channel)
+            except SettingsError as error:
+                problems.append(str(error).removesuffix("\nSee docs/channels.md."))
+        if problems:
+            raise SettingsError("\n".join([*problems, "See docs/channels.md."]))
+        return cls(channels)
+
+    def names_for(self, kind: NoticeKind) -> tuple[str, ...]:
+        return tuple(name for name, channel in self._channels.items() if kind in channel.events)
+
+    async def send(self, channel: str, notice: Notice) -> Literal["sent", "skipped"]:
+        """Skips a notice that the channel does not take, or has no address for."""
+        try:
+            return await self._dispatch(self._channels.get(channel), notice)
+        except SendError as error:
+            failure = SendError(error.retryable, error.retry_after, f'channel "{channel}": {error}')
+        # Raised out here so that it has no context: Temporal records an exception's whole chain.
+        raise failure
+
+    @staticmethod
+    async def _dispatch(channel: Channel | None, notice: Notice) -> Literal["sent", "skipped"]:
+        if channel is None:
+            raise SendError(False, None, "it is not declared under [channels], or is disabled")
+        if notice.kind not in channel.events:
+            return "skipped"
+        match channel:
+            case WebhookTable():
+                await send_webhook(channel, notice)
+            case SlackTable():
+                await send_slack(channel, notice)
+            case EmailTable():
+                return await send_email(channel, notice)
+            case _:
+                assert_never(channel)
+        return "sent"
