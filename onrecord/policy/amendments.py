@@ -1,0 +1,90 @@
+"""What is added to a record from outside its workflow. No amendment changes what was decided."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from onrecord.frozen import Frozen
+from onrecord.policy.evidence import Blob
+from onrecord.policy.receipts import Decision
+from onrecord.rubrics.schema import State
+
+NoticeKind = Literal["question", "reminder", "message", "approval", "handoff", "result"]
+Complaint = Literal[
+    "too_harsh", "too_lenient", "missed_evidence", "misread_evidence", "wrong_criterion", "other"
+]
+
+
+class _Amendment(Frozen):
+    at: datetime
+
+
+class Confirmed(_Amendment):
+    """A named person made a recommended rejection final."""
+
+    type: Literal["confirmed"] = "confirmed"
+    by: str
+    reason: str | None = None
+
+
+class Overridden(_Amendment):
+    type: Literal["overridden"] = "overridden"
+    decision: Decision
+    by: str
+    reason: str
+
+
+class Rated(_Amendment):
+    """Feedback on one verdict. A person's later feedback on it replaces their earlier."""
+
+    type: Literal["rated"] = "rated"
+    criterion: str
+    fair: bool
+    by: str
+    reason: Complaint | None = None
+    state: State | None = None
+    score: float | None = None
+    note: str | None = None
+
+
+class Held(_Amendment):
+    type: Literal["held"] = "held"
+    held: bool
+    """False when the legal hold is released."""
+    by: str
+    reason: str | None = None
+
+
+class Exported(_Amendment):
+    type: Literal["exported"] = "exported"
+    readable: bool
+    by: str | None = None
+
+
+class Archived(_Amendment):
+    """One run's workflow history, as Temporal's JSON."""
+
+    type: Literal["archived"] = "archived"
+    run: str
+    history: Blob
+    last: bool
+
+
+class Delivered(_Amendment):
+    """How sending one notice through one channel ended."""
+
+    type: Literal["delivered"] = "delivered"
+    notice: str
+    kind: NoticeKind
+    sequence: int
+    """The entry that the notice was built from."""
+    channel: str
+    status: Literal["sent", "skipped", "failed"]
+    problem: str | None = None
+
+
+Amendment = Annotated[
+    Confirmed | Overridden | Rated | Held | Exported | Archived | Delivered,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,154 @@
+"""Everything that happens to a case. Its state is a fold of these, and its record a list of them.
+
+Sealed events are permanent: add fields with defaults, and never rename or remove one.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from onrecord.frozen import Frozen
+from onrecord.policy.evidence import Submission
+from onrecord.policy.messages import Message
+from onrecord.policy.receipts import Receipt, Result
+from onrecord.policy.requests import Ballot, Pick
+from onrecord.policy.snapshots import Snapshot
+from onrecord.policy.tools import ToolInfo
+from onrecord.policy.verdicts import Failure, Usage, Verdict
+from onrecord.rubrics.schema import Rubric, State
+
+POLICY_VERSION = 1
+"""A case keeps the version that it began with. Whatever changes a decision must raise this and
+branch on `terms.policy`, so that old records and running workflows replay as they ran."""
+
+Mode = Literal["interview", "screen", "judge"]
+
+
+class Terms(Frozen):
+    """What a case is started with. None of it changes afterwards."""
+
+    case: str
+    rubric: Rubric
+    mode: Mode = "interview"
+    model: str
+    selector: str | None = None
+    """The model that picks from the menu, if not `model`. Used only if the rubric asks for one."""
+    variant: str | None = None
+    subject: str | None = None
+    email: str | None = None
+    context: dict[str, str] = {}
+    """The caller's own fields, such as a ticket id. Tools and notices get them; models do not."""
+    stream: str | None = None
+    """The agent or stream whose output is judged."""
+    previous: str | None = None
+    """The closed case that this one follows."""
+    policy: int = POLICY_VERSION
+
+
+class Question(Frozen):
+    id: str
+    criterion: str | None
+    """`None` for the opening question."""
+    text: str
+    why: str
+    """Safe to show the respondent: it rests on no internal evidence."""
+    state: State = State.NOT_OBSERVED
+    """The criterion's state when this was asked."""
+    drafted: bool = False
+    """Whether a model worded it."""
+
+
+class _Event(Frozen):
+    at: datetime
+
+
+class Opened(_Event):
+    type: Literal["opened"] = "opened"
+    terms: Terms
+
+
+class Received(_Event):
+    type: Literal["received"] = "received"
+    message: Message
+
+
+class Snapshotted(_Event):
+    type: Literal["snapshot"] = "snapshot"
+    snapshot: Snapshot
+
+
+class Assessed(_Event):
+    type: Literal["assessed"] = "assessed"
+    verdicts: dict[str, Verdict]
+    usage: Usage = Usage()
+
+
+class VariantChosen(_Event):
+    type: Literal["variant"] = "variant"
+    variant: str
+    basis: Literal["evidence", "default"]
+
+
+class Surveyed(_Event):
+    """The rubric's tools that were live when a menu was about to be built."""
+
+    type: Literal["surveyed"] = "surveyed"
+    tools: dict[str, ToolInfo]
+
+
+class Balloted(_Event):
+    type: Literal["ballot"] = "ballot"
+    ballot: Ballot
+
+
+class Picked(_Event):
+    type: Literal["picked"] = "picked"
+    pick: Pick
+    failure: Failure | None = None
+    seconds: float = 0
+
+
+class Decided(_Event):
+    type: Literal["receipt"] = "receipt"
+    receipt: Receipt
+    question: Question | None = None
+
+
+class Dispatched(_Event):
+    """The pending action passed its last checks, and is about to run."""
+
+    type: Literal["dispatched"] = "dispatched"
+    receipt: str
+
+
+class Observed(_Event):
+    """How a pending action ended, when no message ended it."""
+
+    type: Literal["observed"] = "observed"
+    receipt: str
+    result: Result
+    problem: str | None = None
+    """Why a tool call failed: one word, never the tool's own text."""
+    items: tuple[Submission, ...] = ()
+
+
+class Reminded(_Event):
+    type: Literal["reminded"] = "reminded"
+
+
+Event = Annotated[
+    Opened
+    | Received
+    | Snapshotted
+    | Assessed
+    | VariantChosen
+    | Surveyed
+    | Balloted
+    | Picked
+    | Decided
+    | Dispatched
+    | Observed
+    | Reminded,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,122 @@
+"""All that the policy knows about a case. It holds no document, so it stays small."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from onrecord.frozen import Frozen
+from onrecord.policy.events import Picked, Question, Terms
+from onrecord.policy.evidence import Evidence
+from onrecord.policy.receipts import Closure, Receipt, Result
+from onrecord.policy.snapshots import Plan
+from onrecord.policy.tools import ToolInfo
+from onrecord.policy.verdicts import Flaw, Usage, Verdict
+from onrecord.rubrics.schema import Criterion, Rubric, State
+
+_NOTHING_YET = Verdict(state=State.NOT_OBSERVED)
+
+
+class Pending(Frozen):
+    """The decision whose result is not known yet. A case has at most one."""
+
+    receipt: Receipt
+    question: Question | None = None
+    stage: Literal["awaiting_approval", "ready", "dispatched"]
+    since: datetime
+    """When it was decided, then when it was dispatched, then when the last reminder went."""
+    approvers: tuple[str, ...] = ()
+    tool: ToolInfo | None = None
+    reminders: int = 0
+
+
+class Selecting(Frozen):
+    """A selector was asked, and no decision has used its reply yet."""
+
+    fingerprint: str
+    since: datetime
+    picked: Picked | None = None
+
+
+class CaseState(Frozen):
+    terms: Terms
+    opened_at: datetime
+    at: datetime
+    """The time of the latest event."""
+    deadline: datetime
+    messages: dict[str, str] = {}
+    """The digest of each message, by id. It outlives runs, as Temporal's update ids do not."""
+    evidence: tuple[Evidence, ...] = ()
+
+    variant: str | None = None
+    choosing_variant: bool = False
+    plan: Plan | None = None
+    """Of the latest snapshot."""
+    assessing: bool = False
+    assessed: int = 0
+    """How many items of evidence the verdicts take into account."""
+    verdicts: dict[str, Verdict] = {}
+    flaws: dict[str, Flaw] = {}
+    """Flawed verdicts that have not had their one repair."""
+    usage: Usage = Usage()
+    unaffordable: bool = False
+    """The budget did not cover the latest assessment."""
+
+    tools: dict[str, ToolInfo] | None = None
+    """`None` when they must be surveyed again."""
+    selecting: Selecting | None = None
+    pinned: str | None = None
+    decisions: int = 0
+    pending: Pending | None = None
+    last_result: tuple[str, Result] | None = None
+    """The receipt that was completed last, and its result."""
+    questions: tuple[Question, ...] = ()
+    tool_calls: int = 0
+    spent: tuple[str, ...] = ()
+    """Digests of the tool calls and messages that ran or were refused. None is offered twice."""
+
+    taken_over_by: str | None = None
+    person_requested: bool = False
+    cancelled: bool = False
+    closure: Closure | None = None
+
+    @property
+    def rubric(self) -> Rubric:
+        return self.terms.rubric
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        return self.rubric.criteria_for(self.variant)
+
+    def criterion(self, id: str) -> Criterion:
+        return next(each for each in (*self.criteria, *self.rubric.conditions) if each.id == id)
+
+    def verdict(self, criterion: str) -> Verdict:
+        return self.verdicts.get(criterion, _NOTHING_YET)
+
+    def question(self, id: str | None) -> Question | None:
+        return next((each for each in reversed(self.questions) if each.id == id), None)
+
+    @property
+    def open_question(self) -> Question | None:
+        if self.pending and self.pending.stage == "dispatched":
+            return self.pending.question
+        return None
+
+    def questions_about(self, criterion: str | None) -> list[Question]:
+        return [question for question in self.questions if question.criterion == criterion]
+
+    @property
+    def has_internal_evidence(self) -> bool:
+        return any(item.internal for item in self.evidence)
+
+    @property
+    def keep_until(self) -> datetime:
+        """How long entries written now are locked. A case rarely outlives its deadline."""
+        return max(self.deadline, self.at) + self.rubric.retention
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever something that a decision rests on does."""
+        verdicts = [f"{id}={v.state}/{v.score}" for id, v in sorted(self.verdicts.items())]
+        facts = (self.terms.case, len(self.evidence), self.variant, bool(self.taken_over_by))
+        return hashlib.sha256("|".join(map(str, (*facts, *verdicts))).encode()).hexdigest()[:32]
