@@ -13,7 +13,7 @@ Ports = Mapping[str, int]
 # SeaweedFS also takes each port plus 10,000, for gRPC. Both ranges lie below the ports that the
 # system gives to outgoing connections, so ours stay free while a server restarts.
 _RANGE = range(10_000, 20_000)
-_GRPC_OFFSET = 10_000
+GRPC_OFFSET = 10_000
 
 
 def choose_ports(
@@ -40,7 +40,7 @@ def listening(port: int) -> bool:
 
 
 def _usable(port: int) -> bool:
-    return _free(port) and _free(port + _GRPC_OFFSET)
+    return _free(port) and _free(port + GRPC_OFFSET)
 
 
 def _free(port: int) -> bool:
