@@ -1,35 +1,106 @@
-"""Load a rubric from a file, from text, or by its shipped name."""
+"""Load a rubric from YAML, JSON or a spreadsheet, or by its shipped name."""
 
+import os
+import re
 from pathlib import Path
+from typing import NoReturn
 
-from pydantic import ValidationError
-from ruamel.yaml import YAML, YAMLError
-
-from onrecord.errors import RubricError
+from onrecord.errors import RubricError, UnreadableError
+from onrecord.rubrics.building import build_rubric
+from onrecord.rubrics.columns import recognise
 from onrecord.rubrics.dumping import dump_rubric
+from onrecord.rubrics.from_json import read_json, syntax_problem
+from onrecord.rubrics.from_table import read_table
+from onrecord.rubrics.from_yaml import read_yaml
+from onrecord.rubrics.nodes import MAX_BYTES, Node, Problems, closest
 from onrecord.rubrics.schema import Rubric
+from onrecord.tables.delimited import split_text
+from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_file
+from onrecord.tables.rows import Sheet
 from onrecord.tables.text import decode
 
-__all__ = ["dump_rubric", "load_rubric", "parse_rubric", "shipped_names"]
+__all__ = ["dump_rubric", "load_rubric", "parse_rubric", "shipped_names", "shipped_text"]
 
 _SHIPPED = Path(__file__).parent / "shipped"
+_YAML_KEY = re.compile(r"""^ *["']?(criteria|variants)["']? *:[ \t]*($|[\[#&])""", re.I | re.M)
 
 
 def shipped_names() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
 
 
+def shipped_text(source: str) -> str | None:
+    """The YAML, comments and all, if `source` is a shipped name that no file here overrides."""
+    if source.lower() not in shipped_names() or Path(source).is_file():
+        return None
+    return (_SHIPPED / f"{source.lower()}.yaml").read_text(encoding="utf-8")
+
+
 def load_rubric(source: str | Path | Rubric) -> Rubric:
+    """Read a file or a shipped rubric. Raises `RubricError`, which lists every problem found."""
     if isinstance(source, Rubric):
         return source
-    path = _SHIPPED / f"{source}.yaml" if source in shipped_names() else Path(source)
-    if not path.is_file():
-        raise RubricError(f"{source}: no such file; shipped: {', '.join(shipped_names())}")
-    return parse_rubric(decode(path.read_bytes(), str(path)), str(path))
-
-
-def parse_rubric(text: str, name: str = "rubric.yaml") -> Rubric:
+    name = str(source)
+    if text := shipped_text(name):
+        return parse_rubric(text, f"{name}.yaml")
+    if not os.path.exists(name):  # noqa: PTH110 (Path.exists raises for a name that is too long.)
+        raise RubricError(_not_found(name))
     try:
-        return Rubric.model_validate(YAML(typ="safe", pure=True).load(text))
-    except (YAMLError, ValidationError) as error:
-        raise RubricError(f"{name}: {error}") from None
+        return parse_rubric(read_file(Path(name), MAX_BYTES), name)
+    except UnreadableError as error:
+        raise RubricError(str(error)) from None
+
+
+def parse_rubric(text: str | bytes, name: str = "rubric.yaml") -> Rubric:
+    """Read a rubric from a file's contents. `name` is for messages, and names a spreadsheet."""
+    problems = Problems(name)
+    if len(text) > MAX_BYTES:
+        problems.stop(1, f"the rubric is over the limit of {MAX_BYTES // 10**6} MB; shorten it")
+    try:
+        return build_rubric(_read(text, problems), problems)
+    except UnreadableError as error:
+        raise RubricError(str(error)) from None
+
+
+def _read(content: str | bytes, problems: Problems) -> Node:
+    """The content decides the format. The name only picks the message when no format fits."""
+    name = problems.name
+    if isinstance(content, bytes) and is_workbook(content):
+        return _table(open_sheets(content, name, MAX_BYTES), problems) or _no_header(problems)
+    text = decode(content, name) if isinstance(content, bytes) else content.lstrip("\ufeff")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    suffix = Path(name).suffix.lower()
+    start = text.lstrip()[:1]
+    if start and start in "{[/" and (suffix == ".json" or not syntax_problem(text)):
+        return read_json(text, problems)
+    if start and start != "{" and not _YAML_KEY.search(text):
+        if table := _table(split_text(text), problems):
+            return table
+        if suffix in (".csv", ".tsv"):
+            _no_header(problems)
+    return read_yaml(text, problems)
+
+
+def _table(sheets: list[Sheet], problems: Problems) -> Node | None:
+    table = find_table(sheets, problems.name, recognise)
+    return read_table(table, problems) if table else None
+
+
+def _no_header(problems: Problems) -> NoReturn:
+    problems.stop(1, 'no header row was found; add one, with at least the columns "id" and "text"')
+
+
+def _not_found(name: str) -> str:
+    path = Path(name)
+    try:
+        beside = {each.name: str(each) for each in path.parent.iterdir() if each.is_file()}
+    except (OSError, ValueError):
+        beside = {}
+    known = {each: each for each in shipped_names()} | beside
+    guess = closest(path.name, known) or closest(path.stem, shipped_names())
+    way_out = (
+        f'did you mean "{known[guess]}"?'
+        if guess
+        else f"give a path, or one of {', '.join(shipped_names())}"
+    )
+    return f"{name}: there is no such file or shipped rubric; {way_out}"

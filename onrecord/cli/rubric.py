@@ -1,0 +1,149 @@
+"""`onrecord rubric`: check, list and copy rubrics. None of these needs a server."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from onrecord.rubrics.schema import Action, Criterion, Rubric
+
+app = typer.Typer(help="Check, list and copy rubrics.", no_args_is_help=True)
+
+Source = Annotated[
+    str,
+    typer.Argument(metavar="RUBRIC", help="A YAML, JSON, CSV or XLSX file, or a shipped name."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+@app.command()
+def check(source: Source, as_json: AsJson = False) -> None:
+    """Print the rubric as understood, then any warnings."""
+    from onrecord.rubrics.loading import load_rubric
+    from onrecord.rubrics.warnings import warnings_for
+
+    rubric = load_rubric(source)
+    warnings = warnings_for(rubric)
+    if as_json:
+        fields = rubric.model_dump(mode="json")
+        _print_json({**fields, "digest": rubric.sha256(), "warnings": warnings})
+    else:
+        verdict = [f"warning: {each}" for each in warnings] or ["No warnings."]
+        _print_lines([*_describe(rubric), "", *verdict])
+
+
+@app.command("list")
+def list_shipped(as_json: AsJson = False) -> None:
+    """List the shipped rubrics."""
+    from onrecord.rubrics.loading import load_rubric, shipped_names
+
+    rubrics = [load_rubric(name) for name in shipped_names()]
+    if as_json:
+        _print_json([each.model_dump(include={"name", "title", "description"}) for each in rubrics])
+    else:
+        width = max(len(each.name) for each in rubrics)
+        _print_lines([f"{each.name:{width}}  {each.title or ''}" for each in rubrics])
+
+
+@app.command()
+def show(source: Source) -> None:
+    """Print a rubric as YAML, to copy and edit."""
+    from onrecord.rubrics.loading import dump_rubric, load_rubric, shipped_text
+
+    # As bytes, so that a redirected copy is UTF-8 whatever the terminal's encoding.
+    typer.echo((shipped_text(source) or dump_rubric(load_rubric(source))).encode(), nl=False)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema for editors."""
+    from onrecord.rubrics.json_schema import rubric_json_schema
+
+    _print_json(rubric_json_schema())
+
+
+def _print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def _print_lines(lines: list[str]) -> None:
+    """Plain text, with no markup to misread and no control character left to act."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+        typer.echo(shown.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _describe(rubric: "Rubric") -> Iterator[str]:
+    from onrecord.rubrics.schema import format_duration
+
+    yield f"{rubric.name}: {rubric.title}" if rubric.title else rubric.name
+    budget = rubric.budget.model_dump(mode="json")
+    yield _row("digest", rubric.sha256())
+    yield _row(
+        "budget", ", ".join(f"{k} {'unlimited' if v is None else v}" for k, v in budget.items())
+    )
+    if bands := rubric.decision:
+        yield _row(
+            "decision", f"pass from {_share(bands.passing)}, reject under {_share(bands.reject)}"
+        )
+    yield _row("assessment", f"{rubric.assessment}, with {rubric.wording} wording")
+    yield _row("record", f"{rubric.record}, kept {format_duration(rubric.retention)}")
+    shown = {"name", "title", "criteria", "variants", "budget", "decision", "assessment", "wording"}
+    others = rubric.model_dump(
+        mode="json", exclude_defaults=True, exclude={*shown, "record", "retention"}
+    )
+    for key, value in others.items():
+        yield _row(key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    for variant in rubric.variants or (None,):
+        criteria = rubric.criteria_for(variant.id if variant else None)
+        total = sum(each.weight for each in criteria if each.scored)
+        yield ""
+        yield f"Variant {variant.id}, when: {variant.when}" if variant else "Criteria"
+        for criterion in criteria:
+            yield f"  {criterion.id}: {_standing(criterion, total)}"
+            # A shared criterion's share differs by variant, but its wording is given only once.
+            if variant is None or variant is rubric.variants[0] or criterion in variant.criteria:
+                yield from (f"    {line}" for line in _wording(criterion))
+
+
+def _row(label: str, value: str) -> str:
+    return f"  {label:11} {' '.join(value.split())}"
+
+
+def _share(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+def _standing(criterion: "Criterion", total: float) -> str:
+    need = "must have" if criterion.must_have else "required" if criterion.required else "optional"
+    if not criterion.scored:
+        return f"{need}, not scored"
+    return f"{need}, weight {criterion.weight:g} ({_share(criterion.weight / total)})"
+
+
+def _wording(criterion: "Criterion") -> Iterator[str]:
+    yield from criterion.text.splitlines()
+    if criterion.question:
+        yield f"question: {criterion.question}"
+    for level, text in sorted(criterion.levels.items()):
+        yield f"level {level}: {text}"
+    if criterion.levels:
+        yield f"bar: sufficient from level {criterion.sufficient_at}"
+    if criterion.accept:
+        yield f"accept: {', '.join(criterion.accept)}"
+    if check := criterion.check:
+        yield f"check: {check.pattern or json.dumps(check.json_schema, ensure_ascii=False)}"
+    for state, actions in criterion.actions.items():
+        yield f"when {state}: {', then '.join(map(_action, actions)) or 'nothing'}"
+
+
+def _action(action: "Action") -> str:
+    from onrecord.rubrics.schema import CallTool
+
+    if isinstance(action, str):
+        return action
+    return f"call {action.tool}" if isinstance(action, CallTool) else f'send "{action.message}"'

@@ -1,0 +1,215 @@
+"""The subjects to screen or invite, from a folder or from a CSV or XLSX table."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from onrecord.errors import InputError
+from onrecord.frozen import Frozen
+from onrecord.tables.reading import Table, find_table, fold, open_sheets, read_file
+from onrecord.tables.rows import ERROR_CELL, Row
+
+MAX_BYTES = 50_000_000
+
+# Headings as `fold` leaves them. The first of these that a table has is its id.
+_IDS = (
+    *("id", "subjectid", "candidateid", "applicantid"),
+    *("subject", "key", "candidate", "name", "fullname", "email", "emailaddress"),
+)
+_EMAILS = ("email", "emailaddress")
+_FILES = re.compile(r"((resume|cv|evidence)?(file|filename|filepath|path|url)s?)\d*")
+_FILES_OR_TEXT = re.compile(r"(evidence|r[eé]sum[eé]s?|cvs?)\d*")
+_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"(?i:.{1,250}\.(pdf|docx?|odt|rtf|txt|md|html?|json|csv|xlsx?|eml|log|png|jpe?g))"
+    r"|[^\s/\\]{2,}[/\\]\S{2,}"
+)
+_BETWEEN_SOURCES = re.compile(r"\s*[;|\n]\s*|[,\s]+(?=https?://)", re.IGNORECASE)
+_JUNK = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
+
+
+class Subject(Frozen):
+    id: str
+    place: str
+    """Where it was found, for messages: `subjects.csv:7`, or a path."""
+    files: tuple[Path, ...] = ()
+    urls: tuple[str, ...] = ()
+    text: str | None = None
+    """The row's other cells, as `Heading: value` lines."""
+    variant: str | None = None
+    email: str | None = None
+
+
+class BadRow(Frozen):
+    """A row or folder that cannot be used. The others still can."""
+
+    place: str
+    id: str | None = None
+    problem: str
+
+
+class _Unusable(Exception):
+    """What is wrong with one subject."""
+
+
+def read_subjects(path: str | Path) -> list[Subject | BadRow]:
+    """Every subject, in order. Raises `InputError` only if the source as a whole is unusable."""
+    path = Path(path)
+    subjects = _from_folder(path) if os.path.isdir(path) else _from_table(path)  # noqa: PTH112
+    if not subjects:
+        raise InputError(f"{path}: there are no subjects in it; give each a row, file or subfolder")
+    return subjects
+
+
+def _from_folder(folder: Path) -> list[Subject | BadRow]:
+    groups: dict[str, list[Path]] = {}
+    try:
+        for entry in _entries(folder):
+            groups.setdefault(entry.name if entry.is_dir() else entry.stem, []).append(entry)
+    except OSError as error:
+        raise InputError(f"{folder}: the folder cannot be opened ({error.strerror})") from None
+    subjects: list[Subject | BadRow] = []
+    for id, entries in groups.items():
+        place = str(entries[0])
+        try:
+            files = tuple(file for entry in entries for file in _files_at(entry))
+            subjects.append(Subject(id=id, place=place, files=files))
+        except _Unusable as problem:
+            subjects.append(BadRow(place=place, id=id, problem=str(problem)))
+    return subjects
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not _JUNK.fullmatch(entry.name))
+
+
+def _files_at(path: Path) -> list[Path]:
+    def walk(entry: Path) -> Iterator[Path]:
+        # A link to a folder further down could lead in a circle.
+        if entry.is_dir() and (entry is path or not entry.is_symlink()):
+            for each in _entries(entry):
+                yield from walk(each)
+        elif entry.is_file():
+            yield entry.absolute()
+
+    try:
+        files = list(walk(path))
+    except OSError as error:
+        raise _Unusable(f"{path} cannot be opened ({error.strerror})") from None
+    if not files:
+        raise _Unusable(f"{path} holds no files; add the evidence, or remove it")
+    return files
+
+
+def _from_table(path: Path) -> list[Subject | BadRow]:
+    sheets = open_sheets(read_file(path, MAX_BYTES), str(path), MAX_BYTES)
+    table = find_table(sheets, str(path), _recognise)
+    if table is None:
+        raise InputError(
+            f"{path}: no header row names the subjects; "
+            "add a column headed id, subject, key, candidate, name or email"
+        )
+    headings = [_heading(cell) for cell in table.header.cells]
+    id_heading = next(each for each in _IDS if each in headings)
+    for heading in (id_heading, "variant", *_EMAILS):
+        if headings.count(heading) > 1:
+            raise InputError(
+                f'{path}:{table.header.line}: two columns are headed "{heading}"; rename one'
+            )
+    id_column = headings.index(id_heading)
+    lines: dict[str, int] = {}
+    subjects: list[Subject | BadRow] = []
+    for row in table.rows:
+        id, place = row.cells[id_column], f"{path}:{row.line}"
+        try:
+            if row.fault:
+                raise _Unusable(row.fault)
+            if not id or ERROR_CELL.fullmatch(id):
+                raise _Unusable(f'the row has no id; fill in "{table.header.cells[id_column]}"')
+            if lines.setdefault(id, row.line) != row.line:
+                raise _Unusable(f"line {lines[id]} has the same id; give each subject its own")
+            subjects.append(_subject(path, table, headings, id_column, row))
+        except _Unusable as problem:
+            subjects.append(BadRow(place=place, id=id or None, problem=str(problem)))
+    return subjects
+
+
+def _heading(cell: str) -> str:
+    return fold(cell) if len(cell) < 100 else ""
+
+
+def _recognise(cells: Sequence[str]) -> int:
+    headings = {_heading(cell) for cell in cells}
+    if headings.isdisjoint(_IDS):
+        return 0
+    return sum(
+        bool(each in (*_IDS, "variant") or _FILES.fullmatch(each) or _FILES_OR_TEXT.fullmatch(each))
+        for each in headings
+    )
+
+
+def _subject(path: Path, table: Table, headings: list[str], id_column: int, row: Row) -> Subject:
+    sources: list[str] = []
+    lines: list[str] = []
+    variant = email = None
+    for column, (heading, cell) in enumerate(zip(headings, row.cells, strict=True)):
+        if not cell:
+            continue
+        if heading in _EMAILS:
+            email = email or cell.removeprefix("mailto:")
+        elif heading == "variant":
+            variant = cell
+        elif _FILES.fullmatch(heading) or (
+            _FILES_OR_TEXT.fullmatch(heading) and _names_sources(cell, path.parent)
+        ):
+            sources += _sources(cell, path.parent)
+        elif column != id_column:
+            label = table.header.cells[column] or f"Column {column + 1}"
+            lines.append(f"{label}: {cell}")
+    files: list[Path] = []
+    for source in sources:
+        if not _URL.fullmatch(source):
+            if (found := _locate(source, path.parent)) is None:
+                raise _Unusable(
+                    f'there is no file "{source}"; give a path from the folder of {path.name}, '
+                    "or a URL that starts with https://"
+                )
+            files += _files_at(found)
+    return Subject(
+        id=row.cells[id_column],
+        place=f"{path}:{row.line}",
+        files=tuple(dict.fromkeys(files)),
+        urls=tuple(dict.fromkeys(filter(_URL.fullmatch, sources))),
+        text="\n".join(lines) or None,
+        variant=variant,
+        email=email,
+    )
+
+
+def _names_sources(cell: str, folder: Path) -> bool:
+    """A column headed "evidence" or "resume" may hold the text itself."""
+    return all(
+        _URL.fullmatch(each) or _FILE_NAME.fullmatch(each) or _locate(each, folder)
+        for each in _sources(cell, folder)
+    )
+
+
+def _sources(cell: str, folder: Path) -> list[str]:
+    """Split a cell that lists several, but never a name such as `Lee, Ana.pdf` that exists."""
+    if _locate(cell, folder) or (_URL.fullmatch(cell) and cell.lower().count("http") == 1):
+        return [cell]
+    sources = []
+    for part in _BETWEEN_SOURCES.split(cell):
+        is_whole = _URL.fullmatch(part) or _locate(part, folder)
+        sources += [part] if is_whole else [each.strip() for each in part.split(",")]
+    return [each for each in sources if each]
+
+
+def _locate(source: str, folder: Path) -> Path | None:
+    name = source.strip('"').replace("\\", "/")
+    # A cell that holds a placeholder such as "." or "/" must not bring in a whole tree.
+    if not name.strip("./ "):
+        return None
+    # Unlike Path.exists, this does not raise for prose that is too long to be a name.
+    return folder / name if os.path.exists(folder / name) else None  # noqa: PTH110
