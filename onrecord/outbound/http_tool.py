@@ -12,6 +12,7 @@ from pydantic import Field, JsonValue, field_validator
 from onrecord.outbound.calls import Terms, ToolError, ToolOutput
 from onrecord.outbound.declarations import Headers, Value, check_url, reveal_all
 from onrecord.outbound.quiet import quiet
+from onrecord.outbound.tls import tls_context
 
 _PLACEHOLDER = re.compile(r"\{(\w[\w.-]*)\}")
 
@@ -50,7 +51,9 @@ async def call_http(tool: HttpTable, arguments: dict[str, JsonValue], key: str) 
         with quiet():
             async with (
                 asyncio.timeout(tool.timeout),
-                httpx2.AsyncClient(timeout=None, follow_redirects=False) as client,
+                httpx2.AsyncClient(
+                    verify=tls_context(), timeout=None, follow_redirects=False
+                ) as client,
                 client.stream(
                     tool.method,
                     url,
@@ -79,6 +82,8 @@ def check_status(tool: Terms, status: int) -> None:
     if status >= 400:
         # These three say that the server did not act, and might next time.
         raise ToolError("refused", status in (408, 425, 429), detail)
+    if status in (302, 303) and tool.irreversible:  # How many servers answer a POST that worked.
+        raise ToolError("failed", False, f"{detail}; check whether it took effect")
     if status >= 300:
         raise ToolError("refused", False, f"{detail}; redirects are not followed, so correct url")
 

@@ -11,6 +11,7 @@ from email.policy import SMTP
 from typing import Annotated, Literal, Self
 
 import aiosmtplib
+import idna
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, Value, reveal
@@ -30,7 +31,8 @@ def _mailbox(text: str) -> Address:
     found = None if "=?" in text or len(text) > 500 else _MAILBOX.fullmatch(text.strip())
     if found:
         with suppress(UnicodeError):
-            domain = found["domain"].encode("idna").decode()
+            # Not Python's own "idna" codec, which turns straße.de into another domain, strasse.de.
+            domain = idna.encode(found["domain"], uts46=True).decode()
             return Address(found["name"] or "", found["user"], domain)
     raise ValueError('must be one address, as "name@example.com" or "Name <name@example.com>"')
 

@@ -2,11 +2,11 @@
 
 import base64
 import json
-import os
+import subprocess
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Generic, TypeVar, cast
+from typing import Generic, TextIO, TypeVar, cast
 
 import anyio
 import httpx2
@@ -19,6 +19,7 @@ from onrecord.outbound.calls import ToolError, ToolOutput
 from onrecord.outbound.declarations import reveal_all
 from onrecord.outbound.http_tool import check_status
 from onrecord.outbound.quiet import quiet
+from onrecord.outbound.tls import tls_context
 from onrecord.outbound.toolset import McpTable
 
 KEY_IN_META = "onrecord/idempotency-key"
@@ -94,6 +95,7 @@ class _Visit(Generic[_T]):
                 headers={**reveal_all(tool.headers), "Accept-Encoding": "identity"},
                 timeout=None,
                 max_redirects=0,
+                verify=tls_context(),
                 event_hooks={"response": [self._watch]},
             )
             await stack.enter_async_context(http)
@@ -106,11 +108,13 @@ class _Visit(Generic[_T]):
                 cwd=self._folder if self._folder.is_dir() else None,
             )
             # Servers print arguments and tracebacks, which do not belong in the worker's log.
-            transport = stdio_client(server, stack.enter_context(Path(os.devnull).open("w")))
+            transport = stdio_client(server, errlog=cast(TextIO, subprocess.DEVNULL))
         return await stack.enter_async_context(Client(transport, cache=None))
 
     async def _watch(self, response: httpx2.Response) -> None:
-        if response.request.method == "POST":
+        # Once the tool is called, a refused side message must not read as "it did not act".
+        request = response.request
+        if request.method == "POST" and (not self.called or b'"tools/call"' in request.content):
             self._status = response.status_code
         # A result travels escaped, and often twice: as text and as structured content.
         limit = _LISTING_BYTES + 8 * self._tool.max_bytes

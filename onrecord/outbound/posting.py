@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from onrecord.outbound.notices import SendError
 from onrecord.outbound.quiet import quiet
+from onrecord.outbound.tls import tls_context
 
 _LONGEST_WAIT = 3600.0
 
@@ -26,7 +27,9 @@ async def post(url: str, body: bytes, headers: Mapping[str, str], timeout: float
         with quiet():
             async with (
                 asyncio.timeout(timeout),
-                httpx2.AsyncClient(timeout=None, follow_redirects=False) as client,
+                httpx2.AsyncClient(
+                    verify=tls_context(), timeout=None, follow_redirects=False
+                ) as client,
                 # Streamed and never read: the status is the whole answer.
                 client.stream("POST", url, content=body, headers=sent) as response,
             ):

@@ -8,6 +8,7 @@ import inspect
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -17,7 +18,7 @@ from types import ModuleType
 from typing import Literal
 
 from pydantic import Field, JsonValue, field_validator
-from pydantic_core import PydanticSerializationError, to_json
+from pydantic_core import to_json
 
 from onrecord.errors import SettingsError
 from onrecord.outbound.calls import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Terms, ToolError, ToolOutput
@@ -108,13 +109,13 @@ def source_of(function: Callable[..., object]) -> bytes:
         target = inspect.unwrap(target.func)
     if not hasattr(target, "__qualname__"):
         target = type(target)
-    name = target.__qualname__.encode()
+    name: bytes = target.__qualname__.encode()
     with suppress(OSError, TypeError):
         return name + Path(inspect.getfile(target)).read_bytes()
     with suppress(OSError, TypeError):  # A notebook's cell has source but no file.
         return name + inspect.getsource(target).encode()
     code = getattr(target, "__code__", None)
-    return name + (code.co_code + repr((code.co_consts, code.co_names)).encode() if code else b"")
+    return name + repr(code and (code.co_code, code.co_consts, code.co_names)).encode()
 
 
 async def call_python(
@@ -130,7 +131,8 @@ async def call_python(
     except (Exception, SystemExit) as error:
         if deadline.expired():
             raise tool.timed_out() from None
-        detail = f"the function raised {type(error).__name__}"
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        detail = f"it raised {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
         if isinstance(error, ConnectionError | TimeoutError):
             raise tool.outcome_unknown("failed", detail) from None
         raise ToolError("failed", False, detail) from None
@@ -140,7 +142,10 @@ async def call_python(
 def _bind(
     function: Callable[..., object], arguments: dict[str, JsonValue], key: str
 ) -> Callable[[], object]:
-    signature = inspect.signature(function)
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # Some functions written in C have none.
+        return functools.partial(function, **arguments)
     for keywords in ({**arguments, "idempotency_key": key}, arguments):
         with suppress(TypeError):
             signature.bind(**keywords)
@@ -176,7 +181,7 @@ def _output(result: object) -> ToolOutput:
             return ToolOutput(data=result.encode(errors="replace"), media_type="text/plain")
     try:
         data = to_json(result, indent=2, inf_nan_mode="strings")
-    except PydanticSerializationError:
+    except Exception:  # Serialising runs the result's own code, which can raise anything.
         detail = f"it ran, but its {type(result).__name__} is not text, bytes or JSON"
         raise ToolError("failed", False, detail) from None
     return ToolOutput(data=data, media_type="application/json")

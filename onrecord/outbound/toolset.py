@@ -76,6 +76,8 @@ class Toolset:
     def get(self, name: str) -> Tool | None:
         """`None` if the tool is undeclared or disabled; `SettingsError` if it is broken."""
         table = self._read().get(name)
+        if isinstance(table, dict) and table.get("enabled") is False:
+            return None  # Whatever else was given: this is the operator's off switch.
         if name in self._given:
             table = {**(table if isinstance(table, dict) else {}), **self._given[name]}
         if table is None:
