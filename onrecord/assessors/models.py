@@ -44,19 +44,18 @@ def check_model(model: str, settings: Settings, *, credentials: bool) -> None:
 
 
 def check_credentials(provider: Provider) -> None:
-    if not uses_own_server(provider) and not has_key(provider):
+    key = api_key(provider)
+    if not uses_own_server(provider) and not key:
         raise SettingsError(
             f"{provider} models need an API key. Set {_KEYS[provider][0]}, or set "
             f"{provider.upper()}_BASE_URL to a compatible server, or use the model `local`."
         )
-    for variable in _KEYS[provider]:
-        key = os.environ.get(variable, "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise SettingsError(f"{variable} holds characters that no key has. Copy it again.")
+    if key and not (key.isascii() and key.isprintable()):
+        raise SettingsError(f"{_KEYS[provider][0]} has characters that no key has. Copy it again.")
 
 
-def has_key(provider: Provider) -> bool:
-    return any(os.environ.get(variable, "").strip() for variable in _KEYS[provider])
+def api_key(provider: Provider) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in _KEYS[provider])), None)
 
 
 def base_url(provider: Provider) -> str | None:

@@ -64,7 +64,7 @@ def parse_prompt(user):
                 Passage(
                     evidence=header["id"],
                     kind=header["kind"],
-                    name=header["name"],
+                    name=header.get("name", ""),
                     text=block["text"],
                     start=header.get("excerpt_from", 0),
                     whole="excerpt_from" not in header,

@@ -1,0 +1,163 @@
+"""OpenAI through Responses, and compatible servers through Chat Completions.
+
+Compatible servers that offer Responses tend to ignore its schema without a word.
+"""
+
+import re
+from functools import cached_property
+from typing import cast
+
+import openai
+from openai import omit
+from openai.types.chat import ChatCompletionMessageParam
+from openai.types.responses import (
+    ResponseFormatTextJSONSchemaConfigParam,
+    ResponseInputContentParam,
+    ResponseInputTextParam,
+)
+from openai.types.shared import ReasoningEffort
+
+from onrecord.assessors import transport
+from onrecord.assessors.base import ModelError
+from onrecord.assessors.models import api_key, base_url, check_credentials, uses_own_server
+from onrecord.assessors.rendering import Block, Prompt
+from onrecord.assessors.transport import Completion
+from onrecord.errors import SettingsError
+from onrecord.policy.requests import Setup
+from onrecord.settings import Settings
+
+_GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
+
+
+class OpenAITransport:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def options(self, model: str) -> dict[str, str | int]:
+        name, own_server = model.partition(":")[2], uses_own_server("openai")
+        gpt = _GPT.match(name)
+        generation = (int(gpt[1]), int(gpt[2] or 0)) if gpt else (0, 0)
+        api = self._settings.openai_api
+        if api == "responses" or (api == "auto" and not own_server):
+            # From 5.6 a cache is matched only at a breakpoint. Older models have no such field.
+            return {"api": "responses", "cache": "explicit" if generation >= (5, 6) else "implicit"}
+        # OpenAI's reasoning models refuse the old name, and some servers ignore the new one.
+        is_openai = not own_server or gpt or re.match(r"o\d", name)
+        return {"api": "chat", "limit": "max_completion_tokens" if is_openai else "max_tokens"}
+
+    async def send(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
+        call = self._respond if setup.settings["api"] == "responses" else self._chat
+        try:
+            return await call(setup, prompt, max_output)
+        except SettingsError as error:
+            failure = ModelError("auth", str(error))
+        except openai.APIStatusError as error:
+            code, headers = f"{error.type} {error.code}", error.response.headers
+            failure = transport.status_error(
+                "openai", error.status_code, headers, code, error.message
+            )
+        except openai.APITimeoutError:
+            failure = transport.timeout_error(self._settings.model_timeout)
+        except openai.APIConnectionError:
+            failure = transport.connection_error("openai")
+        except (openai.OpenAIError, *transport.UNREADABLE):
+            failure = transport.shape_error("openai")
+        # Raised out here so that the SDK's error, which may quote evidence, is not its context.
+        raise failure
+
+    @cached_property
+    def _client(self) -> openai.AsyncOpenAI:
+        check_credentials("openai")
+        return openai.AsyncOpenAI(
+            api_key=api_key("openai") or "none",
+            base_url=base_url("openai") or "https://api.openai.com/v1",
+            max_retries=0,
+            timeout=self._settings.model_timeout,
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    async def _respond(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
+        explicit, effort = setup.settings["cache"] == "explicit", _effort(setup)
+        schema: dict[str, object] = dict(prompt.output_schema or {})
+        shape = ResponseFormatTextJSONSchemaConfigParam(
+            type="json_schema", name="reply", schema=schema, strict=True
+        )
+        content: list[ResponseInputContentParam] = [_part(b, explicit) for b in prompt.blocks]
+        response = await self._client.responses.create(
+            model=setup.model.partition(":")[2],
+            instructions=prompt.system or omit,
+            input=[{"role": "user", "content": content}],
+            text={"format": shape} if schema else omit,
+            max_output_tokens=max_output,
+            reasoning={"effort": effort} if effort else omit,
+            prompt_cache_options={"mode": "explicit"} if explicit else omit,
+            store=False,
+        )
+        if response.status not in ("completed", "incomplete"):
+            code = response.error.code if response.error else "server_error"
+            status = {"server_error": 500, "rate_limit_exceeded": 429}.get(code, 400)
+            raise transport.status_error("openai", status, {}, code, "")
+        # Not `output_text`, which would put the model's commentary in front of the JSON.
+        parts = [
+            part
+            for item in response.output
+            if item.type == "message" and item.phase != "commentary"
+            for part in item.content
+        ]
+        reason = response.incomplete_details.reason if response.incomplete_details else None
+        refused = reason == "content_filter" or any(part.type == "refusal" for part in parts)
+        usage = response.usage
+        details = usage.input_tokens_details if usage else None
+        return Completion(
+            text="".join(part.text for part in parts if part.type == "output_text"),
+            flaw="refused" if refused else "truncated" if response.status == "incomplete" else None,
+            input_tokens=usage.input_tokens if usage else None,
+            cached_tokens=details.cached_tokens if details else None,
+            output_tokens=usage.output_tokens if usage else None,
+        )
+
+    async def _chat(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
+        schema: dict[str, object] = dict(prompt.output_schema or {})
+        is_old_name = setup.settings["limit"] == "max_tokens"
+        messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": prompt.user}]
+        if prompt.system:
+            messages.insert(0, {"role": "system", "content": prompt.system})
+        response = await self._client.chat.completions.create(
+            model=setup.model.partition(":")[2],
+            messages=messages,
+            response_format=(
+                {
+                    "type": "json_schema",
+                    "json_schema": {"name": "reply", "schema": schema, "strict": True},
+                }
+                if schema
+                else omit
+            ),
+            max_tokens=max_output if is_old_name else omit,
+            max_completion_tokens=omit if is_old_name else max_output,
+            reasoning_effort=_effort(setup) or omit,
+            store=False,
+        )
+        choice, usage = response.choices[0], response.usage
+        refused = choice.message.refusal or choice.finish_reason == "content_filter"
+        cut_short = choice.finish_reason == "length"
+        details = usage.prompt_tokens_details if usage else None
+        return Completion(
+            text=choice.message.content or "",
+            flaw="refused" if refused else "truncated" if cut_short else None,
+            input_tokens=usage.prompt_tokens if usage else None,
+            cached_tokens=details.cached_tokens if details else None,
+            output_tokens=usage.completion_tokens if usage else None,
+        )
+
+
+def _part(block: Block, explicit: bool) -> ResponseInputTextParam:
+    part: ResponseInputTextParam = {"type": "input_text", "text": block.text}
+    if explicit and block.cached:
+        part["prompt_cache_breakpoint"] = {"mode": "explicit"}
+    return part
+
+
+def _effort(setup: Setup) -> ReasoningEffort:
+    # Which efforts exist depends on the model, so the server is the judge of that.
+    return cast(ReasoningEffort, setup.settings.get("reasoning_effort"))

@@ -1,0 +1,99 @@
+"""The assessor for any generative model. Only the transport differs between providers."""
+
+import asyncio
+
+from pydantic import JsonValue
+
+from onrecord.assessors import parsing, tokens
+from onrecord.assessors.base import ModelError
+from onrecord.assessors.rendering import PROMPT_VERSION, Block, Prompt, render, render_ballot
+from onrecord.assessors.transport import Completion, Transport, timeout_error
+from onrecord.policy.requests import Ballot, Pick, Request, Setup
+from onrecord.policy.verdicts import Reply, Usage
+from onrecord.settings import Settings
+
+_TOKENS_PER_VERDICT = 64
+_TOKENS_PER_PICK = 32
+_CHARACTERS_PER_TOKEN = 2.5
+_LEAST_ROOM = 1000
+
+
+class ProviderAssessor:
+    """An `Assessor` and a `Writer`."""
+
+    def __init__(self, model: str, settings: Settings, transport: Transport) -> None:
+        self._model = model
+        self._settings = settings
+        self._transport = transport
+
+    def setup(self) -> Setup:
+        context = self._settings.context_tokens
+        output = min(self._settings.max_output_tokens, max(1, context // 4))
+        instructions_and_criteria = 2000 + context // 8
+        room = (context - output - instructions_and_criteria) * _CHARACTERS_PER_TOKEN
+        options = {"max_output_tokens": output, **self._transport.options(self._model)}
+        if self._settings.reasoning_effort:
+            options["reasoning_effort"] = self._settings.reasoning_effort
+        return Setup(
+            model=self._model,
+            prompt=PROMPT_VERSION,
+            settings=options,
+            room=max(_LEAST_ROOM, int(room)),
+        )
+
+    async def assess(self, request: Request) -> Reply:
+        if not request.criteria:
+            return Reply()
+        least = _TOKENS_PER_VERDICT * len(request.criteria)
+        output, usage = await self._call(request.setup, render(request), request.tokens, least)
+        if output.flaw:
+            return Reply(flaw=output.flaw, usage=usage)
+        return parsing.parse_reply(output.text, usage, questions=request.purpose == "interview")
+
+    async def select(self, ballot: Ballot) -> Pick:
+        if not ballot.choices:
+            return Pick()
+        prompt = render_ballot(ballot)
+        output, usage = await self._call(ballot.setup, prompt, ballot.tokens, _TOKENS_PER_PICK)
+        if output.flaw:
+            return Pick(malformed=True, usage=usage)
+        return parsing.parse_pick(output.text, usage)
+
+    async def write(
+        self, system: str, user: str, schema: dict[str, JsonValue] | None = None
+    ) -> tuple[str, Usage]:
+        prompt = Prompt(system=system, blocks=(Block(text=user),), output_schema=schema)
+        output, usage = await self._call(self.setup(), prompt)
+        clean = parsing.unwrap if schema else parsing.without_thinking
+        return "" if output.flaw else clean(output.text), usage
+
+    async def _call(
+        self, setup: Setup, prompt: Prompt, budget: int | None = None, least_output: int = 0
+    ) -> tuple[Completion, Usage]:
+        max_output = int(setup.settings["max_output_tokens"])
+        most_input = tokens.prompt_ceiling(prompt)
+        if budget is not None:
+            if most_input + least_output > budget:
+                raise ModelError(
+                    "budget",
+                    f"The call may need {most_input + least_output} tokens or more, and {budget} "
+                    "are left. Raise budget.tokens in the rubric.",
+                )
+            max_output = min(max_output, budget - most_input)
+        try:
+            # The SDKs time each read, so a server that drips bytes would never time out.
+            async with asyncio.timeout(self._settings.model_timeout):
+                output = await self._transport.send(setup, prompt, max_output)
+        except TimeoutError:
+            raise timeout_error(self._settings.model_timeout) from None
+        # A server that reports nothing, or zeros, must not make its calls free.
+        read = _reported(output.input_tokens) or most_input
+        written = _reported(output.output_tokens) or min(max_output, tokens.ceiling(output.text))
+        cached = min(read, _reported(output.cached_tokens))
+        return output, Usage(
+            calls=1, input_tokens=read, cached_tokens=cached, output_tokens=written
+        )
+
+
+def _reported(count: int | None) -> int:
+    return max(0, count or 0)
