@@ -30,11 +30,12 @@ _WATCHDOG = "import os, sys; sys.stdin.read(); os.killpg(0, 9)"
 class Server:
     """A process that can be killed and started again, and that never outlives the session."""
 
-    def __init__(self, launch, ready=lambda: True):
+    def __init__(self, launch, ready=lambda: True, tidy=lambda: None):
         self.launch = launch
         self.log = launch.folder / "server.log"
         self.process = None
         self._ready = ready
+        self._tidy = tidy
 
     def __enter__(self):
         self.start()
@@ -69,6 +70,7 @@ class Server:
             self.process.kill()
             self._watchdog.communicate()
             self.process.wait()
+            self._tidy()
             self.process = None
 
     def restart(self):
@@ -95,7 +97,7 @@ class TemporalServer(Server):
 class StoreServer(Server):
     """`settings` names both buckets, the credentials, a home and a master key."""
 
-    def __init__(self, folder, port, launch_with):
+    def __init__(self, folder, port, launch_with, tidy=lambda: None):
         keys = secrets.token_hex(10), secrets.token_hex(20)
         home = folder / "home"
         home.mkdir(mode=0o700, parents=True)
@@ -113,7 +115,7 @@ class StoreServer(Server):
             s3_secret_key=keys[1],
             master_key_file=master_key_file,
         )
-        super().__init__(launch_with(*keys), lambda: buckets.ready(port, *keys))
+        super().__init__(launch_with(*keys), lambda: buckets.ready(port, *keys), tidy)
 
 
 def temporal_server(folder):
@@ -123,7 +125,10 @@ def temporal_server(folder):
 def seaweedfs_server(folder):
     ports = choose_ports(seaweedfs.PORTS)
     return StoreServer(
-        folder, ports["s3"], lambda *keys: seaweedfs.launch(folder / "data", ports, *keys)
+        folder,
+        ports["s3"],
+        lambda *keys: seaweedfs.launch(folder / "data", ports, *keys),
+        lambda: seaweedfs.remove_sockets(ports),
     )
 
 

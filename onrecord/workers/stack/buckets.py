@@ -54,13 +54,16 @@ def connect(port: int, access_key: str, secret_key: str) -> "S3Client":
     import botocore.session
     from botocore.config import Config
 
-    nothing = (None, None, os.devnull, None)
+    fixed = {
+        "profile": None,
+        "config_file": os.devnull,
+        "credentials_file": os.devnull,
+        "defaults_mode": "standard",  # "auto" would ask for instance metadata.
+    }
     session = botocore.session.Session(
-        {"profile": (None, None, None, None), "config_file": nothing, "credentials_file": nothing}
+        {name: (None, None, value, None) for name, value in fixed.items()}
     )
-    config = Config(
-        retries={"total_max_attempts": 1}, read_timeout=30, proxies={}, defaults_mode="standard"
-    )
+    config = Config(retries={"total_max_attempts": 1}, read_timeout=30, proxies={})
     return boto3.Session(
         access_key, secret_key, region_name=REGION, botocore_session=session
     ).client("s3", endpoint_url=endpoint(port), config=config)

@@ -1,8 +1,8 @@
 """Server programs from conda-forge, installed into the user's cache folder without conda."""
 
 import platform
+import shutil
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,13 +36,10 @@ def install(program: Program) -> Path:
     name = f"{program.package} {program.version}"
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with spinner(f"Installing {name} (once)"), exclusive(folder.parent / "lock"):
+        with exclusive(folder.parent / "lock"):
             if not executable.exists():
-                with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-                    prefix = complete(_download(program, Path(scratch)))
-                    if folder.exists():  # A cache cleaner took the executable and left the rest.
-                        folder.rename(Path(scratch) / "damaged")
-                    prefix.rename(folder)
+                with spinner(f"Installing {name} from conda-forge (once)"):
+                    _install(program, folder)
     except Exception as error:  # Rattler's exceptions have no base class of their own.
         raise UnavailableError(
             f"Could not install {name} from conda-forge into {folder.parent}: {error}\n"
@@ -59,6 +56,17 @@ def require_supported_platform() -> None:
             f"{platform.machine()}. On Windows use WSL; or name an existing Temporal and bucket "
             "(docs/settings.md)."
         )
+
+
+def _install(program: Program, folder: Path) -> None:
+    """The folder appears whole or not at all."""
+    scratch = folder.with_name("partial")
+    for leftover in (scratch, folder):  # From an interrupted install, or a cache cleaner.
+        shutil.rmtree(leftover, ignore_errors=True)
+    try:
+        complete(_download(program, scratch)).rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 async def _download(program: Program, scratch: Path) -> Path:

@@ -13,6 +13,8 @@ NAMESPACE = "default"
 RETENTION = timedelta(days=3650)
 SEARCH_ATTRIBUTES = ("OnrecordRubric", "OnrecordStatus", "OnrecordOutcome")
 
+_TIMEOUT = timedelta(seconds=5)
+
 
 def launch(folder: Path, ports: Ports) -> Launch:
     command = [
@@ -49,17 +51,42 @@ async def _prepare(address: str) -> bool:
 
     config = NamespaceConfig()
     config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
-    timeout = timedelta(seconds=5)
     try:
         client = await ServiceClient.connect(ConnectConfig(address))
         attributes = await client.operator_service.list_search_attributes(
-            ListSearchAttributesRequest(namespace=NAMESPACE), timeout=timeout
+            ListSearchAttributesRequest(namespace=NAMESPACE), timeout=_TIMEOUT
         )
         if not set(SEARCH_ATTRIBUTES) <= set(attributes.custom_attributes):
             return False
         await client.workflow_service.update_namespace(
-            UpdateNamespaceRequest(namespace=NAMESPACE, config=config), timeout=timeout
+            UpdateNamespaceRequest(namespace=NAMESPACE, config=config), timeout=_TIMEOUT
         )
     except (RPCError, RuntimeError):  # The SDK reports a failed connection as a RuntimeError.
         return False
     return True
+
+
+def polled_since(address: str, task_queue: str, time: float) -> bool:
+    """Whether a worker has asked for work since that time."""
+    return complete(_last_poll(address, task_queue)) > time
+
+
+async def _last_poll(address: str, task_queue: str) -> float:
+    from temporalio.api.enums.v1 import TaskQueueType
+    from temporalio.api.taskqueue.v1 import TaskQueue
+    from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+    from temporalio.service import ConnectConfig, RPCError, ServiceClient
+
+    request = DescribeTaskQueueRequest(
+        namespace=NAMESPACE,
+        task_queue=TaskQueue(name=task_queue),
+        task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+    )
+    try:
+        client = await ServiceClient.connect(ConnectConfig(address))
+        queue = await client.workflow_service.describe_task_queue(request, timeout=_TIMEOUT)
+    except (RPCError, RuntimeError):
+        return 0
+    return max(
+        (poller.last_access_time.ToNanoseconds() / 1e9 for poller in queue.pollers), default=0
+    )

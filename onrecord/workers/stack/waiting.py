@@ -29,10 +29,18 @@ def spinner(message: str) -> Iterator[None]:
 @contextmanager
 def exclusive(path: Path) -> Iterator[None]:
     """Hold a lock that the system releases even if this process is killed."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
-    with FileLock(path):
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        with spinner("Waiting for another onrecord command"):
+            lock.acquire()
+    try:
         yield
+    finally:
+        lock.release()
 
 
 def complete(coroutine: Coroutine[Any, Any, T]) -> T:
