@@ -1,0 +1,1 @@
+"""The locked record: entries, their chain, keys, bundles and verification."""

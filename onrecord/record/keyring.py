@@ -1,0 +1,241 @@
+"""The store's own secrets: one object in the key bucket, replaced only by compare-and-swap."""
+
+import hmac
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from onrecord.errors import DamagedError, SettingsError, UnavailableError
+from onrecord.frozen import Frozen
+from onrecord.record import cipher
+from onrecord.record.bucket import Absent, Bucket, contend
+from onrecord.record.cipher import Flaw
+from onrecord.record.masters import MasterKey, MasterKind
+from onrecord.record.signing import Signer, Succession, line_of_keys
+
+KEYRING = "keyring"
+KEYRING_SECONDS = 60.0
+"""The longest that a running process goes on signing with a key that has been replaced."""
+
+_MAX_BYTES = 4 << 20
+_log = logging.getLogger(__name__)
+
+
+class KeyDocument(Frozen):
+    """JSON in the key bucket, where bytes are hex."""
+
+    model_config = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
+
+    def stored(self) -> bytes:
+        return self.model_dump_json().encode()
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        try:
+            return cls.model_validate_json(data)
+        except ValidationError:
+            raise Flaw("is malformed, or was written by a newer onrecord") from None
+
+
+class Wrapped(KeyDocument):
+    generation: int
+    ciphertext: bytes
+
+
+class _Secrets(KeyDocument):
+    store: str
+    successions: tuple[Succession, ...] = ()
+    signing: bytes = Field(repr=False)
+    digests: bytes = Field(repr=False)
+    wrapping: tuple[bytes, ...] = Field(repr=False)
+    """Every generation of the key that wraps case keys. Only the last wraps new ones."""
+
+
+class _Slot(KeyDocument):
+    kind: MasterKind
+    wrapped: bytes
+
+
+class _Envelope(KeyDocument):
+    format: Literal[1] = 1
+    slots: tuple[_Slot, ...]
+    """The envelope's key, once under each master key that may open it."""
+    secrets: bytes
+
+
+@dataclass(frozen=True)
+class _Opened:
+    secrets: _Secrets
+    key: bytes
+    slots: tuple[_Slot, ...]
+
+    def stored(self) -> bytes:
+        secrets = cipher.encrypt(self.key, self.secrets.stored(), KEYRING)
+        return _Envelope(slots=self.slots, secrets=secrets).stored()
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who signs, as of one moment."""
+
+    store: str
+    signer: Signer
+    successions: tuple[Succession, ...]
+    public_keys: tuple[str, ...]
+
+
+class Keyring:
+    def __init__(self, bucket: Bucket, master: MasterKey, stored: bytes) -> None:
+        self._bucket = bucket
+        self._master = master
+        self._adopt(stored)
+        self._checked = time.monotonic()
+
+    @staticmethod
+    def fetch(bucket: Bucket) -> bytes | None:
+        try:
+            return bucket.get(KEYRING, limit=_MAX_BYTES)[0]
+        except Absent:
+            return None
+
+    @staticmethod
+    def generate(master: MasterKey) -> bytes:
+        seed = cipher.new_key()
+        secrets = _Secrets(
+            store=Signer(seed).public_key,
+            signing=seed,
+            digests=cipher.new_key(),
+            wrapping=(cipher.new_key(),),
+        )
+        return _under(master, secrets).stored()
+
+    @property
+    def generation(self) -> int:
+        return len(self._opened.secrets.wrapping) - 1
+
+    def trusts(self, public_key: str) -> bool:
+        if public_key not in self.identity.public_keys:
+            self.reload()
+        return public_key in self.identity.public_keys
+
+    def digest(self, purpose: str, data: bytes) -> str:
+        key = cipher.derive(self._opened.secrets.digests, f"digest/{purpose}")
+        return hmac.digest(key, data, "sha256").hex()
+
+    def wrap(self, data: bytes, context: str) -> Wrapped:
+        keys = self._opened.secrets.wrapping
+        return Wrapped(generation=len(keys) - 1, ciphertext=cipher.encrypt(keys[-1], data, context))
+
+    def unwrap(self, wrapped: Wrapped, context: str) -> bytes:
+        if wrapped.generation > self.generation:
+            self.reload()
+        if not 0 <= wrapped.generation <= self.generation:
+            raise Flaw("is wrapped by a key that the keyring does not have")
+        key = self._opened.secrets.wrapping[wrapped.generation]
+        return cipher.decrypt(key, wrapped.ciphertext, context)
+
+    def reload(self) -> None:
+        """Pick up a rotation made elsewhere."""
+        stored, _ = self._get()
+        if stored != self._stored:
+            self._adopt(stored)
+
+    def refresh(self) -> None:
+        """Reload now and then. The keys in hand still work, so a failure stops nothing."""
+        if time.monotonic() - self._checked > KEYRING_SECONDS:
+            self._checked = time.monotonic()
+            try:
+                self.reload()
+            except (SettingsError, DamagedError, UnavailableError) as error:
+                _log.warning("The keyring could not be refreshed: %s", error)
+
+    def rotate_signing_key(self) -> None:
+        seed = cipher.new_key()
+        successor = Signer(seed)
+
+        def change(opened: _Opened) -> _Opened:
+            old = opened.secrets
+            if any(step.successor == successor.public_key for step in old.successions):
+                return opened
+            step = Signer(old.signing).hand_over(successor, datetime.now(UTC))
+            new = old.model_copy(update={"signing": seed, "successions": (*old.successions, step)})
+            return _Opened(new, opened.key, opened.slots)
+
+        self._update(change)
+
+    def add_master_key(self, master: MasterKey) -> None:
+        def change(opened: _Opened) -> _Opened:
+            if _unwrap(master, opened.slots):
+                return opened
+            slot = _Slot(kind=master.kind, wrapped=master.wrap(opened.key))
+            if master.unwrap(slot.wrapped) != opened.key:
+                raise SettingsError(f"{master.origin} cannot decrypt what it encrypts.")
+            return _Opened(opened.secrets, opened.key, (*opened.slots, slot))
+
+        self._update(change)
+
+    def retire_other_master_keys(self) -> None:
+        # Whoever had an old master key may have kept what it opened, so that is replaced too.
+        def change(opened: _Opened) -> _Opened:
+            wrapping = (*opened.secrets.wrapping, cipher.new_key())
+            return _under(self._master, opened.secrets.model_copy(update={"wrapping": wrapping}))
+
+        self._update(change)
+
+    def _update(self, change: Callable[[_Opened], _Opened]) -> None:
+        def attempt() -> bytes | None:
+            stored, etag = self._get()
+            changed = change(self._open(stored)).stored()
+            return changed if self._bucket.put(KEYRING, changed, replacing=etag) else None
+
+        self._adopt(contend("The keyring", attempt))
+
+    def _get(self) -> tuple[bytes, str]:
+        try:
+            return self._bucket.get(KEYRING, limit=_MAX_BYTES)
+        except Flaw as flaw:
+            raise self._damaged(flaw) from None
+
+    def _adopt(self, stored: bytes) -> None:
+        opened = self._open(stored)
+        secrets = opened.secrets
+        keys = line_of_keys(secrets.store, secrets.successions)
+        self.identity = Identity(secrets.store, Signer(secrets.signing), secrets.successions, keys)
+        self._opened = opened
+        self._stored = stored
+
+    def _open(self, stored: bytes) -> _Opened:
+        try:
+            envelope = _Envelope.parse(stored)
+            key = _unwrap(self._master, envelope.slots)
+            if key is None:
+                raise SettingsError(
+                    f"The master key from {self._master.origin} does not open the keyring of "
+                    f'bucket "{self._bucket.name}". Use the master key that this store was made '
+                    "with, or last rotated to. See docs/keys.md."
+                )
+            secrets = _Secrets.parse(cipher.decrypt(key, envelope.secrets, KEYRING))
+        except Flaw as flaw:
+            raise self._damaged(flaw) from None
+        return _Opened(secrets, key, envelope.slots)
+
+    def _damaged(self, flaw: Flaw) -> DamagedError:
+        return DamagedError(
+            f'The keyring of bucket "{self._bucket.name}" {flaw}. Restore a key backup; '
+            "see docs/keys.md."
+        )
+
+
+def _under(master: MasterKey, secrets: _Secrets) -> _Opened:
+    key = cipher.new_key()
+    return _Opened(secrets, key, (_Slot(kind=master.kind, wrapped=master.wrap(key)),))
+
+
+def _unwrap(master: MasterKey, slots: tuple[_Slot, ...]) -> bytes | None:
+    keys = (master.unwrap(slot.wrapped) for slot in reversed(slots) if slot.kind == master.kind)
+    return next(filter(None, keys), None)

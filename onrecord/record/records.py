@@ -1,0 +1,164 @@
+"""The records of one store. Synchronous, and safe to share between threads."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Self
+
+from onrecord.errors import InputError
+from onrecord.policy.evidence import Blob
+from onrecord.record import reading
+from onrecord.record.bucket import Bucket
+from onrecord.record.chain import CASES, ENTRY_KEY
+from onrecord.record.cipher import CaseKey, new_key
+from onrecord.record.entries import CASE_ID, Entry, Head
+from onrecord.record.keyfiles import KeyFile
+from onrecord.record.sealer import Draft, Sealer
+from onrecord.record.store import Store, gone, not_found
+from onrecord.settings import Settings
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._sealer = Sealer(store)
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        """Check both buckets and the master key. The first use of a store makes its keyring."""
+        return cls(Store.open(settings))
+
+    # Cases
+
+    def create(self, case: str, *, light: bool = False, subject: str | None = None) -> bool:
+        """Make the case's key. False if it has one already; an id is never used twice."""
+        if not CASE_ID.fullmatch(case):
+            raise InputError('A case id is "case-" and 24 lower-case hexadecimal digits.')
+        store, created = self._store, False
+        if store.files.load(case) is None:
+            # Looked for again after the chain, which a racing start may have just begun.
+            if (error := store.keyless(case)) and store.files.load(case) is None:
+                raise error
+            lookup = None
+            if subject is not None:
+                lookup = f"{self._lookups(subject)}{datetime.now(UTC):%Y%m%dT%H%M%S%f}/{case}"
+            ours = KeyFile(key=store.files.wrap(case, new_key()), light=light, lookup=lookup)
+            created = store.files.add(case, ours) or store.case(case, fresh=True).file == ours
+        # Also for a case that exists, in case its creator crashed just here.
+        if lookup := store.case(case).file.lookup:
+            store.unlocked.put(lookup, b"")
+        if created:
+            self._sealer.note_tip(case, None)
+        return created
+
+    def exists(self, case: str) -> bool:
+        """Whether anything has been sealed. An erased case exists; a purged one does not."""
+        return self._store.find_chain(case) is not None
+
+    def cases(self) -> Iterator[str]:
+        """Every case that exists, in order of id."""
+        both = heapq.merge(_cases(self._store.locked), _cases(self._store.unlocked))
+        return (case for case, _ in groupby(both))
+
+    def cases_of(self, subject: str) -> list[str]:
+        """The subject's cases, oldest first, without those erased or purged."""
+        return [key.rpartition("/")[2] for key in self._store.unlocked.keys(self._lookups(subject))]
+
+    def keyed_digest(self, purpose: str, data: bytes) -> str:
+        """A digest that only this store can compute, and that no key rotation changes."""
+        return self._store.keyring.digest(purpose, data)
+
+    # Writing
+
+    def put_blob(self, case: str, data: bytes, *, lock_until: datetime) -> Blob:
+        """Store a document. It is part of the record once an entry names it."""
+        return self._sealer.put_blob(self._store.case(case), data, lock_until)
+
+    def seal(
+        self,
+        case: str,
+        *,
+        after: Head | None,
+        operation: str,
+        kind: str,
+        at: datetime,
+        body: bytes,
+        blobs: Iterable[Blob] = (),
+        lock_until: datetime,
+    ) -> Head:
+        """Append for the case's workflow, which last heard of `after`. Safe to run again.
+
+        `at` is workflow time. `operation` and `kind` are public: put no personal text in them.
+        Raises `Superseded` if an attempt with a later `at` got there first.
+        """
+        draft = Draft(operation, kind, at, body, tuple(blobs))
+        return self._sealer.seal(self._store.case(case), draft, after, lock_until)
+
+    def amend(
+        self,
+        case: str,
+        *,
+        operation: str,
+        kind: str,
+        at: datetime,
+        body: bytes,
+        blobs: Iterable[Blob] = (),
+        lock_until: datetime | None = None,
+    ) -> Head:
+        """Append from anywhere, once for each `operation`. By default, locked like the last."""
+        draft = Draft(operation, kind, at, body, tuple(blobs))
+        return self._sealer.amend(self._store.case(case, fresh=True), draft, lock_until)
+
+    # Reading
+
+    def read(
+        self, case: str, *, after: Head | None = None, through: Head | None = None
+    ) -> Iterator[Entry]:
+        """The entries that stand, in order, checked and decrypted."""
+        found = self._store.case(case)
+        entry = None
+        for entry in reading.entries(found.key, found.chain.links(after, through), found.chain.at):
+            yield entry
+        if entry is None and after is None:
+            raise not_found(case)
+
+    def get_blob(self, case: str, blob: Blob) -> bytes:
+        found = self._store.case(case)
+        return reading.open_blob(found.key, blob, found.chain.blob(blob))
+
+    def head(self, case: str) -> Head:
+        """The newest entry. It needs no key, so an erased case has one too."""
+        chain = self._store.find_chain(case)
+        if chain is None:
+            self.check_readable(case)
+            raise not_found(case)
+        if last := chain.last():
+            return last.head
+        raise reading.damaged(case, "every entry", "is damaged")
+
+    def check_readable(self, case: str) -> None:
+        """Raise `ErasedError` no later than `KEY_CACHE_SECONDS` after an erasure anywhere."""
+        self._store.case(case)
+
+    def key(self, case: str) -> CaseKey:
+        """For the codec, which must work until an erasure has deleted the case's runs."""
+        found = self._store.unwrapped(case)
+        if found.key is None:
+            raise gone(case, found.file)
+        return found.key
+
+    def cached_key(self, case: str) -> CaseKey | None:
+        found = self._store.files.cached(case)
+        return found.key if found else None
+
+    def _lookups(self, subject: str) -> str:
+        digest = self.keyed_digest("subject-lookup", subject.encode(errors="surrogatepass"))
+        return f"subjects/{digest}/"
+
+
+def _cases(bucket: Bucket) -> Iterator[str]:
+    for versions in bucket.versions(CASES):
+        named = ENTRY_KEY.fullmatch(versions[0].key)
+        if named and not all(version.marker for version in versions):
+            yield named["case"]

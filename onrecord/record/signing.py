@@ -1,0 +1,115 @@
+"""Canonical JSON, Ed25519 signatures, and the line of a store's signing keys."""
+
+import json
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar, Self, TypeVar
+
+import rfc8785
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from pydantic import AwareDatetime, ConfigDict, Field, PlainSerializer, ValidationError
+
+from onrecord.frozen import Frozen
+from onrecord.record.cipher import Flaw
+
+FORMAT = 1
+UNSIGNED = "0" * 128
+
+
+def _timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+Time = Annotated[AwareDatetime, PlainSerializer(_timestamp)]
+Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class Canonical(Frozen):
+    """A stored JSON document that has exactly one spelling. Its fields can never change."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    def canonical(self, *without: str) -> bytes:
+        return rfc8785.dumps(self.model_dump(mode="json", exclude=set(without)))
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        try:
+            document = cls.model_validate_json(data)
+            if document.canonical() == data:
+                return document
+        except (ValidationError, OverflowError, ValueError):
+            pass
+        raise Flaw(_why_unreadable(data))
+
+
+def _why_unreadable(data: bytes) -> str:
+    try:
+        stated = json.loads(data)["format"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        stated = None
+    if isinstance(stated, int) and FORMAT < stated < 1000:
+        return f"claims format {stated}, which this release cannot read; try a newer onrecord"
+    return "is malformed"
+
+
+class Signed(Canonical):
+    purpose: ClassVar[str]
+
+    signer: Hex32
+    signature: Signature = UNSIGNED
+
+    def message(self) -> bytes:
+        fields = self.canonical("signature", "countersignature")
+        return f"onrecord/1/{self.purpose}\n".encode() + fields
+
+    def check_signature(self) -> None:
+        _check(self.signer, self.signature, self.message())
+
+
+class Succession(Signed):
+    """A change of signing key, signed by both, so that either key vouches for the other."""
+
+    purpose = "succession"
+
+    successor: Hex32
+    at: Time
+    countersignature: Signature = UNSIGNED
+
+
+_S = TypeVar("_S", bound=Signed)
+
+
+class Signer:
+    def __init__(self, seed: bytes) -> None:
+        self._key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public_key = self._key.public_key().public_bytes_raw().hex()
+
+    def sign(self, document: _S, field: str = "signature") -> _S:
+        return document.model_copy(update={field: self._key.sign(document.message()).hex()})
+
+    def hand_over(self, successor: "Signer", at: datetime) -> Succession:
+        succession = Succession(signer=self.public_key, successor=successor.public_key, at=at)
+        return successor.sign(self.sign(succession), "countersignature")
+
+
+def line_of_keys(store: str, successions: tuple[Succession, ...]) -> tuple[str, ...]:
+    """A store's public keys, oldest first. The first is the store's id."""
+    keys = [store]
+    for succession in successions:
+        if succession.signer != keys[-1] or succession.successor in keys:
+            raise Flaw("lists signing keys that do not follow one another")
+        succession.check_signature()
+        _check(succession.successor, succession.countersignature, succession.message())
+        keys.append(succession.successor)
+    return tuple(keys)
+
+
+def _check(public_key: str, signature: str, message: bytes) -> None:
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+        key.verify(bytes.fromhex(signature), message)
+    except (InvalidSignature, ValueError):
+        raise Flaw("has a signature that does not match") from None
