@@ -1,0 +1,1 @@
+"""The keyless assessor: retrieval and an entailment model, on the CPU."""
