@@ -69,8 +69,8 @@ class Service:
     inputs: Callable[[Stack], Mapping[str, str]]
     """The service is restarted when one of these differs from what it was started with."""
     ports: tuple[str, ...] = ()
-    grace: float = 5
-    """Seconds between SIGTERM and SIGKILL."""
+    grace: float = 0
+    """Seconds between SIGTERM and SIGKILL. Both servers are slow to stop, and safe to kill."""
     tidy: Callable[[Ports], None] = lambda ports: None
 
 
@@ -97,7 +97,6 @@ TEMPORAL = Service(
     ),
     ready=lambda stack: temporal.ready(stack.ports("temporal")),
     inputs=lambda stack: {"version": programs.TEMPORAL.version},
-    grace=1,
 )
 
 STORE = Service(
@@ -109,7 +108,6 @@ STORE = Service(
     ),
     ready=lambda stack: buckets.ready(stack.ports("store")["s3"], *stack.keys),
     inputs=lambda stack: {"version": programs.SEAWEEDFS.version},
-    grace=0,  # SIGTERM takes over 30 seconds, and SIGKILL loses no acknowledged write.
     tidy=seaweedfs.remove_sockets,
 )
 
@@ -124,6 +122,7 @@ WORKER = Service(
         stack.state.start("worker").time + 0.2,
     ),
     inputs=lambda stack: environment.inputs(stack.settings, os.environ),
+    grace=5,
 )
 
 STAGES = [[TEMPORAL, STORE], [WORKER]]
