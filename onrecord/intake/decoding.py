@@ -37,8 +37,13 @@ def decode(data: bytes, declared: str | None = None) -> Decoded:
     return decoded
 
 
+def beginning(data: bytes) -> str:
+    """The start of a file, with its ASCII right, which is all that telling its type takes."""
+    return data[:_SAMPLE].decode(wide_encoding(data) or "utf-8-sig", "replace")
+
+
 def _decode(data: bytes, declared: str | None) -> Decoded:
-    if wide := _wide_encoding(data):
+    if wide := wide_encoding(data):
         try:
             return Decoded(data.decode(wide))
         except UnicodeDecodeError as error:
@@ -55,7 +60,7 @@ def _decode(data: bytes, declared: str | None) -> Decoded:
     return _repair_utf8(data) or _guess(data)
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

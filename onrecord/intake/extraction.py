@@ -28,6 +28,7 @@ class Attachment(Frozen):
 
     name: str
     data: bytes
+    charset: str | None = None
 
 
 class Extraction(Frozen):
@@ -93,6 +94,13 @@ def row(cells: Iterable[str]) -> str:
     while values and not values[-1]:
         values.pop()
     return CELL_SEPARATOR.join(values)
+
+
+def table_row(cells: Sequence[str]) -> str:
+    """Like `row`, unless the table lays out a page: then each cell is a column of text."""
+    if any(cell.strip().count("\n") >= 4 for cell in cells):
+        return "\n\n".join(cell.strip("\n") for cell in cells if cell.strip())
+    return row(cells)
 
 
 def versions(reader: str, *libraries: str) -> str:

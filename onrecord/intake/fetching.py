@@ -30,7 +30,7 @@ class Fetched(Frozen):
 
 async def read_url(url: str, *, allow_private: bool) -> tuple[Document, ...]:
     fetched = await fetch(url, allow_private=allow_private)
-    return await asyncio.to_thread(read_bytes, fetched.data, fetched.name)
+    return await asyncio.to_thread(read_bytes, fetched.data, fetched.name, charset=fetched.charset)
 
 
 async def fetch(url: str, *, allow_private: bool) -> Fetched:

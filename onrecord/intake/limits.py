@@ -31,3 +31,24 @@ def check_text_length(characters: int) -> None:
             f"it expands to more than the limit of {TEXT_CHARACTERS:,} characters; "
             "split it, or send only the part that matters"
         )
+
+
+def check_pages(count: int) -> None:
+    if count > PAGES:
+        raise UnreadableError(
+            f"it has {count:,} pages, and the limit is {PAGES:,}; split it into several files"
+        )
+
+
+def check_attachments(count: int) -> None:
+    if count > ATTACHMENTS:
+        raise UnreadableError(
+            f"it has more than the limit of {ATTACHMENTS} attachments; send them as separate files"
+        )
+
+
+def check_nesting(depth: int) -> None:
+    if depth > NESTING:
+        raise UnreadableError(
+            f"it is inside more than the limit of {NESTING} emails; send it as a separate file"
+        )

@@ -1,31 +1,120 @@
-"""Files to documents."""
+"""Files to documents: the one way in for every format."""
 
+import stat
+import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import assert_never
+
+from pydantic import Field
 
 from onrecord.errors import UnreadableError
 from onrecord.frozen import Frozen
-from onrecord.intake.decoding import decode
-from onrecord.intake.extraction import extracted
+from onrecord.intake import limits
+from onrecord.intake.detection import detect
+from onrecord.intake.extraction import Extraction, clean
+from onrecord.intake.isolation import read_isolated
+from onrecord.intake.text import read_text
 from onrecord.policy.evidence import Content
 
 
 class Document(Frozen):
     name: str
     content: Content
-    original: bytes | None
+    original: bytes | None = Field(repr=False)
     auto_reply: bool = False
-    omitted: tuple[str, ...] = ()
+    omitted: tuple[str, ...] = Field(default=(), repr=False, exclude=True)
+    """Text of the original that is not in `content`. It is kept only to be checked for secrets."""
 
 
 def read_path(path: str | Path) -> tuple[Document, ...]:
+    path = Path(path)
     try:
-        return read_bytes(Path(path).read_bytes(), Path(path).name)
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise UnreadableError("it is a folder; name the files in it instead")
+        limits.check_size(status.st_size)
+        with path.open("rb") as file:
+            # A pipe has no size, so the read itself is bounded too.
+            data = file.read(limits.FILE_BYTES + 1)
+    except FileNotFoundError:
+        cause = "there is no such file; check the path"
     except OSError as error:
-        raise UnreadableError(f"{path}: {error.strerror}; check the path") from None
+        cause = f"it cannot be opened ({error.strerror}); check the path and its permissions"
+    except ValueError:
+        cause = "it is not a valid path; check the path"
+    except UnreadableError as error:
+        cause = str(error)
+    else:
+        return read_bytes(data, path.name)
+    raise UnreadableError(f"{_one_line(str(path))}: {cause}")
 
 
-def read_bytes(data: bytes, name: str) -> tuple[Document, ...]:
-    content = extracted(decode(data).text, "text/plain", "text/1").content
-    if not content.text.strip():
-        raise UnreadableError(f"{name}: it is empty; send a file with text in it")
-    return (Document(name=name, content=content, original=data),)
+def read_bytes(data: bytes, name: str, *, charset: str | None = None) -> tuple[Document, ...]:
+    """The file as a document, followed by its attachments if it is an email.
+
+    `charset` is what the sender declared, if anything. This blocks while a parser runs, so call
+    it from async code with `asyncio.to_thread`.
+    """
+    name = _one_line(name)
+    try:
+        return _Reading().read(data, name, charset, depth=0)
+    except UnreadableError as error:
+        raise UnreadableError(f"{name}: {error}") from None
+
+
+class _Reading:
+    """One file and everything inside it, which share the limits on time, count and text."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + limits.PARSE_SECONDS
+        self._attachments = 0
+        self._characters = 0
+
+    def read(self, data: bytes, name: str, charset: str | None, depth: int) -> tuple[Document, ...]:
+        extraction = self._extract(data, name, charset)
+        content = extraction.content
+        if not content.text.strip():
+            cause = "all of its text is hidden from a reader" if content.hidden else "it is empty"
+            raise UnreadableError(f"{cause}; send a file with visible text in it")
+        self._characters += len(content.text)
+        limits.check_text_length(self._characters)
+
+        attached: list[Document] = []
+        warnings = list(content.warnings)
+        self._attachments += len(extraction.attachments)
+        limits.check_attachments(self._attachments)
+        for attachment in extraction.attachments:
+            label = _one_line(attachment.name)
+            try:
+                limits.check_nesting(depth + 1)
+                attached += self.read(attachment.data, label, attachment.charset, depth + 1)
+            except UnreadableError as error:
+                warnings.append(f"the attachment {label} was not read: {error}")
+        document = Document(
+            name=name,
+            content=content.model_copy(update={"warnings": tuple(warnings)}),
+            original=data,
+            auto_reply=extraction.auto_reply,
+            omitted=(*extraction.omitted, *_all_text(attached)),
+        )
+        return (document, *attached)
+
+    def _extract(self, data: bytes, name: str, charset: str | None) -> Extraction:
+        limits.check_size(len(data))
+        match kind := detect(data, name):
+            case "text":
+                return read_text(data, name, charset)
+            case "pdf" | "docx" | "xlsx" | "html" | "email":
+                return read_isolated(kind, data, charset, self._deadline - time.monotonic())
+            case _:
+                assert_never(kind)
+
+
+def _all_text(documents: list[Document]) -> Iterator[str]:
+    for document in documents:
+        yield from (document.content.text, *document.content.hidden, *document.omitted)
+
+
+def _one_line(name: str) -> str:
+    return " ".join(clean(name).split()) or "unnamed"

@@ -17,6 +17,18 @@ from onrecord.intake.extraction import clean
 _Object = dict[str, JsonValue]
 
 _LISTS = ("messages", "chat_messages", "conversation", "conversations", "turns", "transcript")
+_ENVELOPE = [
+    "contents",
+    "input",
+    "output",
+    "data",
+    "system",
+    "instructions",
+    "choices",
+    "request",
+    "response",
+    "mapping",
+]
 _SPEAKERS = ("role", "speaker", "sender", "sender_name", "from", "author", "user_profile", "user")
 _BODIES = ("content", "parts", "text", "value", "message", "body", "utterance")
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
@@ -51,7 +63,10 @@ def load_json(text: str) -> JsonValue:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise
-        value = [json.loads(line) for line in text.split("\n") if line.strip()]
+        try:
+            value = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except json.JSONDecodeError:
+            raise error from None  # The first error has the right line number.
     return value
 
 
@@ -67,6 +82,12 @@ def turns_of(value: JsonValue) -> tuple[Turn, ...] | None:
     if not recognised:
         return None
     return tuple(turn for message in messages for turn in _turns(message)) or None
+
+
+def fields_left_out(value: JsonValue) -> list[str]:
+    """The names of the fields beside a conversation, such as a ticket's subject and priority."""
+    read = {*_LISTS, *_ENVELOPE, *_SPEAKERS, *_BODIES}
+    return [key[:40] for key in value if key not in read][:20] if isinstance(value, dict) else []
 
 
 def _messages(value: JsonValue) -> Iterator[_Object]:

@@ -1,0 +1,117 @@
+"""The formats that are text already: plain, logs, Markdown, CSV and JSON."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from itertools import islice
+
+from onrecord.errors import UnreadableError
+from onrecord.intake.decoding import decode
+from onrecord.intake.extraction import Extraction, extracted, row
+from onrecord.intake.resumes import render_resume
+from onrecord.intake.transcripts import fields_left_out, load_json, render_transcript, turns_of
+
+_BINARY_SUFFIXES = ("pdf", "docx", "xlsx")
+# Code comes first, so that a comment shown as an example stays. An open fence runs to the end.
+_MARKDOWN_UNSEEN = re.compile(
+    r"(?ms)^ {0,3}(?P<fence>```|~~~).*?(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]++`"
+    r"|<!--(?P<comment>(?:(?!<!--).)*?)-->"
+    r"|<(?P<tag>span|div|p)\b[^<>]{0,200}?"
+    r"(?:\shidden\b|display: ?none|visibility: ?hidden|font-size: ?0(?![.\d]))[^<>]{0,200}>"
+    r"(?P<element>(?:(?!<(?P=tag)\b).)*?)</(?P=tag)>"
+)
+_JSON_ESCAPES = re.compile(
+    r"(?:\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.)[\u0300-\u036f]*+"
+    "|[\x7f-\x9f\xad\u200b\u2028\u2029\u2060\ufeff\ufffe\uffff]"
+)
+
+
+def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
+    text, warnings = decode(data, charset)
+    suffix = name.lower().rpartition(".")[2]
+    if text.lstrip().startswith(("{", "[")):
+        try:
+            return _json(text, warnings)
+        except (ValueError, RecursionError) as error:
+            problem = _json_problem(error)
+        if suffix == "json":
+            raise UnreadableError(f"it is damaged JSON ({problem}); correct it, or rename it .txt")
+    if suffix in ("csv", "tsv"):
+        return _csv(text, warnings)
+    if suffix in ("md", "markdown"):
+        return _markdown(text, warnings)
+    if suffix in _BINARY_SUFFIXES:
+        warnings += (f"it is named as {suffix.upper()} but holds plain text, and was read as text",)
+    return extracted(text, "text/plain", "text/1", warnings=warnings)
+
+
+def _json(text: str, warnings: tuple[str, ...]) -> Extraction:
+    value = load_json(text)
+    if turns := turns_of(value):
+        if fields := fields_left_out(value):
+            warnings += (f"it was read as a conversation, without its fields {', '.join(fields)}",)
+        body, extractor = render_transcript(turns), "transcript/1"
+    elif resume := render_resume(value):
+        body, extractor = resume, "json-resume/1"
+    else:
+        readable = _JSON_ESCAPES.sub(_readable_escape, text)
+        return extracted(readable, "application/json", "json/1", warnings=warnings)
+    # As plain text, since `application/json` would promise that the text can be parsed.
+    return extracted(body, "text/plain", extractor, warnings=warnings, omitted=[text])
+
+
+def _readable_escape(match: re.Match[str]) -> str:
+    """Spell out escaped letters, so they can be quoted; escape what cleaning would corrupt."""
+    value: str = json.loads(f'"{match[0]}"')
+    if value[0].isalpha() or (value[0] > "\xa0" and value.isprintable() and value[0] < "\u0300"):
+        return value
+    if value.isprintable() and value[0] >= "\u2010":
+        return value
+    return json.dumps(value)[1:-1].replace("\x7f", "\\u007f")
+
+
+def _json_problem(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"line {error.lineno}, column {error.colno}: {error.msg}"
+    return (
+        "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
+    )
+
+
+def _markdown(text: str, warnings: tuple[str, ...]) -> Extraction:
+    hidden: list[str] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        if match["comment"] is None and match["element"] is None:
+            return match[0]
+        hidden.append(match["comment"] or match["element"] or "")
+        return "\n" * match[0].count("\n")
+
+    shown = _MARKDOWN_UNSEEN.sub(set_aside, text) if "<" in text else text
+    return extracted(shown, "text/markdown", "markdown/1", hidden=hidden, warnings=warnings)
+
+
+def _csv(text: str, warnings: tuple[str, ...]) -> Extraction:
+    """One line a row, the same whichever separator and quoting the file was saved with."""
+    hint = re.match(r'"?sep=([,;\t|])"?[\r\n]+', text)
+    table = text[hint.end() :] if hint else text
+    separator = hint[1] if hint else max("\t;,|", key=lambda mark: _regularity(table, mark))
+    rows = csv.reader(io.StringIO(table, newline=""), delimiter=separator, strict=True)
+    try:
+        body = "\n".join(map(row, rows)).rstrip("\n")
+    except csv.Error:
+        warnings += (f"its CSV quoting fails at line {rows.line_num}, so it was read as text",)
+        return extracted(text, "text/plain", "text/1", warnings=warnings)
+    return extracted(body, "text/csv", "csv/1", warnings=warnings)
+
+
+def _regularity(table: str, separator: str) -> int:
+    """How many of the first rows this separator splits into the same number of cells."""
+    rows = csv.reader(io.StringIO(table[:100_000], newline=""), delimiter=separator)
+    try:
+        widths = Counter(len(cells) for cells in islice(rows, 200) if len(cells) > 1)
+    except csv.Error:
+        return 0
+    return max(widths.values(), default=0)
