@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -53,20 +54,39 @@ class _Unusable(Exception):
     """What is wrong with one subject."""
 
 
-def read_subjects(path: str | Path) -> list[Subject | BadRow]:
-    """Every subject, in order. Raises `InputError` only if the source as a whole is unusable."""
+def read_subjects(path: str | Path, variants: Sequence[str] = ()) -> list[Subject | BadRow]:
+    """Every subject, in order. Raises `InputError` only if the source as a whole is unusable.
+
+    Given the rubric's `variants`, a row's variant is matched to one of them in any letter case.
+    """
     path = Path(path)
     subjects = _from_folder(path) if os.path.isdir(path) else _from_table(path)  # noqa: PTH112
     if not subjects:
         raise InputError(f"{path}: there are no subjects in it; give each a row, file or subfolder")
-    return subjects
+    return [_matched(each, variants) for each in subjects]
+
+
+def _matched(subject: Subject | BadRow, variants: Sequence[str]) -> Subject | BadRow:
+    if isinstance(subject, BadRow) or not variants or subject.variant in (None, *variants):
+        return subject
+    for variant in variants:
+        if fold(variant) == fold(subject.variant or ""):
+            return subject.model_copy(update={"variant": variant})
+    problem = f"the rubric has no such variant; use one of {', '.join(variants)}, or leave it empty"
+    return BadRow(place=subject.place, id=subject.id, problem=problem)
+
+
+def _composed(text: str) -> str:
+    """macOS stores an accent apart from its letter, and would make one subject look like two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _from_folder(folder: Path) -> list[Subject | BadRow]:
     groups: dict[str, list[Path]] = {}
     try:
         for entry in _entries(folder):
-            groups.setdefault(entry.name if entry.is_dir() else entry.stem, []).append(entry)
+            name = entry.name if entry.is_dir() else entry.stem
+            groups.setdefault(_composed(name), []).append(entry)
     except OSError as error:
         raise InputError(f"{folder}: the folder cannot be opened ({error.strerror})") from None
     subjects: list[Subject | BadRow] = []
@@ -121,7 +141,7 @@ def _from_table(path: Path) -> list[Subject | BadRow]:
     lines: dict[str, int] = {}
     subjects: list[Subject | BadRow] = []
     for row in table.rows:
-        id, place = row.cells[id_column], f"{path}:{row.line}"
+        id, place = _composed(row.cells[id_column]), f"{path}:{row.line}"
         try:
             if row.fault:
                 raise _Unusable(row.fault)
@@ -177,11 +197,11 @@ def _subject(path: Path, table: Table, headings: list[str], id_column: int, row:
                 )
             files += _files_at(found)
     return Subject(
-        id=row.cells[id_column],
+        id=_composed(row.cells[id_column]),
         place=f"{path}:{row.line}",
         files=tuple(dict.fromkeys(files)),
         urls=tuple(dict.fromkeys(filter(_URL.fullmatch, sources))),
-        text="\n".join(lines) or None,
+        text=_composed("\n".join(lines)) or None,
         variant=variant,
         email=email,
     )

@@ -132,7 +132,7 @@ class _Builder:
                     found[name] = self.value(value, kind, place / key.text)
         if len(found) < len(node.pairs):
             raise _Reported
-        return found
+        return dict(sorted(found.items())) if place.key == "levels" else found
 
     def _is_first(self, key: Scalar, name: Hashable, seen: dict[Any, int], place: Place) -> bool:
         if name not in seen:

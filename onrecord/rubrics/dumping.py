@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 
 from pydantic import JsonValue
 from ruamel.yaml import YAML
@@ -19,6 +20,8 @@ def dump_rubric(rubric: Rubric) -> str:
     yaml.indent(mapping=2, sequence=4, offset=2)
     # Folding is off: ruamel can turn a fold in a quoted text into an extra space.
     yaml.width = 1_000_000
+    # Loading composes accents unless they are escaped.
+    yaml.allow_unicode = unicodedata.is_normalized("NFC", rubric.model_dump_json())
     out = io.StringIO()
     yaml.dump(_tidy(rubric.model_dump(mode="json", exclude_defaults=True)), out)
     return out.getvalue()
@@ -50,4 +53,5 @@ def _level(key: str) -> object:
 
 
 def _fits_a_block(text: str) -> bool:
-    return text == text.strip() and text.replace("\n", "").isprintable()
+    is_plain = text.replace("\n", "").isprintable() and unicodedata.is_normalized("NFC", text)
+    return is_plain and text == text.strip()

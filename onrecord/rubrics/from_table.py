@@ -1,6 +1,7 @@
 """A spreadsheet, with one criterion a row, to the nodes that the same rubric has in YAML."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
@@ -65,7 +66,7 @@ def read_table(table: Table, problems: Problems) -> Fields:
 
 
 def _text(line: int, text: str) -> Scalar:
-    return Scalar(line, text, "quoted")
+    return Scalar(line, unicodedata.normalize("NFC", text), "quoted")
 
 
 def _pair(line: int, key: str, value: Node) -> tuple[Scalar, Node]:
@@ -198,8 +199,9 @@ def _refuse_unclear_cells(table: Table, columns: list[Column], problems: Problem
             if ERROR_CELL.fullmatch(cell):
                 problems.add(row.line, f"a cell shows the error {cell}; correct its formula")
         weight = row.cells[at["weight"]] if "weight" in at else ""
-        # Where cells are parted by semicolons, a point usually parts thousands.
-        if table.separator == ";" and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", weight):
+        # Only a comma between cells shows that a point is a decimal one, and not for thousands.
+        is_clear = table.separator == "," or at.get("weight") in row.decimals
+        if not is_clear and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", weight):
             problems.add(row.line, f"the weight is {weight}; {scalars.either_reading(weight)}")
     criteria = [row for row in rows if row.cells[at["id"]]]
     for key in at.keys() & {"required", "scored"}:

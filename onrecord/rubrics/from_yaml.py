@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
 from onrecord.rubrics.nodes import (
     MAX_BYTES,
@@ -23,15 +24,13 @@ from onrecord.rubrics.nodes import (
 )
 from onrecord.rubrics.yaml_slips import QUOTE_IT, diagnose
 
-_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
 _COMMENT = re.compile(r"[ \t]+#.*")
+_AFTER_KEY = re.compile(r" *:([ \t]+#.*)?")
 _HARMLESS_TAGS = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 _MAX_REPARSED = 200_000
 
 
 def read_yaml(text: str, problems: Problems) -> Node:
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1] + fenced[2]
     reparsed = 0
     while True:
         try:
@@ -61,6 +60,12 @@ class _Composer:
         self._anchors: dict[str, _Anchor] = {}
         self._unused: dict[str, int] = {}
         self._values = self._characters = 0
+        self._last_scalar: Any = None
+        # Held back until the text has parsed, since a syntax error would explain them better.
+        self._found: list[tuple[int, str]] = []
+
+    def _add(self, line: int, problem: str) -> None:
+        self._found.append((line, problem))
 
     def document(self) -> Node:
         starts = (each for each in self._events if isinstance(each, events.NodeEvent))
@@ -73,7 +78,9 @@ class _Composer:
                 documents[1].line, 'a second document starts here; remove the "---" above it'
             )
         for anchor, line in self._unused.items():
-            self._problems.add(line, f'"&{excerpt(anchor)}" would be left out; {QUOTE_IT}')
+            self._add(line, f'"&{excerpt(anchor)}" would be left out; {QUOTE_IT}')
+        for line, problem in self._found:
+            self._problems.add(line, problem)
         return documents[0]
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -83,7 +90,7 @@ class _Composer:
         if isinstance(event, events.AliasEvent):
             return self._alias(event.anchor, line)
         if event.tag and not _HARMLESS_TAGS.fullmatch(event.tag):
-            self._problems.add(line, f'a value that starts with "!" loses a word; {QUOTE_IT}')
+            self._add(line, f'a value that starts with "!" loses a word; {QUOTE_IT}')
         values, characters = self._values, self._characters
         node: Node
         if isinstance(event, events.ScalarEvent):
@@ -106,14 +113,18 @@ class _Composer:
         return node
 
     def _scalar(self, event: Any, line: int) -> Scalar:
+        key, self._last_scalar = self._last_scalar, event
         if event.style or event.tag == "tag:yaml.org,2002:str":
             return Scalar(line, event.value, "quoted")
+        # The parser places a missing value at whatever follows it, which may be lines away.
+        if not event.value and key and (rest := _AFTER_KEY.match(self._text, key.end_mark.index)):
+            return Scalar(key.end_mark.line + 1, "", "bare", rest[1] or "")
         comment = _COMMENT.match(self._text, event.end_mark.index)
         return Scalar(line, event.value, "bare", comment[0] if comment else "")
 
     def _alias(self, name: str, line: int) -> Node:
         if (anchor := self._anchors.get(name)) is None:
-            self._problems.add(line, f'"*{excerpt(name)}" refers to nothing above it; {QUOTE_IT}')
+            self._add(line, f'"*{excerpt(name)}" refers to nothing above it; {QUOTE_IT}')
             return Scalar(line, name, "quoted")
         self._unused.pop(name, None)
         self._charge(line, anchor.values, anchor.characters)
@@ -134,15 +145,15 @@ class _Composer:
         merged: list[tuple[Scalar, Node]] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
-                self._problems.add(key.line, f"a value here starts with a bracket; {QUOTE_IT}")
+                self._add(key.line, f"a value here starts with a bracket; {QUOTE_IT}")
             elif key.text == "<<" and key.style == "bare":
                 for source in value.items if isinstance(value, Items) else (value,):
                     if isinstance(source, Fields):
                         merged += source.pairs
                     else:
-                        self._problems.add(key.line, '"<<" needs an alias, such as *defaults')
+                        self._add(key.line, '"<<" needs an alias, such as *defaults')
             elif in_braces and isinstance(value, Scalar) and value.is_null and not value.text:
-                self._problems.add(key.line, _stray(key.text, is_alone=len(children) == 2))
+                self._add(key.line, _stray(key.text, is_alone=len(children) == 2))
             else:
                 pairs.append((key, value))
         keys = {key.text for key, _ in pairs}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,7 +18,7 @@ from onrecord.rubrics.schema import Rubric
 from onrecord.tables.delimited import split_text
 from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_file
 from onrecord.tables.rows import Sheet
-from onrecord.tables.text import decode
+from onrecord.tables.text import decode, plain_lines
 
 __all__ = ["dump_rubric", "load_rubric", "parse_rubric", "shipped_names", "shipped_text"]
 
@@ -68,7 +69,8 @@ def _read(content: str | bytes, problems: Problems) -> Node:
     if isinstance(content, bytes) and is_workbook(content):
         return _table(open_sheets(content, name, MAX_BYTES), problems) or _no_header(problems)
     text = decode(content, name) if isinstance(content, bytes) else content.lstrip("\ufeff")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # An accent has two spellings in Unicode, and the digest should not depend on the keyboard.
+    text = unicodedata.normalize("NFC", plain_lines(text))
     suffix = Path(name).suffix.lower()
     start = text.lstrip()[:1]
     if start and start in "{[/" and (suffix == ".json" or not syntax_problem(text)):

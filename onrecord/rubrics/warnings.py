@@ -16,9 +16,9 @@ _VAGUE = re.compile(
 def warnings_for(rubric: Rubric) -> list[str]:
     """One sentence for each weakness, with its remedy."""
     found = list(_about_settings(rubric))
-    for variant in [each.id for each in rubric.variants] or [None]:
-        criteria = rubric.criteria_for(variant)
-        whose = f'variant "{variant}"' if variant else "the rubric"
+    for variant in rubric.variants or (None,):
+        criteria = rubric.criteria_for(variant.id if variant else None)
+        whose = f'variant "{variant.id}"' if variant else "the rubric"
         found += _about_the_set(rubric, criteria, whose)
         for criterion in criteria:
             found += (f'criterion "{criterion.id}" {each}' for each in _about(criterion, rubric))
@@ -78,7 +78,7 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
     graded = [each for each in _every_criterion(rubric) if each.scored and not each.check]
     if graded and not any(each.levels for each in graded):
         yield (
-            "no criterion has levels, so each scores only 0, 0.5 or 1; "
+            "the rubric has no levels, so each criterion scores only 0, 0.5 or 1; "
             "describe the worst and the best of those that come in degrees"
         )
     if unworded := [

@@ -10,6 +10,7 @@ from ruamel.yaml.reader import ReaderError
 QUOTE_IT = 'put the whole text in straight double quotes (")'
 
 _ENTRY = re.compile(r"( *(?:- +)?[\w -]{1,40}: +)(\S.*)")
+_TAB = re.compile(r"[ -]*(\w+: *)?\t")
 _ODD_SPACE = re.compile(r"[ -]*(?:\w+:)?[\xa0\u2000-\u200b\u202f\u3000]")
 _TIGHT = re.compile(r"( *(?:- +)?\w+:(?=[^\s/])| *-(?=\w+:))(.*)")
 
@@ -35,6 +36,11 @@ def diagnose(text: str, error: Exception) -> Slip:
     # The parser often notices a slip only on a later line.
     is_inside = any(each in context for each in ("quoted scalar", "flow", "simple key"))
     for index in (opened, at) if is_inside else (at, before):
+        # Nobody can say how deep a tab was meant to be, so it is not mended.
+        if _TAB.match(lines[index]):
+            return Slip(index + 1, "YAML allows no tabs here; use spaces throughout the file")
+        if "\t" in lines[index] and "'\\t'" in (error.problem or ""):
+            return Slip(index + 1, "the line has a tab in or after its value; use spaces")
         if found := _slip_in(lines[index], error.problem or ""):
             problem, lines[index] = found
             return Slip(index + 1, problem, "\n".join(lines))
@@ -57,8 +63,6 @@ def diagnose(text: str, error: Exception) -> Slip:
 
 def _slip_in(line: str, complaint: str) -> tuple[str, str] | None:
     """The problem, and the line without it."""
-    if re.match(r"[ -]*(\w+: *)?\t", line):
-        return "the line has a tab, which YAML does not allow; use spaces", line.replace("\t", "  ")
     if _ODD_SPACE.match(line):
         problem = "the line has a non-breaking or other unusual space; retype its spaces"
         return problem, re.sub(r"\s|\u200b", " ", line)
@@ -67,8 +71,8 @@ def _slip_in(line: str, complaint: str) -> tuple[str, str] | None:
     if not (entry := _ENTRY.fullmatch(line.rstrip())):
         return None
     key, value = entry.groups()
-    if problem := _slip_in_value(value, complaint):
-        return problem, key + json.dumps(value)
+    if slip := _slip_in_value(value, complaint):
+        return slip, key + json.dumps(value)
     return None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from onrecord.tables.rows import Row, Sheet
+from onrecord.tables.text import plain_lines
 
 _SEPARATORS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
@@ -17,7 +18,7 @@ _UNCLOSED = 'a cell opens a quote (") and does not close it; close it, or remove
 
 def split_text(text: str) -> list[Sheet]:
     """The text under each separator that it might use."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    text = plain_lines(text)
     separators = _SEPARATORS
     if declared := _DECLARATION.match(text):
         text, separators = text[declared.end() :], declared[1]

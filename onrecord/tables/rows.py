@@ -15,6 +15,8 @@ class Row(NamedTuple):
     cells: tuple[str, ...]
     fault: str | None = None
     """Why the cells cannot be trusted, and the way out."""
+    decimals: tuple[int, ...] = ()
+    """The positions of the cells that a workbook stores as decimals, which have one reading."""
 
     @property
     def filled(self) -> list[str]:

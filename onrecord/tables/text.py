@@ -17,6 +17,7 @@ _MARKS = (
 )
 # Bells, backspaces, form feeds and escapes are left out: logs are full of them.
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_FENCED = re.compile(r"(\s*+)```\w*+[ \t]*+(\n.*\n)```\s*+", re.DOTALL)
 _SAMPLE = 65_536
 
 
@@ -42,6 +43,12 @@ def decode(data: bytes, name: str) -> str:
         text = _from_code_page(data, name)
     _refuse_binary(text[:_SAMPLE], name)
     return text.lstrip("\ufeff")
+
+
+def plain_lines(text: str) -> str:
+    """With `\\n` line ends, and without the Markdown fence that a copy from a chat brings along."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def _unmarked_utf16(head: bytes) -> str | None:

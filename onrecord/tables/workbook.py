@@ -76,7 +76,8 @@ def _rows(sheet: Any, formulas: Any, name: str) -> Iterator[Row]:
                 if line <= last:
                     cells += [""] * (column + 1 - len(cells))
                     cells[column] = text
-            yield Row(line, tuple(cells[:MAX_COLUMNS]), fault)
+            decimals = tuple(at for at, cell in enumerate(row) if isinstance(cell.value, float))
+            yield Row(line, tuple(cells[:MAX_COLUMNS]), fault, decimals)
 
 
 def _fault(row: tuple[Any, ...], typed: tuple[object, ...]) -> str | None:
