@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import regex
@@ -15,6 +16,8 @@ from onrecord.policy.validation import MAX_QUOTES
 from onrecord.rubrics.schema import State
 
 PATTERN_SECONDS = 2.0
+"""For any text, and as long again for each `_CHARACTERS` of it."""
+_CHARACTERS = 2_000_000
 
 _SPACE = re.compile(r"[\s,:]*")
 _OPENING = re.compile(r"[\s\ufeff]*(?:```\w*\s*)?")
@@ -29,13 +32,21 @@ class Finding(NamedTuple):
 
 def match_pattern(pattern: str, text: str) -> Finding | None:
     """Raises `TimeoutError` when the pattern backtracks for too long."""
-    for match in regex.finditer(pattern, text, timeout=PATTERN_SECONDS, concurrent=True):
+    for match in regex.finditer(pattern, text, timeout=_patience(text), concurrent=True):
         group = "quote" if match.groupdict().get("quote") else 0
         # A pattern made of look-aheads matches no characters, so what follows is cited.
         span = match.span(group) if match[group] else (match.start(), len(text))
-        if match[group] or (span[0] < span[1] and not regex.fullmatch(pattern, "")):
+        if match[group] or (span[0] < span[1] and not _matches_empty_text(pattern)):
             return Finding(State.SUFFICIENT, [span], "The evidence matches the check's pattern.")
     return None
+
+
+def _matches_empty_text(pattern: str) -> bool:
+    return regex.match(pattern, "", timeout=PATTERN_SECONDS) is not None
+
+
+def _patience(text: str) -> float:
+    return PATTERN_SECONDS * (1 + len(text) / _CHARACTERS)
 
 
 def match_schema(schema: Mapping[str, JsonValue], text: str) -> Finding | None:
@@ -60,17 +71,17 @@ def match_schema(schema: Mapping[str, JsonValue], text: str) -> Finding | None:
         return None
 
     errors = _errors(schema, document)
-    if not errors:
+    if (first := next(errors, None)) is None:
         spans = [_locate(text, start, [name]) for name in fields[:MAX_QUOTES]] or [(start, end)]
         return Finding(State.SUFFICIENT, spans, "The JSON satisfies the check's schema.")
-    if wrong := [error for error in errors if _is_wrong_value(error)][:MAX_QUOTES]:
+    if wrong := list(islice(filter(_is_wrong_value, chain([first], errors)), MAX_QUOTES)):
         spans = [_locate(text, start, list(error.absolute_path)) for error in wrong]
         rules = ", ".join(dict.fromkeys(f"`{error.validator or 'false'}`" for error in wrong))
         return Finding(State.NEGATIVE, spans, f"The JSON breaks the schema's {rules}.")
     return None
 
 
-def _errors(schema: Mapping[str, JsonValue], document: JsonValue) -> list[ValidationError]:
+def _errors(schema: Mapping[str, JsonValue], document: JsonValue) -> Iterator[ValidationError]:
     dialect = validators.validator_for(schema, default=Draft202012Validator)
     # With `$schema` left in, a `$ref` to the root would switch back to the untimed `pattern`.
     rules = {key: value for key, value in schema.items() if key != "$schema"}
@@ -78,7 +89,7 @@ def _errors(schema: Mapping[str, JsonValue], document: JsonValue) -> list[Valida
     try:
         dialect.check_schema(rules)
         # An empty registry: the default one fetches any address that a `$ref` names.
-        return list(timed(rules, registry=Registry()).iter_errors(document))
+        yield from timed(rules, registry=Registry()).iter_errors(document)
     except SchemaError:
         raise ValueError("its schema is not a valid JSON Schema") from None
     except Unresolvable:
@@ -88,7 +99,7 @@ def _errors(schema: Mapping[str, JsonValue], document: JsonValue) -> list[Valida
 
 
 def _timed_pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS):
+    if isinstance(value, str) and not regex.search(pattern, value, timeout=_patience(value)):
         yield ValidationError("does not match")
 
 

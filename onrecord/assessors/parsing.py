@@ -11,6 +11,7 @@ from onrecord.policy.requests import Pick
 from onrecord.policy.verdicts import Citation, Claim, Reply, Usage
 
 _FENCE = re.compile(r"^[ \t]*```[\w ]*\r?$", re.MULTILINE)
+_END_OF_THOUGHT = re.compile(r"</think>\s*(?=[{`])")
 _INLINE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ def unwrap(text: str) -> str:
     if text.startswith("{"):
         return text
     if not text.startswith("```"):  # Some chat templates open the reasoning themselves.
-        text = text.split("</think>", 1)[-1].strip()
+        text = _END_OF_THOUGHT.split(text, maxsplit=1)[-1]
     if len(parts := _FENCE.split(text)) == 3:
         return parts[1].strip()
     return match[1].strip() if (match := _INLINE_FENCE.fullmatch(text)) else text

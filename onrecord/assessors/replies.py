@@ -32,7 +32,7 @@ _THAT = (
 _RULES = {
     State.DECLINED: (
         r"(?:i |id |we |wed )?(?:rather not|prefer not(?: to)?|dont (?:want|wish) to|decline to"
-        r"|refuse to|wont|cant(?= share| disclose))"
+        r"|refuse to|(?:wont|cant)(?= share| disclose)|wont(?= say| answer))"
         rf"(?: (?:say|answer|share|tell you|tell|discuss|disclose|give|go into|talk about))? "
         rf"{_THAT}"
         rf"|(?:im )?not (?:comfortable (?:sharing|saying|answering)|allowed to (?:say|share)) "
@@ -42,7 +42,7 @@ _RULES = {
     State.UNAVAILABLE: (
         r"(?:i |we )?(?:really |just )?"
         r"(?:dont (?:know|have|remember|recall)|cant (?:remember|recall|find)|havent got"
-        r"|no longer have|(?:never|didnt) (?:measured?|track(?:ed)?|record(?:ed)?|got|get|had)"
+        r"|no longer have|never (?:got|had|measured|tracked)|didnt (?:measure|track)"
         rf") {_THAT}"
         r"|(?:i have |ive )?no (?:idea|clue) |dunno |idk "
         r"|(?:it|that|this) (?:was never|wasnt) (?:measured|tracked|recorded) "

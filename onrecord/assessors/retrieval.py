@@ -5,25 +5,18 @@ them by BM25, and the criterion that has had the least room so far takes the nex
 """
 
 import heapq
-import math
-import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-import regex
-
+from onrecord.assessors.bm25 import Index
 from onrecord.policy.requests import Passage, Span
 from onrecord.rubrics.schema import Criterion
 
 _LONGEST_CHUNK, _SHORTEST_CHUNK = 1200, 200
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
-_K1, _B = 1.2, 0.75
-# Five letters stand in for a stemmer in any language. Unspaced scripts count by the character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[\w--[{_UNSPACED}]]"
-_TERM = regex.compile(rf"(?V1)[{_UNSPACED}]|(?<!{_LETTER}){_LETTER}{{1,5}}")
-_ASCII_SPACES = {code: " " for code in range(128) if not chr(code).isalnum()}
 
 
 class _Chunk(NamedTuple):
@@ -77,44 +70,29 @@ def _cut(text: str, size: int) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _terms(text: str) -> list[str]:
-    if text.isascii():  # The same terms, several times sooner.
-        return [word[:5] for word in text.lower().translate(_ASCII_SPACES).split()]
-    return _TERM.findall(unicodedata.normalize("NFKC", text).casefold().replace("_", " "))
+@lru_cache(maxsize=1)
+def _index(texts: tuple[str, ...], chunks: tuple[_Chunk, ...]) -> Index:
+    """Kept, because isolated calls search the same evidence once for each criterion."""
+    return Index(texts[passage][start:end] for passage, start, end in chunks)
 
 
 def _rank(
     criteria: Sequence[Criterion], passages: Sequence[Passage], chunks: Sequence[_Chunk]
 ) -> list[Iterator[int]]:
     """For each criterion, the chunks that speak to it, best first."""
-    queries = [
-        sorted(set(_terms(" ".join([c.id, c.text, c.question or "", *c.levels.values()]))))
-        for c in criteria
-    ]
-    wanted = set().union(*queries)
-    mean_size = sum(chunk.size for chunk in chunks) / max(1, len(chunks))
-    weights: dict[str, dict[int, float]] = defaultdict(dict)
-    about: dict[str | None, list[int]] = defaultdict(list)
-    for index, chunk in enumerate(chunks):
-        passage = passages[chunk.passage]
+    index = _index(tuple(passage.text for passage in passages), tuple(chunks))
+    openings: dict[str | None, list[int]] = defaultdict(list)
+    for number, chunk in enumerate(chunks):
         if chunk.start == 0:
-            about[passage.criterion].append(index)
-        counts = Counter(filter(wanted.__contains__, _terms(passage.text[chunk.start : chunk.end])))
-        damping = _K1 * (1 - _B + _B * chunk.size / mean_size)
-        for term, count in counts.items():
-            weights[term][index] = count / (count + damping)
+            openings[passages[chunk.passage].criterion].append(number)
 
     rankings: list[Iterator[int]] = []
-    for criterion, query in zip(criteria, queries, strict=True):
-        scores: dict[int, float] = defaultdict(float)
-        for term in query:
-            found = weights[term]
-            rarity = math.log(1 + (len(chunks) - len(found) + 0.5) / (len(found) + 0.5))
-            for index, weight in found.items():
-                scores[index] += rarity * weight
+    for each in criteria:
+        best = index.rank(
+            " ".join([each.id, each.text, each.question or "", *each.levels.values()])
+        )
         # What was fetched or said for this very criterion matters even if it shares no word.
-        best = sorted(scores, key=scores.__getitem__, reverse=True)
-        rankings.append(iter([*best[:1], *reversed(about[criterion.id]), *best[1:]]))
+        rankings.append(chain(best[:1], reversed(openings[each.id]), best[1:]))
     return rankings
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from onrecord.policy import quotes
 from onrecord.policy.evidence import Content
+from onrecord.policy.quotes import Quotable
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.verdicts import SCORED, Citation, Claim, Failure, Flaw, Quote, Reply, Verdict
 from onrecord.rubrics.schema import Criterion, State
@@ -24,9 +24,10 @@ def validate(
     if reply.flaw:
         return unassessed((criterion.id for criterion in request.criteria), reply.flaw)
     verdicts = {}
+    passages = [(passage, Quotable(passage.text)) for passage in request.passages]
     for criterion in request.criteria:
         claims = [claim for claim in reply.claims if claim.criterion == criterion.id]
-        result = _accept(criterion, claims, request.passages, contents or {})
+        result = _accept(criterion, claims, passages, contents or {})
         verdicts[criterion.id] = (
             result if isinstance(result, Verdict) else Verdict(state=State.UNASSESSED, cause=result)
         )
@@ -40,7 +41,7 @@ def unassessed(criteria: Iterable[str], cause: Flaw | Failure) -> dict[str, Verd
 def _accept(
     criterion: Criterion,
     claims: Sequence[Claim],
-    passages: Sequence[Passage],
+    passages: Sequence[tuple[Passage, Quotable]],
     contents: Mapping[str, Content],
 ) -> Verdict | Flaw:
     if len(claims) != 1:
@@ -91,12 +92,14 @@ def _accept(
 
 
 def _locate(
-    citation: Citation, passages: Sequence[Passage], contents: Mapping[str, Content]
+    citation: Citation,
+    passages: Sequence[tuple[Passage, Quotable]],
+    contents: Mapping[str, Content],
 ) -> Quote | None:
     # Real words under the wrong item's id are a slip, not an invention: the named item goes first.
-    for passage in sorted(passages, key=lambda each: each.evidence != citation.evidence):
+    for passage, quotable in sorted(passages, key=lambda each: _distance(citation, each[0])):
         hint = None if citation.start is None else citation.start - passage.start
-        if span := quotes.find(citation.text, passage.text, hint):
+        if span := quotable.find(citation.text, hint):
             start, end = span[0], min(span[1], span[0] + MAX_QUOTE_LENGTH)
             content = contents.get(passage.evidence)
             return Quote(
@@ -107,6 +110,13 @@ def _locate(
                 place=content.place(passage.start + start) if content else None,
             )
     return None
+
+
+def _distance(citation: Citation, passage: Passage) -> int:
+    if passage.evidence != citation.evidence:
+        return 2
+    at = passage.start if citation.start is None else citation.start
+    return 0 if passage.start <= at < passage.start + len(passage.text) else 1
 
 
 def _clip(note: str | None) -> str | None:

@@ -1,0 +1,70 @@
+import subprocess
+import sys
+
+import pytest
+
+from onrecord.assessors.models import assessor_for, check_model
+from onrecord.errors import InputError, SettingsError
+from onrecord.settings import Settings
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    for provider in ("OPENAI", "ANTHROPIC"):
+        for suffix in ("API_KEY", "AUTH_TOKEN", "BASE_URL"):
+            monkeypatch.delenv(f"{provider}_{suffix}", raising=False)
+    return Settings(home=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["", "gpt-6-luna", "ollama:x", "openai:", "local:", "openai: x"])
+def test_a_bad_name_is_refused_with_the_forms_that_work(name, settings):
+    with pytest.raises(InputError, match="local, openai:NAME or anthropic:NAME"):
+        check_model(name, settings, credentials=False)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_provider_needs_its_key_unless_another_server_is_named(provider, settings, monkeypatch):
+    model, prefix = f"{provider}:x", provider.upper()
+    check_model(model, settings, credentials=False)
+    for url in ("", f"https://api.{provider}.com/v1"):
+        monkeypatch.setenv(f"{prefix}_BASE_URL", url)
+        with pytest.raises(SettingsError, match=f"Set {prefix}_API_KEY"):
+            check_model(model, settings, credentials=True)
+
+    monkeypatch.setenv(f"{prefix}_BASE_URL", "localhost:11434")
+    with pytest.raises(SettingsError, match="needs a scheme"):
+        check_model(model, settings, credentials=True)
+    monkeypatch.setenv(f"{prefix}_BASE_URL", "http://localhost:11434")
+    check_model(model, settings, credentials=True)
+
+
+def test_the_base_url_and_the_name_pick_the_dialect(settings, monkeypatch):
+    """Only `setup` runs, which makes no client and no call."""
+    for url, name, expected in [
+        ("", "gpt-6-luna", {"api": "responses", "cache": "explicit"}),
+        ("https://eu.api.openai.com/v1", "gpt-4.1", {"api": "responses", "cache": "implicit"}),
+        ("http://localhost:11434/v1", "gpt-oss:20b", {"api": "chat", "limit": "max_tokens"}),
+        ("http://localhost:4000", "gpt-6-luna", {"api": "chat", "limit": "max_completion_tokens"}),
+    ]:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        setup = assessor_for(f"openai:{name}", settings).setup()
+        assert setup.settings == {"max_output_tokens": 16_000, **expected}
+
+
+def test_a_small_context_leaves_room_for_both_evidence_and_output(settings):
+    setup = assessor_for("openai:x", settings.model_copy(update={"context_tokens": 8192})).setup()
+    assert 4000 < setup.room < 2.5 * (8192 - 2000 - setup.settings["max_output_tokens"])
+
+
+def test_local_and_checking_a_name_load_no_provider_sdk(tmp_path):
+    script = f"""
+import sys
+from onrecord.assessors.models import assessor_for, check_model
+from onrecord.settings import Settings
+settings = Settings(home={str(tmp_path)!r})
+check_model("anthropic:x", settings, credentials=False)
+check_model("local", settings, credentials=True)
+print(assessor_for("local", settings).setup().model, {{"openai", "anthropic"}} & set(sys.modules))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout.split() == ["local", "set()"], run.stderr
