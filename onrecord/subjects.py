@@ -26,7 +26,7 @@ _FILE_NAME = re.compile(
     r"(?i:.{1,250}\.(pdf|docx?|odt|rtf|txt|md|html?|json|csv|xlsx?|eml|log|png|jpe?g))"
     r"|[^\s/\\]{2,}[/\\]\S{2,}"
 )
-_BETWEEN_SOURCES = re.compile(r"\s*[;|\n]\s*|[,\s]+(?=https?://)", re.IGNORECASE)
+_BETWEEN_SOURCES = re.compile(r"[;|\n]|(?:, ?| )(?=https?://)", re.IGNORECASE)
 _JUNK = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
@@ -220,7 +220,7 @@ def _sources(cell: str, folder: Path) -> list[str]:
     if _locate(cell, folder) or (_URL.fullmatch(cell) and cell.lower().count("http") == 1):
         return [cell]
     sources = []
-    for part in _BETWEEN_SOURCES.split(cell):
+    for part in map(str.strip, _BETWEEN_SOURCES.split(cell)):
         is_whole = _URL.fullmatch(part) or _locate(part, folder)
         sources += [part] if is_whole else [each.strip() for each in part.split(",")]
     return [each for each in sources if each]

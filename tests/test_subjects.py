@@ -112,3 +112,7 @@ def test_variants_are_matched_to_the_rubrics_own(read):
 def test_an_unusable_table_is_refused_whole(read, text, problem):
     with pytest.raises(InputError, match=problem):
         read(text)
+
+
+def test_only_the_foot_of_a_table_can_be_a_total(read):
+    assert [each.id for each in read("name,years\nSum,3\nLee,4\nTotal,7\n")] == ["Sum", "Lee"]

@@ -16,7 +16,7 @@ from onrecord.tables.rows import ERROR_CELL, Row
 
 _MAX_ROWS = 5000
 _EVERYONE = ("all", "any", "both", "common", "everyone", "*", "-")
-_LEVEL_START = re.compile(r"(?:^|[;|\n])\s*(-?\d{1,4})\s*[:=]")
+_LEVEL_START = re.compile(r"(?:^|[;|\n]) *+(-?\d{1,4}) *[:=]")
 
 Pairs = list[tuple[Scalar, Node]]
 

@@ -136,7 +136,7 @@ class _Composer:
         if self._values > MAX_VALUES or self._characters > MAX_BYTES:
             self._problems.stop(
                 line,
-                f"with its aliases written out, the rubric passes {MAX_VALUES:,} values "
+                f"with any aliases written out, the rubric passes {MAX_VALUES:,} values "
                 f"or {MAX_BYTES // 10**6} MB here; make it smaller",
             )
 

@@ -13,7 +13,7 @@ from onrecord.rubrics.dumping import dump_rubric
 from onrecord.rubrics.from_json import read_json, syntax_problem
 from onrecord.rubrics.from_table import read_table
 from onrecord.rubrics.from_yaml import read_yaml
-from onrecord.rubrics.nodes import MAX_BYTES, Node, Problems, closest
+from onrecord.rubrics.nodes import MAX_BYTES, MAX_VALUES, Node, Problems, closest
 from onrecord.rubrics.schema import Rubric
 from onrecord.tables.delimited import split_text
 from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_file
@@ -71,6 +71,8 @@ def _read(content: str | bytes, problems: Problems) -> Node:
     text = decode(content, name) if isinstance(content, bytes) else content.lstrip("\ufeff")
     # An accent has two spellings in Unicode, and the digest should not depend on the keyboard.
     text = unicodedata.normalize("NFC", plain_lines(text))
+    if text.count("\n") > MAX_VALUES:
+        problems.stop(1, f"the rubric is over the limit of {MAX_VALUES:,} lines; shorten it")
     suffix = Path(name).suffix.lower()
     start = text.lstrip()[:1]
     if start and start in "{[/" and (suffix == ".json" or not syntax_problem(text)):

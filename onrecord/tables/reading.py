@@ -78,11 +78,10 @@ def find_table(sheets: Sequence[Sheet], name: str, recognise: Recognise) -> Tabl
         raise UnreadableError(
             f"{name}: a table may have {MAX_ROWS:,} rows and {MAX_COLUMNS} columns; split the file"
         )
-    body = [
-        row
-        for row in rows
-        if row.line > header.line and row.filled != header.filled and not _is_total(row)
-    ]
+    body = [row for row in rows if row.line > header.line and row.filled != header.filled]
+    # Only at the foot: further up, "Sum" is more likely somebody's name.
+    while body and _is_total(body[-1]):
+        body.pop()
     above = tuple(row for row in rows if row.line < header.line)
     if sheet.separator is None:
         width = max(len(row.cells) for row in (header, *body))

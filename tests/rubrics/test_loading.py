@@ -166,7 +166,7 @@ def test_a_file_that_is_wrong_as_a_whole_says_why(text, said):
 def test_an_alias_bomb_is_refused_before_it_expands():
     lines = [f"k{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(30)]
     (message,) = problems("\n".join(["k0: &a0 [x]", *lines]))
-    assert "with its aliases written out" in message
+    assert "with any aliases written out" in message
 
 
 def test_a_message_cannot_carry_control_characters_to_a_terminal():
