@@ -1,7 +1,8 @@
 """Anthropic through Messages."""
 
+import asyncio
 import logging
-from functools import cached_property
+from functools import lru_cache
 from typing import Literal, cast
 
 import anthropic
@@ -29,6 +30,8 @@ _FLAWS: dict[str | None, Literal["refused", "truncated"] | None] = {
 class AnthropicTransport:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # Pooled connections die with their event loop, so a new loop gets a new client.
+        self._client = lru_cache(maxsize=1)(self._connect)
 
     def options(self, model: str) -> dict[str, str | int]:
         return {"api": "messages"}
@@ -52,8 +55,7 @@ class AnthropicTransport:
         # Raised out here so that the SDK's error, which may quote evidence, is not its context.
         raise failure
 
-    @cached_property
-    def _client(self) -> anthropic.AsyncAnthropic:
+    def _connect(self, _: asyncio.AbstractEventLoop) -> anthropic.AsyncAnthropic:
         check_credentials("anthropic")
         logging.getLogger("anthropic._base_client").addFilter(_holds_no_prompt)
         return anthropic.AsyncAnthropic(
@@ -74,7 +76,7 @@ class AnthropicTransport:
         if effort := setup.settings.get("reasoning_effort"):
             # Which efforts exist depends on the model, so the server is the judge of that.
             config["effort"] = cast(Literal["low"], effort)
-        message = await self._client.messages.create(
+        message = await self._client(asyncio.get_running_loop()).messages.create(
             model=setup.model.partition(":")[2],
             system=prompt.system or omit,
             messages=[{"role": "user", "content": [_part(block) for block in prompt.blocks]}],

@@ -3,8 +3,9 @@
 Compatible servers that offer Responses tend to ignore its schema without a word.
 """
 
+import asyncio
 import re
-from functools import cached_property
+from functools import lru_cache
 from typing import cast
 
 import openai
@@ -32,6 +33,8 @@ _GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
 class OpenAITransport:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # Pooled connections die with their event loop, so a new loop gets a new client.
+        self._client = lru_cache(maxsize=1)(self._connect)
 
     def options(self, model: str) -> dict[str, str | int]:
         name, own_server = model.partition(":")[2], uses_own_server("openai")
@@ -65,8 +68,7 @@ class OpenAITransport:
         # Raised out here so that the SDK's error, which may quote evidence, is not its context.
         raise failure
 
-    @cached_property
-    def _client(self) -> openai.AsyncOpenAI:
+    def _connect(self, _: asyncio.AbstractEventLoop) -> openai.AsyncOpenAI:
         check_credentials("openai")
         return openai.AsyncOpenAI(
             api_key=api_key("openai") or "none",
@@ -83,7 +85,7 @@ class OpenAITransport:
             type="json_schema", name="reply", schema=schema, strict=True
         )
         content: list[ResponseInputContentParam] = [_part(b, explicit) for b in prompt.blocks]
-        response = await self._client.responses.create(
+        response = await self._client(asyncio.get_running_loop()).responses.create(
             model=setup.model.partition(":")[2],
             instructions=prompt.system or omit,
             input=[{"role": "user", "content": content}],
@@ -122,7 +124,7 @@ class OpenAITransport:
         messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": prompt.user}]
         if prompt.system:
             messages.insert(0, {"role": "system", "content": prompt.system})
-        response = await self._client.chat.completions.create(
+        response = await self._client(asyncio.get_running_loop()).chat.completions.create(
             model=setup.model.partition(":")[2],
             messages=messages,
             response_format=(

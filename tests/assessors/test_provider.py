@@ -1,5 +1,6 @@
 """Both SDKs over HTTP on loopback. `model` runs a test once for each of the three APIs."""
 
+import asyncio
 import json
 import logging
 import socket
@@ -211,6 +212,11 @@ async def test_a_mangled_key_fails_for_good_without_a_call(model, server, monkey
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, "“test-key”")
     assert ((await model.failure(GOOD)).failure, server.calls) == ("auth", [])
+
+
+async def test_an_assessor_outlives_an_event_loop(model):
+    for _ in range(2):
+        assert (await asyncio.to_thread(asyncio.run, model.assess())).claims
 
 
 async def test_missing_usage_is_estimated(model, server):
