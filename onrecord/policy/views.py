@@ -16,7 +16,7 @@ from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Decision, Outcome, Reason
 from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Wait
-from onrecord.policy.verdicts import Quote, Usage
+from onrecord.policy.verdicts import SETTLED, Quote, Usage
 from onrecord.rubrics.schema import CallTool, State
 
 Status = Literal["working", "waiting", "awaiting_approval", "closed"]
@@ -78,6 +78,8 @@ class Case(Frozen):
     subject: str | None
     previous: str | None
     question_budget: int
+    progress: tuple[int, int]
+    """Required criteria settled, and their number. Safe to show the respondent."""
     usage: Usage
     opened_at: datetime
     updated_at: datetime
@@ -125,6 +127,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         subject=terms.subject,
         previous=terms.previous,
         question_budget=state.rubric.budget.questions,
+        progress=_progress(state),
         usage=state.usage,
         opened_at=state.opened_at,
         updated_at=state.at,
@@ -180,6 +183,17 @@ def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
         requested_at=pending.since,
         expires_at=min(pending.since + state.rubric.approval.expires, state.deadline),
     )
+
+
+def _progress(state: CaseState) -> tuple[int, int]:
+    """What internal evidence settled is not counted, or the count would give it away."""
+    internal = {item.id for item in state.evidence if item.internal}
+    verdicts = [state.verdict(each.id) for each in state.criteria if each.required]
+    done = sum(
+        verdict.state in SETTLED and not internal.intersection(q.evidence for q in verdict.quotes)
+        for verdict in verdicts
+    )
+    return done, len(verdicts)
 
 
 def _criteria(state: CaseState) -> dict[str, CriterionResult]:

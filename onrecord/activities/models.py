@@ -1,0 +1,94 @@
+"""Calls a model with what a sealed entry holds, and nothing else."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from onrecord.activities.liveness import heartbeating, is_last_attempt, patiently
+from onrecord.activities.payloads import ASSESS, SELECT, Task
+from onrecord.assessors.base import Assessor, ModelError
+from onrecord.cases.casebook import Casebook
+from onrecord.errors import InputError
+from onrecord.policy.events import Assessed, Balloted, Picked, Snapshotted
+from onrecord.policy.evidence import Content
+from onrecord.policy.requests import Pick, Request
+from onrecord.policy.validation import unassessed, validate
+from onrecord.policy.verdicts import Usage
+
+_OPTION_ID = re.compile(r"o[0-9a-f]{10}")
+
+
+@dataclass(frozen=True)
+class Models:
+    casebook: Casebook
+    assessors: Callable[[str], Assessor]
+
+    @activity.defn(name=ASSESS)
+    async def assess(self, task: Task) -> Assessed:
+        """One attempt is one call, so the attempt's number is what this has cost the budget."""
+        info = activity.info()
+        async with heartbeating():
+            request, contents = await patiently(lambda: self._request(task))
+            try:
+                reply = await self._assessor(request.setup.model).assess(request)
+            except ModelError as error:
+                activity.logger.warning("the assessor failed: %s", error)
+                if error.retryable and not is_last_attempt():
+                    raise _for_retry(error) from None
+                verdicts = unassessed((each.id for each in request.criteria), error.failure)
+                usage = Usage(calls=info.attempt - (error.failure == "budget"))
+                return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
+            verdicts = await patiently(lambda: validate(request, reply, contents))
+        usage = reply.usage.model_copy(update={"calls": info.attempt})
+        return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
+
+    @activity.defn(name=SELECT)
+    async def select(self, task: Task) -> Picked:
+        failure = None
+        async with heartbeating():
+            record = await patiently(lambda: self.casebook.read(task.case, task.head))
+            _, event = record.events[-1]
+            assert isinstance(event, Balloted)
+            began = time.monotonic()
+            try:
+                pick = await self._assessor(event.ballot.setup.model).select(event.ballot)
+            except ModelError as error:
+                activity.logger.warning("the selector failed: %s", error)
+                pick, failure = Pick(), error.failure
+        seconds = round(time.monotonic() - began, 3)
+        return Picked(at=event.at, pick=_without_text(pick), failure=failure, seconds=seconds)
+
+    def _request(self, task: Task) -> tuple[Request, dict[str, Content]]:
+        record = self.casebook.read(task.case, task.head)
+        _, event = record.events[-1]
+        assert isinstance(event, Snapshotted)
+        return record.request(event.snapshot, task.call), record.contents(event.snapshot.plan)
+
+    def _assessor(self, model: str) -> Assessor:
+        try:
+            return self.assessors(model)
+        except InputError as error:
+            raise ModelError("rejected", str(error)) from None
+
+
+def _for_retry(error: ModelError) -> ApplicationError:
+    delay = None if error.retry_after is None else timedelta(seconds=max(error.retry_after, 0.01))
+    return ApplicationError(str(error), type=error.failure, next_retry_delay=delay)
+
+
+def _without_text(pick: Pick) -> Pick:
+    """Whatever a selector wrote in place of an id or a number stays out of the record."""
+    is_id = pick.option is None or _OPTION_ID.fullmatch(pick.option)
+    is_number = pick.confidence is None or math.isfinite(pick.confidence)
+    return Pick(
+        option=pick.option if is_id else "unknown",
+        confidence=pick.confidence if is_number else None,
+        malformed=pick.malformed or not is_number,
+        usage=pick.usage.model_copy(update={"calls": 1}),
+    )

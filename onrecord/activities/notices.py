@@ -1,0 +1,75 @@
+"""Words each notice from the record. Those for the respondent draw on no evidence at all."""
+
+from typing import assert_never
+
+from pydantic import JsonValue
+
+from onrecord.cases import wording
+from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.handoff import handoff
+from onrecord.outbound.notices import Notice
+from onrecord.policy.amendments import NoticeKind
+from onrecord.policy.views import approval_request
+
+FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
+
+
+def notice_id(case: str, sequence: int, kind: NoticeKind) -> str:
+    return f"{case}-{sequence}-{kind}"
+
+
+def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
+    """The same record always gives the same notice, so a retry repeats it exactly."""
+    terms = record.state.terms
+    subject, text, data = _word(record, kind)
+    return Notice(
+        id=notice_id(record.case, record.head.sequence, kind),
+        kind=kind,
+        case=record.case,
+        at=record.state.at,
+        subject=" ".join(subject.split()),
+        text=text,
+        data={"about": terms.subject, "context": {**terms.context}, **data},
+        recipient=terms.email if kind in FOR_RESPONDENT else None,
+        link=link,
+    )
+
+
+def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, JsonValue]]:
+    state = record.state
+    title, who = state.rubric.title or state.rubric.name, state.terms.subject or record.case
+    match kind:
+        case "question" | "reminder":
+            question = state.open_question
+            assert question is not None
+            subject = f"{title}: a question" if kind == "question" else f"Reminder: {title}"
+            shown = question.model_dump(mode="json", include={"id", "criterion", "text", "why"})
+            return subject, question.text, {"question": shown}
+        case "message":
+            assert state.pending is not None
+            text = approval_request(state, state.pending).text or ""
+            return title, text, {"message": text}
+        case "approval":
+            assert state.pending is not None
+            request = approval_request(state, state.pending)
+            text = (
+                "This waits for approval until "
+                f"{request.expires_at:%Y-%m-%d %H:%M} UTC:\n\n{wording.action(request)}\n\n"
+                f"onrecord approve {record.case} --approval {request.id} --by NAME"
+            )
+            return f"Approval needed: {who}", text, {"approval": request.model_dump(mode="json")}
+        case "handoff":
+            summary = handoff(record)
+            return (
+                f"Hand-off: {who}",
+                summary.markdown(),
+                {"handoff": summary.model_dump(mode="json")},
+            )
+        case "result":
+            case = record.view()
+            lines = [wording.ending(case.outcome, case.reason), *wording.result(case)]
+            fields = {"outcome", "reason", "decision", "needs_confirmation", "gaps", "head"}
+            result = case.model_dump(mode="json", include=fields | {"score", "coverage", "bounds"})
+            return f"Result: {who}", "\n".join(lines), {"result": result}
+        case _:
+            assert_never(kind)

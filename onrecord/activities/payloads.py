@@ -1,0 +1,67 @@
+"""What workflows and activities hand each other. Running workflows hold these, so only add."""
+
+from datetime import datetime
+
+from onrecord.frozen import Frozen
+from onrecord.policy.amendments import NoticeKind
+from onrecord.policy.events import Balloted, Event, Snapshotted
+from onrecord.policy.steps import Assess, Select
+from onrecord.policy.verdicts import Verdict
+from onrecord.record.entries import Head
+
+SEAL = "onrecord.seal"
+ASSESS = "onrecord.assess"
+SELECT = "onrecord.select"
+SURVEY = "onrecord.survey"
+CALL_TOOL = "onrecord.call_tool"
+ROUTE = "onrecord.route"
+DELIVER = "onrecord.deliver"
+ARCHIVE = "onrecord.archive"
+
+
+class Sealing(Frozen):
+    case: str
+    after: Head | None
+    at: datetime
+    events: tuple[Event, ...]
+    step: Assess | Select | None = None
+    """A step whose request must be sealed with the events, before any model sees it."""
+
+
+class Sealed(Frozen):
+    head: Head
+    request: Snapshotted | Balloted | None = None
+    """The event that the step became."""
+    checked: dict[str, Verdict] = {}
+    """The verdicts of the snapshot's deterministic checks."""
+    notices: tuple[NoticeKind, ...] = ()
+    """What the entry gives rise to, of the kinds that some channel carries."""
+
+
+class Task(Frozen):
+    """Points at the sealed entry that says what to do. An activity is given nothing else."""
+
+    case: str
+    head: Head
+    call: int = 0
+
+
+class Sending(Frozen):
+    case: str
+    head: Head
+    kinds: tuple[NoticeKind, ...]
+    channel: str | None = None
+    """Only this channel, when a failed notice is sent again."""
+
+
+class Delivery(Frozen):
+    case: str
+    head: Head
+    kind: NoticeKind
+    channel: str
+
+
+class Archiving(Frozen):
+    case: str
+    run: str
+    last: bool

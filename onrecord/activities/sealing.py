@@ -1,0 +1,96 @@
+"""Seals a case's events, and with them whatever a model is about to be given."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from onrecord.activities.liveness import final_if_erased
+from onrecord.activities.payloads import SEAL, Sealed, Sealing
+from onrecord.assessors.base import Assessor
+from onrecord.assessors.checks import run_checks
+from onrecord.assessors.retrieval import retrieve
+from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.casebook import Casebook
+from onrecord.errors import OnrecordError
+from onrecord.outbound.channels import Channels
+from onrecord.policy.events import Balloted, Received, Snapshotted
+from onrecord.policy.messages import Extend
+from onrecord.policy.notices import notices_for
+from onrecord.policy.requests import Ballot, Setup
+from onrecord.policy.snapshots import Plan, Snapshot
+from onrecord.policy.steps import Assess
+from onrecord.policy.validation import validate
+from onrecord.policy.verdicts import Verdict
+from onrecord.record.entries import Superseded
+
+
+@dataclass(frozen=True)
+class Sealer:
+    casebook: Casebook
+    assessors: Callable[[str], Assessor]
+    channels: Channels
+    index: Callable[[CaseRecord], None]
+
+    @activity.defn(name=SEAL)
+    async def seal(self, sealing: Sealing) -> Sealed:
+        try:
+            with final_if_erased():
+                return await asyncio.to_thread(self._seal, sealing)
+        except Superseded:
+            raise ApplicationError(
+                "a later attempt sealed this entry", type="superseded", non_retryable=True
+            ) from None
+
+    def _seal(self, sealing: Sealing) -> Sealed:
+        request = self._request(sealing)
+        events = (*sealing.events, request) if request else sealing.events
+        record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at)
+        if any(isinstance(e, Received) and isinstance(e.message.body, Extend) for e in events):
+            self.casebook.records.extend_locks(record.case, record.state.keep_until)
+        if not request or not sealing.after:
+            self.index(record)
+        return Sealed(
+            head=record.head,
+            request=request,
+            checked=_check(record, request.snapshot) if isinstance(request, Snapshotted) else {},
+            notices=tuple(filter(self.channels.names_for, notices_for(record.state, events[-1]))),
+        )
+
+    def _request(self, sealing: Sealing) -> Snapshotted | Balloted | None:
+        if sealing.step is None:
+            return None
+        record = self.casebook.preview(sealing.case, sealing.after, sealing.events)
+        terms = record.state.terms
+        if isinstance(sealing.step, Assess):
+            return Snapshotted(at=sealing.at, snapshot=self._snapshot(record, sealing.step.plan))
+        ballot = Ballot(setup=self._setup(terms.selector or terms.model), **dict(sealing.step))
+        return Balloted(at=sealing.at, ballot=ballot)
+
+    def _snapshot(self, record: CaseRecord, plan: Plan) -> Snapshot:
+        setup, excerpts = self._setup(record.state.terms.model), {}
+        if setup.room is not None:
+            passages = record.passages(plan)
+            for call, ids in enumerate(plan.calls):
+                criteria = tuple(map(record.state.criterion, ids))
+                if (spans := retrieve(criteria, passages, setup.room)) is not None:
+                    excerpts[call] = spans
+        return Snapshot(plan=plan, setup=setup, excerpts=excerpts)
+
+    def _setup(self, model: str) -> Setup:
+        try:
+            return self.assessors(model).setup()
+        except OnrecordError:
+            # The call will fail for the same reason, and the rubric's fallback will run.
+            return Setup(model=model, prompt="unavailable")
+
+
+def _check(record: CaseRecord, snapshot: Snapshot) -> dict[str, Verdict]:
+    """Checks cost nothing and cannot be down, so they run here, as soon as the lock is on."""
+    if not snapshot.plan.checks:
+        return {}
+    request = record.check_request(snapshot)
+    reply = run_checks(request.criteria, request.passages)
+    return validate(request, reply, record.contents(snapshot.plan))

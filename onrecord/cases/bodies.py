@@ -1,0 +1,58 @@
+"""What an entry's encrypted body holds. See docs/record-contents.md."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import ValidationError
+
+from onrecord.errors import DamagedError
+from onrecord.frozen import Frozen
+from onrecord.policy.amendments import Amendment, Archived
+from onrecord.policy.events import Decided, Event, Observed, Received
+from onrecord.policy.evidence import Blob, Submission
+from onrecord.policy.messages import Submit
+from onrecord.record.entries import Entry
+
+
+class Body(Frozen):
+    """The events since the workflow's last entry, or one amendment."""
+
+    format: Literal[1] = 1
+    events: tuple[Event, ...] = ()
+    amendment: Amendment | None = None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Body":
+        try:
+            return cls.model_validate_json(entry.body)
+        except ValidationError:
+            raise DamagedError(
+                f"entry {entry.head.sequence} holds something that this version of onrecord "
+                "cannot read; if a later version wrote it, upgrade"
+            ) from None
+
+    def encode(self) -> bytes:
+        return self.model_dump_json().encode()
+
+    @property
+    def kind(self) -> str:
+        """What the public header calls the entry."""
+        if self.amendment:
+            return self.amendment.type
+        last = self.events[-1]
+        return "closing" if isinstance(last, Decided) and last.receipt.closure else last.type
+
+    @property
+    def blobs(self) -> tuple[Blob, ...]:
+        if isinstance(self.amendment, Archived):
+            return (self.amendment.history,)
+        items = (item for event in self.events for item in submissions(event))
+        parts = (part for item in items for part in (item.content, item.original))
+        return tuple(dict.fromkeys(part for part in parts if isinstance(part, Blob)))
+
+
+def submissions(event: Event) -> Iterator[Submission]:
+    if isinstance(event, Received) and isinstance(event.message.body, Submit):
+        yield from event.message.body.items
+    elif isinstance(event, Observed):
+        yield from event.items

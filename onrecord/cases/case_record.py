@@ -1,0 +1,162 @@
+"""A case as its record tells it, with no help from Temporal."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from onrecord.cases.bodies import Body, submissions
+from onrecord.errors import DamagedError, NotFoundError
+from onrecord.policy import snapshots, transitions, views
+from onrecord.policy.amendments import Amendment
+from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
+from onrecord.policy.evidence import Blob, Content, Item, Submission
+from onrecord.policy.receipts import Receipt, Result
+from onrecord.policy.requests import Passage, Pick, Request
+from onrecord.policy.snapshots import Plan, Snapshot
+from onrecord.policy.state import CaseState
+from onrecord.policy.validation import unassessed
+from onrecord.policy.verdicts import Usage
+from onrecord.record.entries import Entry, Head
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One event, the entry that sealed it, and the state on either side of it."""
+
+    entry: Head
+    event: Event
+    before: CaseState | None
+    after: CaseState
+
+
+@dataclass(frozen=True)
+class CaseRecord:
+    """Immutable, so it can be cached and shared. Documents are fetched when first needed."""
+
+    head: Head
+    state: CaseState
+    fetch: Callable[[Blob], bytes]
+    events: tuple[tuple[Head, Event], ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+    submissions: tuple[Submission, ...] = ()
+    results: dict[str, Result] = field(default_factory=dict)
+    """How each completed decision ended, by receipt id."""
+    size: int = 0
+    """Roughly how many bytes this holds once every document is fetched."""
+    _documents: dict[str, Content] = field(default_factory=dict, repr=False)
+    """By digest, so every extension of this record can share it."""
+
+    @classmethod
+    def read(cls, entries: Iterable[Entry], fetch: Callable[[Blob], bytes]) -> "CaseRecord":
+        record = None
+        for entry in entries:
+            body = Body.of(entry)
+            record = (record or cls.begin(entry.head, body, fetch)).extended(entry.head, body)
+        if record is None:
+            raise NotFoundError("the record has no entry yet")
+        return record
+
+    @classmethod
+    def begin(cls, head: Head, body: Body, fetch: Callable[[Blob], bytes]) -> "CaseRecord":
+        """An empty record, for `body` to extend."""
+        if not body.events or not isinstance(opened := body.events[0], Opened):
+            raise DamagedError(f"entry {head.sequence} should open the case, and does not")
+        return cls(head=head, state=transitions.begin(opened), fetch=fetch)
+
+    def extended(self, head: Head, body: Body) -> "CaseRecord":
+        state, results, added = self.state, dict(self.results), list[Submission]()
+        for event in body.events:
+            known = len(state.evidence)
+            state = transitions.apply(state, event)
+            if len(state.evidence) > known:
+                added.extend(submissions(event))
+            if state.last_result:
+                results.update([state.last_result])
+        stored = sum(item.content.size for item in added if isinstance(item.content, Blob))
+        return replace(
+            self,
+            head=head,
+            state=state,
+            events=(*self.events, *((head, event) for event in body.events)),
+            amendments=(*self.amendments, body.amendment) if body.amendment else self.amendments,
+            submissions=(*self.submissions, *added),
+            results=results,
+            size=self.size + 8 * stored + 8000 * len(body.events),
+        )
+
+    @property
+    def case(self) -> str:
+        return self.state.terms.case
+
+    def view(self) -> views.Case:
+        return views.view(self.state, self.amendments, self.head.digest)
+
+    def moments(self) -> Iterator[Moment]:
+        before = None
+        for entry, event in self.events:
+            after = transitions.apply(before or self.state, event)
+            yield Moment(entry, event, before, after)
+            before = after
+
+    def receipts(self) -> Iterator[Receipt]:
+        """Every decision, each completed by its observed result."""
+        for _, event in self.events:
+            if isinstance(event, Decided):
+                result = "closed" if event.receipt.closure else self.results.get(event.receipt.id)
+                yield event.receipt.model_copy(update={"result": result})
+
+    def interruption(self) -> tuple[Event, ...]:
+        """Events that end whatever the last entry began, for when its result is lost for good."""
+        state, pending = self.state, self.state.pending
+        if state.assessing and state.plan:
+            ids = (*chain.from_iterable(state.plan.calls), *state.plan.checks)
+            usage = Usage(calls=len(state.plan.calls))
+            return (Assessed(at=state.at, verdicts=unassessed(ids, "timeout"), usage=usage),)
+        if state.selecting and not state.selecting.picked:
+            return (Picked(at=state.at, pick=Pick(usage=Usage(calls=1)), failure="timeout"),)
+        if pending and pending.stage == "dispatched" and not pending.question:
+            id = pending.receipt.id
+            return (Observed(at=state.at, receipt=id, result="failed", problem="interrupted"),)
+        return ()
+
+    def item(self, id: str) -> Item:
+        number = int(id[1:]) if id[:1] == "e" and id[1:].isdecimal() and len(id) < 9 else 0
+        if not 1 <= number <= len(self.submissions):
+            raise NotFoundError(f"{self.case} has no evidence with that id")
+        submission = self.submissions[number - 1]
+        content = submission.content
+        if isinstance(content, Blob):
+            if content.digest not in self._documents:
+                self._documents[content.digest] = Content.model_validate_json(self.fetch(content))
+            content = self._documents[content.digest]
+        return Item(id=id, submission=submission, content=content)
+
+    def seen(self, plan: Plan) -> list[Item]:
+        """The evidence of one snapshot, as it was then."""
+        return [self.item(id) for id in plan.evidence_ids]
+
+    def contents(self, plan: Plan) -> dict[str, Content]:
+        return {item.id: item.content for item in self.seen(plan)}
+
+    def passages(self, plan: Plan) -> tuple[Passage, ...]:
+        return snapshots.passages(self.seen(plan))
+
+    def request(self, snapshot: Snapshot, call: int, state: CaseState | None = None) -> Request:
+        """One of a snapshot's model calls. For an earlier snapshot, give the state at the time."""
+        state, plan = state or self.state, snapshot.plan
+        return Request(
+            setup=snapshot.setup,
+            purpose="screen" if state.choosing_variant else state.terms.mode,
+            description=state.rubric.description,
+            criteria=tuple(map(state.criterion, plan.calls[call])),
+            passages=snapshots.passages(self.seen(plan), snapshot.excerpts.get(call)),
+            flaws={id: plan.flaws[id] for id in plan.calls[call] if id in plan.flaws},
+            tokens=plan.tokens,
+        )
+
+    def check_request(self, snapshot: Snapshot, state: CaseState | None = None) -> Request:
+        """What a snapshot's deterministic checks are given: all of the evidence, always."""
+        criteria = tuple(map((state or self.state).criterion, snapshot.plan.checks))
+        return Request(
+            setup=snapshot.setup, criteria=criteria, passages=self.passages(snapshot.plan)
+        )

@@ -1,0 +1,89 @@
+"""The policy's enums in plain words, for every page, message and report."""
+
+import json
+
+from onrecord.policy.receipts import Outcome, Reason
+from onrecord.policy.views import ApprovalRequest, Case
+from onrecord.rubrics.schema import State
+
+STATES: dict[State, str] = {
+    State.NOT_OBSERVED: "not observed",
+    State.WEAK: "weak",
+    State.SUFFICIENT: "sufficient",
+    State.NEGATIVE: "negative",
+    State.UNAVAILABLE: "unavailable",
+    State.DECLINED: "declined",
+    State.UNASSESSED: "unassessed",
+}
+
+REASONS: dict[Reason, str] = {
+    "criteria_settled": "every required criterion is settled",
+    "nothing_left_to_ask": "gaps remain, and nothing more may be asked or tried",
+    "gaps_in_evidence": "the evidence leaves gaps",
+    "question_budget": "the budget for questions is spent",
+    "model_call_budget": "the budget for model calls is spent",
+    "token_budget": "the budget for tokens is spent",
+    "tool_call_budget": "the budget for tool calls is spent",
+    "deadline": "the deadline passed",
+    "assessment_failed": "the assessor failed, which says nothing about the subject",
+    "selection_failed": "the selector gave no usable pick",
+    "rubric_action": "the rubric calls for it",
+    "person_requested": "the respondent asked for a person",
+    "cancelled": "someone stopped it",
+}
+
+CAUSES: dict[str, str] = {
+    "malformed": "The model's reply could not be read.",
+    "refused": "The model refused.",
+    "truncated": "The model's reply was cut short.",
+    "omitted": "The model left this criterion out.",
+    "repeated": "The model judged this criterion twice.",
+    "unknown_state": "The model gave an unknown state.",
+    "bad_score": "The model's score was off the scale.",
+    "no_quote": "The model quoted nothing.",
+    "invented_quote": "The model quoted words that are not in the evidence.",
+    "throttled": "The provider was throttling requests.",
+    "unreachable": "The model could not be reached.",
+    "timeout": "The model did not answer in time.",
+    "server_error": "The provider had an error.",
+    "quota": "The provider's quota or credit is spent.",
+    "auth": "The provider refused the API key.",
+    "rejected": "The request was refused; the worker's log says why.",
+    "budget": "The budget did not cover the call.",
+    "abstained": "The assessor abstained.",
+}
+
+
+def ending(outcome: Outcome | None, reason: Reason | None, criterion: str | None = None) -> str:
+    if outcome is None or reason is None:
+        return "The case is still open."
+    because = f" ({criterion})" if criterion else ""
+    return f"{outcome.capitalize()}: {REASONS[reason]}{because}."
+
+
+def result(case: Case) -> list[str]:
+    """The decision, the score with its coverage and bounds, and the gaps: never one alone."""
+    lower, upper = case.bounds
+    score = "none" if case.score is None else f"{case.score:.0%}"
+    lines = [
+        f"Score {score}, coverage {case.coverage:.0%}, bounds {lower:.0%} to {upper:.0%}.",
+        f"Gaps: {', '.join(case.gaps) or 'none'}.",
+    ]
+    return [f"Decision: {decision(case)}.", *lines] if case.decision else lines
+
+
+def decision(case: Case) -> str:
+    if case.overrides:
+        by = case.overrides[-1].by
+        return f"{case.decision}, by {by}'s override of {case.original_decision}"
+    if case.needs_confirmation:
+        return "reject, recommended only, until a named person confirms it"
+    return (
+        f"reject, confirmed by {case.confirmation.by}" if case.confirmation else f"{case.decision}"
+    )
+
+
+def action(request: ApprovalRequest) -> str:
+    if request.tool:
+        return f"Call {request.tool} with {json.dumps(request.arguments, ensure_ascii=False)}"
+    return f"{'Ask' if request.action == 'ask' else 'Tell'} the respondent: {request.text}"

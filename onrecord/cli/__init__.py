@@ -1,0 +1,82 @@
+"""The command line. Exit status is 0 for success, 1 for a failure, and 2 for bad usage or input."""
+
+import io
+import sys
+
+import typer
+
+from onrecord.cli import (
+    cases,
+    doctor,
+    evals,
+    gate,
+    interview,
+    judge,
+    listing,
+    lookback,
+    read,
+    records,
+    rubric,
+    screen,
+    serve,
+    stack,
+    steering,
+    worker,
+)
+from onrecord.cli.running import print_json, say
+from onrecord.errors import InputError, OnrecordError
+
+_TOPICS = {
+    "Cases": (interview, cases, screen, listing),
+    "Acting on a case": (steering,),
+    "Looking back": (lookback, records),
+    "Rubrics and quality": (read, judge, evals, gate),
+    "Running it": (stack, worker, serve, doctor),
+}
+
+
+def _build() -> typer.Typer:
+    app = typer.Typer(
+        help="Durable, rubric-driven interviews and decisions that can prove what they saw.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # Rich's tracebacks can show evidence held in variables.
+    )
+    app.callback()(_options)
+    for topic, modules in _TOPICS.items():
+        for module in modules:
+            for each in (*module.app.registered_commands, *module.app.registered_groups):
+                each.rich_help_panel = topic
+            app.add_typer(module.app)
+    app.add_typer(rubric.app, name="rubric", rich_help_panel="Rubrics and quality")
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"onrecord {version('onrecord')}")
+        raise typer.Exit
+
+
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True),
+) -> None:
+    pass
+
+
+app = _build()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A narrow encoding must not cost the result.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="onrecord")
+    except OnrecordError as error:
+        say(f"error: {error}", err=True)
+        if "--json" in sys.argv:
+            print_json({"error": {"type": type(error).__name__, "message": str(error)}})
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,5 @@
+"""Checks."""
+
+import typer
+
+app = typer.Typer()

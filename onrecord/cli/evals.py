@@ -1,0 +1,5 @@
+"""Evals."""
+
+import typer
+
+app = typer.Typer()

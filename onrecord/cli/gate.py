@@ -1,0 +1,5 @@
+"""The gate."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Judging."""
+
+import typer
+
+app = typer.Typer()

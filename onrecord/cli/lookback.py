@@ -1,0 +1,5 @@
+"""Looking back."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Records."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Screening."""
+
+import typer
+
+app = typer.Typer()

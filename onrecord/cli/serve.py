@@ -1,0 +1,5 @@
+"""The web server."""
+
+import typer
+
+app = typer.Typer()

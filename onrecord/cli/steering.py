@@ -1,0 +1,117 @@
+"""What named people do to a case."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from onrecord.cli.running import (
+    AsJson,
+    By,
+    CaseId,
+    Reason,
+    print_case,
+    print_json,
+    say,
+    with_client,
+)
+
+app = typer.Typer()
+
+_Approval = Annotated[
+    str | None, typer.Option(metavar="ID", help="The request that you saw. Any other is refused.")
+]
+
+
+class _Decision(StrEnum):
+    PASS = "pass"
+    HOLD = "hold"
+    REJECT = "reject"
+
+
+@app.command()
+def approve(
+    case: CaseId, by: By, approval: _Approval = None, reason: Reason = None, as_json: AsJson = False
+) -> None:
+    """Approve the action that is waiting, or confirm a rejection."""
+    print_case(lambda c: c.approve(case, by=by, approval=approval, reason=reason), as_json)
+
+
+@app.command()
+def deny(
+    case: CaseId, by: By, approval: _Approval = None, reason: Reason = None, as_json: AsJson = False
+) -> None:
+    """Refuse the action that is waiting, or turn a rejection into a hold."""
+    print_case(lambda c: c.deny(case, by=by, approval=approval, reason=reason), as_json)
+
+
+@app.command()
+def override(
+    case: CaseId,
+    decision: Annotated[_Decision, typer.Argument(case_sensitive=False)],
+    by: By,
+    reason: Annotated[str, typer.Option(help="Why. It is recorded.")],
+    as_json: AsJson = False,
+) -> None:
+    """Put your decision in force, beside the original."""
+    print_case(lambda c: c.override(case, decision.value, by=by, reason=reason), as_json)
+
+
+@app.command()
+def take_over(case: CaseId, by: By, as_json: AsJson = False) -> None:
+    """Stop the questions, and deal with the case yourself."""
+    print_case(lambda client: client.take_over(case, by=by), as_json)
+
+
+@app.command()
+def hand_back(case: CaseId, by: By, as_json: AsJson = False) -> None:
+    """Let the questions go on."""
+    print_case(lambda client: client.hand_back(case, by=by), as_json)
+
+
+@app.command()
+def extend(
+    case: CaseId,
+    duration: Annotated[str, typer.Argument(help="How much longer, such as 3d.")],
+    by: By,
+    as_json: AsJson = False,
+) -> None:
+    """Move the deadline."""
+    print_case(lambda client: client.extend(case, duration, by=by), as_json)
+
+
+@app.command()
+def pin(case: CaseId, criterion: str, by: By, as_json: AsJson = False) -> None:
+    """Choose the criterion of the next action yourself."""
+    print_case(lambda client: client.pin(case, criterion, by=by), as_json)
+
+
+@app.command()
+def cancel(
+    case: CaseId,
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="Who is doing this.")] = None,
+    reason: Reason = None,
+    as_json: AsJson = False,
+) -> None:
+    """Close a case without a result. Its record stays."""
+    print_case(lambda client: client.cancel(case, by=by, reason=reason), as_json)
+
+
+@app.command()
+def handoff(case: CaseId, as_json: AsJson = False) -> None:
+    """Print the facts, their quotes and what is unknown, as Markdown."""
+    summary = with_client(lambda client: client.handoff(case))
+    print_json(summary) if as_json else say(summary.markdown().rstrip())
+
+
+@app.command()
+def resend(case: CaseId, as_json: AsJson = False) -> None:
+    """Send a case's failed notices again."""
+    count = with_client(lambda client: client.resend(case))
+    print_json({"resent": count}) if as_json else say(f"Notices being sent again: {count}.")
+
+
+@app.command()
+def recover(case: CaseId, as_json: AsJson = False) -> None:
+    """Resume an open case from its record, after Temporal lost it."""
+    print_case(lambda client: client.recover(case), as_json)

@@ -1,0 +1,104 @@
+"""What a respondent, or a program that speaks for one, says to an open case.
+
+Each method returns at the next question or the end. With `wait=False` it returns once the message
+is acknowledged, before any model runs. Sending a `message_id` again changes nothing.
+"""
+
+import asyncio
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from onrecord.client.connection import check_id
+from onrecord.client.inputs import File, Input, Retrieved, Upload, as_document
+from onrecord.client.opening import Opening
+from onrecord.errors import InputError
+from onrecord.policy.messages import RequestPerson, Skip, Submit
+from onrecord.policy.views import Case
+
+
+class Conversing(Opening):
+    async def answer(
+        self,
+        case: str,
+        text: str | File | Upload,
+        *,
+        question: str | None = None,
+        corrects: str | None = None,
+        message_id: str | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Answers `question`, by default the latest, or replaces the answer that `corrects` names.
+
+        An email can be the answer. An automatic reply is none, and leaves the case as it was.
+        """
+        if isinstance(text, str):
+            given = [Retrieved((as_document(text, "answer"),), "answer")]
+        else:
+            given = [replace(each, kind="answer") for each in await self._retrieve(text)]
+        if not given:
+            return await self.show(case)
+        return await self._send_item(case, given[0], question, corrects, message_id, wait)
+
+    async def add(
+        self,
+        case: str,
+        evidence: Input | Iterable[Input],
+        *,
+        replaces: str | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Adds documents or notes, each once however often it is given.
+
+        If the case has closed, this starts a linked case with all of the evidence, and returns it.
+        """
+        given = await self._retrieve(evidence)
+        if replaces is None:
+            return await self._give(case, given, wait)
+        if len(given) != 1:
+            raise InputError("one item of evidence can be replaced by exactly one other")
+        id = f"{replaces}/{self._evidence_id(given[0])}"
+        return await self._send_item(case, given[0], None, replaces, id, wait)
+
+    async def skip(
+        self,
+        case: str,
+        *,
+        question: str | None = None,
+        message_id: str | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Declines a question. Its criterion is not scored, and is never asked about again."""
+        said = (question or "").encode(errors="replace")
+        message = self._message(case, Skip(question=question), message_id, said)
+        return await self._send(case, message, wait)
+
+    async def request_person(
+        self, case: str, *, message_id: str | None = None, wait: bool = True
+    ) -> Case:
+        """Escalates the case at once, with its gaps."""
+        return await self._send(case, self._message(case, RequestPerson(), message_id), wait)
+
+    async def _send_item(
+        self,
+        case: str,
+        given: Retrieved,
+        question: str | None,
+        supersedes: str | None,
+        message_id: str | None,
+        wait: bool,
+    ) -> Case:
+        first, *attachments = given.documents
+        staging = self._staging(check_id(case))
+
+        def stage() -> Submit:
+            main = staging.submission(
+                first, given.kind, internal=given.internal, source=given.source
+            )
+            rest = (staging.submission(d, "document", internal=given.internal) for d in attachments)
+            bound = main.model_copy(update={"question": question, "supersedes": supersedes})
+            return Submit(items=(bound, *rest))
+
+        said = json.dumps([question, supersedes]).encode() + given.identity()
+        body = await asyncio.to_thread(stage)
+        return await self._send(case, self._message(case, body, message_id, said), wait)

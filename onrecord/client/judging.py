@@ -1,0 +1,7 @@
+"""Judging"""
+
+from onrecord.client.opening import Opening
+
+
+class Judging(Opening):
+    pass

@@ -1,0 +1,7 @@
+"""Keeping"""
+
+from onrecord.client.steering import Steering
+
+
+class Keeping(Steering):
+    pass

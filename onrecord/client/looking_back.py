@@ -1,0 +1,7 @@
+"""LookingBack"""
+
+from onrecord.client.connection import Connection
+
+
+class LookingBack(Connection):
+    pass

@@ -1,0 +1,196 @@
+"""Gets a message to a case exactly once, and waits for the case to deal with it."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from temporalio.client import (
+    WorkflowExecutionStatus,
+    WorkflowQueryFailedError,
+    WorkflowQueryRejectedError,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateHandle,
+    WorkflowUpdateRPCTimeoutOrCancelledError,
+    WorkflowUpdateStage,
+)
+from temporalio.common import QueryRejectCondition
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError, RPCStatusCode
+
+from onrecord import errors
+from onrecord.cases.case_record import CaseRecord
+from onrecord.client.connection import Connection, check_id, unreachable
+from onrecord.errors import ClosedError, RefusedError, UnavailableError
+from onrecord.policy import admission
+from onrecord.policy.messages import Body, Message
+from onrecord.policy.views import Case
+from onrecord.workflows.interface import Progress
+
+T = TypeVar("T")
+
+ACKNOWLEDGE_SECONDS = 90
+_PASSING = {
+    RPCStatusCode.ABORTED,
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.FAILED_PRECONDITION,
+    RPCStatusCode.INTERNAL,
+    RPCStatusCode.RESOURCE_EXHAUSTED,
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.UNKNOWN,
+}
+
+
+class _Ended(Exception):
+    """Temporal has no running workflow for the case."""
+
+
+class Messaging(Connection):
+    async def wait(self, case: str, *, timeout: float | None = None) -> Case:
+        """The case once it has dealt with every message, or as it is after `timeout` seconds."""
+        with suppress(TimeoutError, _Ended):
+            async with asyncio.timeout(timeout):
+                return await self._poll(check_id(case))
+        return await self.show(case)
+
+    def _message(self, case: str, body: Body, id: str | None = None, said: bytes = b"") -> Message:
+        """The caller's id may be personal, such as an email's Message-ID, so it is digested."""
+        digest = self._records.keyed_digest
+        own = digest("message", f"{case}/{id}".encode(errors="replace")) if id else None
+        return Message(
+            id=(own or secrets.token_hex(16))[:24],
+            digest=digest("said", body.type.encode() + said)[:12],
+            body=body,
+        )
+
+    async def _send(self, case: str, message: Message, wait: bool) -> Case:
+        await asyncio.to_thread(self._records.check_readable, check_id(case))
+        try:
+            update = await self._update(case, "send", message)
+        except (_Ended, ClosedError):
+            state = (await self._read_ended(case)).state
+            if admission.is_repeat(state, (), message):
+                return await self.show(case)
+            raise ClosedError(
+                f"{case} has closed, so this was not recorded. "
+                "To give it new evidence, use `add`, which starts a linked case."
+            ) from None
+        if wait:
+            return await self._outcome(case, update)
+        shown = await self.show(case)
+        # The record can lag a moment behind an acknowledgement.
+        if shown.status == "closed" or message.id in (await self._state(case)).messages:
+            return shown
+        return shown.model_copy(update={"status": "working", "question": None, "approval": None})
+
+    async def _rest(self, case: str) -> Case:
+        """Like `wait`, but told at once instead of polling, for a few events of history."""
+        try:
+            return await self._outcome(case, await self._update(case, "rest"))
+        except _Ended:
+            return (await self._read_ended(case)).view()
+
+    async def _update(self, case: str, name: str, *args: Message) -> WorkflowUpdateHandle[Progress]:
+        handle = await self._handle(case)
+        return await _persistently(
+            lambda: handle.start_update(
+                name, args=args, wait_for_stage=WorkflowUpdateStage.ACCEPTED, result_type=Progress
+            ),
+            check=_raise_if_refused,
+        )
+
+    async def _outcome(self, case: str, update: WorkflowUpdateHandle[Progress]) -> Case:
+        with suppress(
+            RPCError, WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError
+        ):
+            progress = await update.result()
+            if progress.resting:
+                return (await self._read(case, progress.head)).view()
+        _raise_if_cancelled()
+        try:
+            return await self._poll(case)
+        except _Ended:
+            return (await self._read_ended(case)).view()
+
+    async def _poll(self, case: str) -> Case:
+        handle, pause = await self._handle(case), 0.05
+        while True:
+            with suppress(errors.NotFoundError):
+                if (record := await self._read(case)).state.closure:
+                    return record.view()
+            progress = await _persistently(
+                lambda: handle.query(
+                    "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
+                )
+            )
+            if progress.resting:
+                return await self.show(case)
+            await asyncio.sleep(pause := min(1.0, pause * 1.5))
+
+    async def _read_ended(self, case: str) -> CaseRecord:
+        """The record of a case whose workflow has ended, or is sealing its closing entry."""
+        with suppress(_Ended):
+            await self._poll(case)
+        record = await self._read(case)
+        if not record.state.closure:
+            raise RefusedError(
+                f"{case} is open in its record, but Temporal is not running it: it was terminated, "
+                f"or Temporal lost its data. `onrecord recover {case}` resumes it from the record."
+            )
+        return record
+
+
+async def _persistently(
+    attempt: Callable[[], Awaitable[T]], check: Callable[[T], Awaitable[None]] | None = None
+) -> T:
+    """Rides out a restart of Temporal or a worker. Every attempt is safe to repeat."""
+    try:
+        async with asyncio.timeout(ACKNOWLEDGE_SECONDS):
+            while True:
+                try:
+                    result = await attempt()
+                    if check:
+                        await check(result)
+                    return result
+                except WorkflowQueryRejectedError as error:
+                    if error.status is not WorkflowExecutionStatus.CONTINUED_AS_NEW:
+                        raise _Ended from None
+                except RPCError as error:
+                    if error.status is RPCStatusCode.NOT_FOUND:
+                        raise _Ended from None
+                    if error.status not in _PASSING:
+                        raise unreachable(error) from None
+                except (
+                    UnavailableError,
+                    WorkflowQueryFailedError,
+                    WorkflowUpdateRPCTimeoutOrCancelledError,
+                ):
+                    _raise_if_cancelled()
+                await asyncio.sleep(0.2)
+    except TimeoutError:
+        raise UnavailableError(
+            f"No worker answered in {ACKNOWLEDGE_SECONDS} seconds. Run `onrecord doctor`, then try "
+            "again: with the same message id, a message counts once."
+        ) from None
+
+
+async def _raise_if_refused(update: WorkflowUpdateHandle[Progress]) -> None:
+    """Temporal reports a validator's refusal as an update that is already over."""
+    outcome = update._known_outcome  # The SDK has no public way to ask this without waiting.
+    if outcome is None or not outcome.HasField("failure"):
+        return
+    try:
+        await update.result()
+    except WorkflowUpdateFailedError as failed:
+        cause = failed.cause
+        name = cause.type if isinstance(cause, ApplicationError) else None
+        kind = getattr(errors, name or "", UnavailableError)
+        raise kind(getattr(cause, "message", "the message was not acknowledged")) from None
+
+
+def _raise_if_cancelled() -> None:
+    """The SDK turns the cancellation of an update call into an ordinary error."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError

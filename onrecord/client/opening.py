@@ -1,0 +1,227 @@
+"""Starts cases. Starting one twice attaches to it."""
+
+import asyncio
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import reduce
+from pathlib import Path
+
+from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from onrecord.assessors.models import check_model
+from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.staging import Staging
+from onrecord.client import terms as checking
+from onrecord.client.connection import unreachable
+from onrecord.client.inputs import Input, Retrieved, retrieve_all
+from onrecord.client.messaging import Messaging
+from onrecord.errors import ClosedError, InputError, RefusedError, SettingsError
+from onrecord.policy import transitions
+from onrecord.policy.events import Terms
+from onrecord.policy.evidence import Blob, Source, Submission
+from onrecord.policy.messages import Message, Submit
+from onrecord.policy.views import Case
+from onrecord.rubrics.loading import load_rubric
+from onrecord.rubrics.schema import Rubric
+from onrecord.workflows.interface import RUBRIC, STATUS, Run, priority
+
+RubricSource = str | Path | Rubric
+
+
+class Opening(Messaging):
+    async def start(
+        self,
+        rubric: RubricSource,
+        *,
+        evidence: Input | Iterable[Input] = (),
+        key: str | None = None,
+        variant: str | None = None,
+        model: str | None = None,
+        selector: str | None = None,
+        subject: str | None = None,
+        email: str | None = None,
+        context: Mapping[str, str] | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Starts an interview, and returns at its first question or its end.
+
+        With the `key` of an earlier case of this rubric, such as a ticket id, it attaches to
+        that case instead, and gives it whatever evidence is new.
+        """
+        rubric, model = await self._resolve(rubric, model)
+        terms = checking.checked(
+            Terms(
+                case=self._case_id(rubric.name, key),
+                rubric=rubric,
+                model=model,
+                selector=selector,
+                variant=variant,
+                subject=subject or key,
+                email=email,
+                context=dict(context or {}),
+            )
+        )
+        return await self._open(terms, await self._retrieve(evidence), wait)
+
+    async def recover(self, case: str) -> Case:
+        """Resumes an open case from its record, after Temporal lost or terminated its workflow."""
+        record = await self._read(case)
+        if record.state.closure:
+            raise RefusedError(f"{case} has closed, so there is nothing to recover")
+        lost = record.interruption()
+        state = reduce(transitions.apply, lost, record.state)
+        run = Run(origin=state, head=record.events[-1][0], unsealed=lost)
+        if not await self._launch(record.state.terms, run, WorkflowIDReusePolicy.ALLOW_DUPLICATE):
+            raise RefusedError(f"Temporal is still running {case}, so there is nothing to recover")
+        return await self._rest(case)
+
+    async def _resolve(self, rubric: RubricSource, model: str | None) -> tuple[Rubric, str]:
+        """The rubric and the model that a new case would be frozen with."""
+        return await asyncio.to_thread(load_rubric, rubric), model or self.settings.model
+
+    def _case_id(self, scope: str, key: str | None) -> str:
+        if key is None:
+            return f"case-{secrets.token_hex(12)}"
+        if not key.strip():
+            raise InputError("the key is empty; give one that names the case, or none")
+        named = f"{scope}/{key}".encode(errors="surrogatepass")
+        return f"case-{self._records.keyed_digest('case', named)[:24]}"
+
+    async def _retrieve(self, evidence: Input | Iterable[Input]) -> list[Retrieved]:
+        """Reads everything before anything is stored, so one bad file changes nothing."""
+        kept = []
+        for each in await retrieve_all(evidence, self.settings):
+            for document in each.documents:
+                for warning in document.content.warnings:
+                    self._warn(f"{document.name}: {warning}")
+            if each.documents[0].auto_reply:
+                self._warn(f"{each.documents[0].name}: an automatic reply is not evidence")
+            else:
+                kept.append(each)
+        return kept
+
+    async def _open(self, terms: Terms, evidence: Sequence[Retrieved], wait: bool) -> Case:
+        if not await asyncio.to_thread(self._records.exists, terms.case):
+            run = await asyncio.to_thread(self._prepare, terms, evidence)
+            if await self._launch(terms, run):
+                return await (self._rest(terms.case) if wait else self.show(terms.case))
+        return await self._give(terms.case, evidence, wait)
+
+    def _prepare(
+        self, terms: Terms, evidence: Sequence[Retrieved], after: CaseRecord | None = None
+    ) -> Run:
+        """Makes the case's key, and stores its first documents."""
+        for model in filter(None, (terms.model, terms.selector)):
+            # Elsewhere the keys and the weights are the workers' concern, not this process's.
+            check_model(model, self.settings, credentials=self._embedded)
+            if (
+                self._embedded
+                and model.partition(":")[0] == "local"
+                and checking.needs_model(terms)
+            ):
+                from onrecord.assessors.local.download import prepare
+
+                prepare(self.settings)
+        rubric = terms.rubric
+        self._records.create(terms.case, light=rubric.record == "light", subject=terms.subject)
+        staging = self._staging(
+            terms.case, datetime.now(UTC) + rubric.budget.time + rubric.retention
+        )
+        carried = [self._carry_over(after, staging)] if after and after.state.evidence else []
+        return Run(origin=terms, inbox=(*carried, *(self._submit(staging, e) for e in evidence)))
+
+    async def _launch(
+        self,
+        terms: Terms,
+        run: Run,
+        reuse: WorkflowIDReusePolicy = WorkflowIDReusePolicy.REJECT_DUPLICATE,
+    ) -> bool:
+        """False if someone else got there first."""
+        shown = [
+            SearchAttributePair(RUBRIC, terms.rubric.name),
+            SearchAttributePair(STATUS, "working"),
+        ]
+        try:
+            await (await self._temporal()).start_workflow(
+                "onrecord.Case",
+                checking.within_payload_limit(run),
+                id=terms.case,
+                task_queue=self.settings.task_queue,
+                id_reuse_policy=reuse,
+                search_attributes=TypedSearchAttributes(shown),
+                priority=priority(terms.mode),
+            )
+        except WorkflowAlreadyStartedError:
+            return False
+        except RPCError as error:
+            if error.status in (RPCStatusCode.INVALID_ARGUMENT, RPCStatusCode.NOT_FOUND):
+                problem = f"Temporal refused the case: {error}. `onrecord doctor` says what to fix."
+                raise SettingsError(problem) from None
+            raise unreachable(error) from None
+        return True
+
+    async def _give(self, case: str, evidence: Sequence[Retrieved], wait: bool) -> Case:
+        """Gives a case the evidence that it lacks. After its close, that starts a linked case."""
+        while True:
+            state = await self._state(case)
+            evidence = [e for e in evidence if self._evidence_id(e) not in state.messages]
+            if not state.closure:
+                staging = self._staging(case, state.keep_until)
+                try:
+                    for each in evidence:
+                        message = await asyncio.to_thread(self._submit, staging, each)
+                        await self._send(case, message, wait=False)
+                except ClosedError:
+                    continue
+                return await (self.wait(case) if wait else self.show(case))
+            linked = self._case_id("follows", case)
+            if await asyncio.to_thread(self._records.exists, linked):
+                case = linked
+                continue
+            if not evidence:
+                return await self.show(case)
+            terms = state.terms.model_copy(update={"case": linked, "previous": case})
+            run = await asyncio.to_thread(self._prepare, terms, evidence, await self._read(case))
+            if await self._launch(terms, run):
+                return await (self._rest(linked) if wait else self.show(linked))
+            case = linked
+
+    def _staging(self, case: str, keep_until: datetime | None = None) -> Staging:
+        def until() -> datetime:
+            return keep_until or self._casebook.read(case).state.keep_until
+
+        return Staging(self._records, case, until, self.settings.redact)
+
+    def _evidence_id(self, evidence: Retrieved) -> str:
+        """The same evidence given twice is one message."""
+        return self._records.keyed_digest("evidence", evidence.identity())[:24]
+
+    def _submit(self, staging: Staging, evidence: Retrieved) -> Message:
+        items = tuple(
+            staging.submission(
+                each, evidence.kind, internal=evidence.internal, source=evidence.source
+            )
+            for each in evidence.documents
+        )
+        return Message(id=self._evidence_id(evidence), body=Submit(items=items))
+
+    def _carry_over(self, closed: CaseRecord, staging: Staging) -> Message:
+        """A closed case's evidence, under the linked case's own key, so each is erased alone."""
+
+        def copy(id: str) -> Submission:
+            item = closed.item(id)
+            original = item.submission.original
+            changes: dict[str, Blob | Source | None] = {
+                "content": staging.store(item.content),
+                "original": original and staging.store(closed.fetch(original)),
+                "source": item.submission.source or Source(kind="case", locator=closed.case),
+                "question": None,
+                "supersedes": None,
+            }
+            return item.submission.model_copy(update=changes)
+
+        live = (each.id for each in closed.state.evidence if not each.superseded_by)
+        return Message(id="carried-over", body=Submit(items=tuple(map(copy, live))))

@@ -1,0 +1,7 @@
+"""Publishing"""
+
+from onrecord.client.opening import Opening
+
+
+class Publishing(Opening):
+    pass

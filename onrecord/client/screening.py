@@ -1,0 +1,7 @@
+"""Screening"""
+
+from onrecord.client.opening import Opening
+
+
+class Screening(Opening):
+    pass

@@ -1,0 +1,61 @@
+"""Refuses a case that could not run, before anything is stored."""
+
+import re
+import zlib
+
+from onrecord.errors import InputError
+from onrecord.intake.redaction import redact_text
+from onrecord.policy import arguments
+from onrecord.policy.events import Terms
+from onrecord.workflows.interface import Run
+
+MAX_FIELD = 2000
+MAX_FIELDS = 50
+_MAX_RUBRIC_BYTES = 500_000
+_MAX_PAYLOAD_BYTES = 1_500_000  # Temporal's limit is 2 MB, and a larger update hangs.
+_EMAIL = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
+
+
+def checked(terms: Terms) -> Terms:
+    rubric, variants = terms.rubric, [each.id for each in terms.rubric.variants]
+    if terms.variant not in (None, *variants):
+        known = f"its variants are {', '.join(variants)}" if variants else "it has none"
+        raise InputError(f'rubric "{rubric.name}" has no variant "{terms.variant}"; {known}')
+    if terms.mode == "screen" and rubric.decision is None:
+        raise InputError(
+            f'rubric "{rubric.name}" has no bands to decide by. Add, for example, '
+            "`decision: {pass: 0.7, reject: 0.4}`, or use `judge` for a score alone."
+        )
+    if terms.email is not None and not _EMAIL.fullmatch(terms.email):
+        raise InputError(f"{terms.email[:100]!r} is not an email address")
+    fields = [terms.subject or "", terms.email or "", *terms.context, *terms.context.values()]
+    if len(terms.context) > MAX_FIELDS or any(len(each) > MAX_FIELD for each in fields):
+        raise InputError(
+            f"the subject and each of at most {MAX_FIELDS} fields of context can have "
+            f"{MAX_FIELD} characters; give longer text as evidence"
+        )
+    if any("\0" in each or each.encode(errors="replace").decode() != each for each in fields):
+        raise InputError("the key, subject and context must be valid Unicode text")
+    needed = {name for call in rubric.tool_calls for name in arguments.fields(call.arguments)}
+    if terms.mode != "judge" and (missing := sorted(needed - terms.context.keys())):
+        raise InputError(
+            f'the tools of rubric "{rubric.name}" need context: give '
+            + " ".join(f"--context {name}=VALUE" for name in missing)
+        )
+    if len(rubric.model_dump_json(exclude_defaults=True)) > _MAX_RUBRIC_BYTES:
+        raise InputError(f'rubric "{rubric.name}" is over the limit of {_MAX_RUBRIC_BYTES:,} bytes')
+    context = {name: redact_text(value) for name, value in terms.context.items()}
+    return terms.model_copy(update={"context": context})
+
+
+def needs_model(terms: Terms) -> bool:
+    rubric = terms.rubric
+    judged = any(each.check is None for each in rubric.criteria)
+    return judged or bool(rubric.variants) or rubric.selection.by == "model"
+
+
+def within_payload_limit(run: Run) -> Run:
+    data = run.model_dump_json().encode()
+    if len(data) > _MAX_PAYLOAD_BYTES and len(zlib.compress(data)) > _MAX_PAYLOAD_BYTES:
+        raise InputError("that is too many notes to start with; start with fewer, and add the rest")
+    return run

@@ -1,0 +1,40 @@
+"""Connects to Temporal: the embedded server, a cluster of one's own, or Temporal Cloud."""
+
+from collections.abc import Sequence
+
+from temporalio.client import Client, Interceptor
+from temporalio.envconfig import ClientConfig
+
+from onrecord.errors import SettingsError, UnavailableError
+from onrecord.record.records import Records
+from onrecord.settings import Settings
+from onrecord.workers.codec import data_converter
+
+
+async def connect(
+    settings: Settings, records: Records, interceptors: Sequence[Interceptor] = ()
+) -> Client:
+    """An address in our settings means a plain connection to exactly that server.
+
+    Without one, Temporal's own variables and profile file apply, TLS and API key included.
+    """
+    if settings.temporal_address:
+        options = ClientConfig.load_client_connect_config(disable_file=True, disable_env=True)
+        options["target_host"] = settings.temporal_address
+    else:
+        try:
+            options = ClientConfig.load_client_connect_config()
+        except (RuntimeError, OSError, ValueError) as error:
+            raise SettingsError(f"Temporal's own configuration cannot be read: {error}") from None
+    if settings.temporal_namespace:
+        options["namespace"] = settings.temporal_namespace
+    if not (address := options.get("target_host")):
+        raise SettingsError("A bucket is set, but no Temporal server. Set TEMPORAL_ADDRESS too.")
+    try:
+        return await Client.connect(
+            **options, data_converter=data_converter(records), interceptors=interceptors
+        )
+    except RuntimeError as error:
+        raise UnavailableError(
+            f"Temporal at {address} cannot be reached ({error}). Run `onrecord doctor`."
+        ) from None

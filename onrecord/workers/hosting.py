@@ -1,0 +1,116 @@
+"""Everything that a Temporal worker needs to run cases: ours, or one of the user's own."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from functools import lru_cache, partial
+from typing import Any
+
+from temporalio.client import Client
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from onrecord.activities.archive import Archive
+from onrecord.activities.delivery import Deliveries
+from onrecord.activities.models import Models
+from onrecord.activities.sealing import Sealer
+from onrecord.activities.tools import Tools
+from onrecord.assessors.base import Assessor
+from onrecord.assessors.models import assessor_for
+from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.casebook import Casebook
+from onrecord.catalog.catalog import Catalog
+from onrecord.errors import UnavailableError
+from onrecord.outbound.channels import Channels
+from onrecord.outbound.tools import PythonTool, Toolbox
+from onrecord.record.records import Records
+from onrecord.settings import Settings
+from onrecord.workflows.case import CaseWorkflow
+from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
+
+logger = logging.getLogger(__name__)
+
+WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
+
+
+def workflow_runner() -> SandboxedWorkflowRunner:
+    """Our modules are deterministic, and sharing them makes a cached case a fifth of the size."""
+    return SandboxedWorkflowRunner(
+        restrictions=SandboxRestrictions.default.with_passthrough_modules("onrecord")
+    )
+
+
+class Host:
+    """The activities, wired to one deployment's store, catalog, models, tools and channels."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        records: Records,
+        *,
+        tools: Mapping[str, PythonTool] | None = None,
+        assessors: Callable[[str], Assessor] | None = None,
+    ) -> None:
+        self.settings = settings
+        self._casebook = casebook = Casebook(records)
+        self._catalog = Catalog.open(settings)
+        assessors = assessors or lru_cache(16)(partial(assessor_for, settings=settings))
+        channels = Channels.from_settings(settings)
+        models = Models(casebook, assessors)
+        calls = Tools(casebook, Toolbox.from_settings(settings, tools), settings.redact)
+        deliveries = Deliveries(casebook, channels, self._index_if_up, self._link)
+        self.activities: list[Callable[..., Any]] = [
+            Sealer(casebook, assessors, channels, self._index_if_up).seal,
+            models.assess,
+            models.select,
+            calls.survey,
+            calls.call_tool,
+            deliveries.route,
+            deliveries.deliver,
+            Archive(casebook, self._catalog.index.note).archive,
+        ]
+
+    def worker(self, client: Client) -> Worker:
+        limit = self.settings.requests_per_minute
+        return Worker(
+            client,
+            task_queue=self.settings.task_queue,
+            workflows=WORKFLOWS,
+            activities=self.activities,
+            workflow_runner=workflow_runner(),
+            # How long an idle case waits for a worker that has died, before another takes it.
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+            # The server enforces this across workers, but not on activities that start eagerly.
+            max_task_queue_activities_per_second=limit and limit / 60,
+            disable_eager_activity_execution=limit is not None,
+            graceful_shutdown_timeout=timedelta(seconds=20),
+        )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Drops idle cases from memory, so that an erased one does not linger there."""
+
+        async def sweep() -> None:
+            while True:
+                await asyncio.sleep(30)
+                self._casebook.forget()
+
+        sweeping = asyncio.create_task(sweep())
+        try:
+            yield
+        finally:
+            sweeping.cancel()
+
+    def _index_if_up(self, record: CaseRecord) -> None:
+        """A case does not wait for the database. Its next entry, or its archiving, catches up."""
+        try:
+            self._catalog.index.note(record)
+        except UnavailableError as error:
+            logger.warning("%s was not indexed: %s", record.case, error)
+
+    def _link(self, record: CaseRecord, for_respondent: bool) -> str | None:
+        if not self.settings.web_url or for_respondent:
+            return None
+        return f"{self.settings.web_url.rstrip('/')}/cases/{record.case}"

@@ -1,0 +1,204 @@
+"""One case, from its first message to its close. Handlers enqueue; one loop asks the policy."""
+
+import asyncio
+from datetime import datetime
+from typing import assert_never
+
+from temporalio import workflow
+from temporalio.exceptions import ApplicationError
+from temporalio.workflow import ParentClosePolicy
+
+with workflow.unsafe.imports_passed_through():
+    from onrecord.activities.payloads import Archiving, Sealed, Sealing, Sending, Task
+    from onrecord.errors import ClosedError, OnrecordError, UnavailableError
+    from onrecord.policy import admission, events, steps, transitions, views
+    from onrecord.policy.decide import decide
+    from onrecord.policy.messages import Cancel, Message
+    from onrecord.policy.state import CaseState
+    from onrecord.workflows import effects, summaries
+    from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
+    from onrecord.workflows.interface import OUTCOME, RUBRIC, STATUS, Ending, Progress, Run
+
+HISTORY_EVENTS_PER_RUN = 600  # About 45 turns. A short history is quick to replay after a crash.
+_MAX_WAITERS = 6  # Temporal allows ten updates in flight. Beyond these, callers poll.
+_MAX_INBOX = 50  # The inbox has to fit in the payload of a continue-as-new.
+
+
+@workflow.defn(name="onrecord.Case")
+class CaseWorkflow:
+    @workflow.init
+    def __init__(self, run: Run) -> None:
+        self._unsealed = list(run.unsealed)
+        if isinstance(run.origin, CaseState):
+            self._state = run.origin
+        else:
+            opened = events.Opened(at=workflow.info().workflow_start_time, terms=run.origin)
+            self._state = transitions.begin(opened)
+            self._unsealed.append(opened)
+        self._inbox = list(run.inbox)
+        self._head = run.head
+        self._resting = self._closing = self._leaving = False
+        self._waiters = 0
+        self._alarm: tuple[datetime, asyncio.Task[None]] | None = None
+
+    @workflow.run
+    async def run(self, run: Run) -> Ending:
+        loop = asyncio.create_task(self._loop())
+        try:
+            await asyncio.shield(loop)
+        except asyncio.CancelledError:  # Cancelled in Temporal: the record still gets its close.
+            self._inbox.append(Message(id="temporal-cancel", body=Cancel()))
+            await loop
+
+        state, run_id = self._state, workflow.info().run_id
+        self._leaving = True
+        await workflow.start_child_workflow(
+            ArchiveWorkflow.run,
+            Archiving(case=state.terms.case, run=run_id, last=state.closure is not None),
+            id=f"{state.terms.case}/archive/{run_id}",
+            parent_close_policy=ParentClosePolicy.ABANDON,
+        )
+        await workflow.wait_condition(workflow.all_handlers_finished)
+        if not state.closure:
+            inbox, unsealed = tuple(self._inbox), tuple(self._unsealed)
+            workflow.continue_as_new(
+                Run(origin=state, inbox=inbox, head=self._head, unsealed=unsealed)
+            )
+        return Ending(case=state.terms.case, closure=state.closure, head=self._task().head)
+
+    @workflow.update
+    async def send(self, message: Message) -> Progress:
+        """An update, so that being accepted is a durable acknowledgement."""
+        if admitted := self._admit(message):
+            self._inbox.append(admitted)
+        return await self._rested()
+
+    @send.validator
+    def _check(self, message: Message) -> None:
+        try:
+            self._admit(message)
+        except OnrecordError as error:
+            raise ApplicationError(str(error), type=type(error).__name__) from None
+
+    @workflow.update
+    async def rest(self) -> Progress:
+        return await self._rested()
+
+    @workflow.query
+    def progress(self) -> Progress:
+        return Progress(head=self._head, resting=self._resting and not self._inbox)
+
+    async def _rested(self) -> Progress:
+        if self._waiters < _MAX_WAITERS:
+            self._waiters += 1
+            await workflow.wait_condition(lambda: self.progress().resting or self._leaving)
+            self._waiters -= 1
+        return self.progress()
+
+    def _admit(self, message: Message) -> Message | None:
+        if admission.is_repeat(self._state, self._inbox, message):
+            return None
+        if self._closing:
+            raise ClosedError("the case has closed")
+        if len(self._inbox) >= _MAX_INBOX:
+            raise UnavailableError("the case has too many messages waiting; send this one again")
+        return admission.admit(self._state, self._inbox, message, workflow.now())
+
+    async def _loop(self) -> None:
+        while not self._state.closure and not _history_is_long():
+            while self._inbox:
+                self._note(events.Received(at=workflow.now(), message=self._inbox.pop(0)))
+            match step := decide(self._state, workflow.now()):
+                case steps.Assess():
+                    sealed = await self._seal(step)
+                    self._note(await effects.assess(self._task(), step.plan, sealed.checked))
+                case steps.Select():
+                    await self._seal(step)
+                    self._note(await effects.select(self._task()))
+                case steps.Survey():
+                    self._note(await effects.survey(step))
+                case events.Decided() | events.Reminded():
+                    # From here on nothing is acknowledged that a closed case could not keep.
+                    self._closing = isinstance(step, events.Decided) and bool(step.receipt.closure)
+                    await self._seal(step)
+                case events.Dispatched():
+                    await self._seal(step)
+                    await self._dispatch(step)
+                case events.VariantChosen() | events.Observed():
+                    self._note(step)
+                case steps.Wait():
+                    await (self._seal(None) if self._unsealed else self._wait(step.until))
+                case _:
+                    assert_never(step)
+        if self._state.closure:
+            self._come_to_rest()
+
+    def _note(self, event: events.Event) -> None:
+        """The event takes effect now, and rides in the next entry."""
+        self._state = transitions.apply(self._state, event)
+        self._unsealed.append(event)
+
+    async def _seal(self, step: steps.Assess | steps.Select | events.Event | None) -> Sealed:
+        """The step takes effect only once it is locked."""
+        request = step if isinstance(step, steps.Assess | steps.Select) else None
+        event = None if isinstance(step, steps.Assess | steps.Select) else step
+        case, at = self._state.terms.case, workflow.now()
+        batch = (*self._unsealed, event) if event else (*self._unsealed,)
+        sealed = await effects.seal(
+            Sealing(case=case, after=self._head, at=at, events=batch, step=request),
+            summaries.of(step, self._state),
+        )
+        self._head, self._unsealed = sealed.head, []
+        if last := sealed.request or event:
+            self._state = transitions.apply(self._state, last)
+        if sealed.notices:
+            await workflow.start_child_workflow(
+                SendWorkflow.run,
+                Sending(case=case, head=sealed.head, kinds=sealed.notices),
+                id=f"{case}/send/{sealed.head.sequence}",
+                parent_close_policy=ParentClosePolicy.ABANDON,
+            )
+        return sealed
+
+    async def _dispatch(self, step: events.Dispatched) -> None:
+        pending = self._state.pending
+        assert pending is not None
+        if pending.tool:
+            self._note(await effects.call_tool(self._task(), pending))
+        elif not pending.question:
+            self._note(events.Observed(at=workflow.now(), receipt=step.receipt, result="queued"))
+
+    async def _wait(self, until: datetime) -> None:
+        # A timer that is due sooner is left to ring, so an ordinary turn adds no timer events.
+        if self._alarm is None or self._alarm[1].done() or until < self._alarm[0]:
+            if self._alarm:
+                self._alarm[1].cancel()
+            self._alarm = until, asyncio.create_task(workflow.sleep(until - workflow.now()))
+        alarm = self._alarm[1]
+        self._come_to_rest()
+        await workflow.wait_condition(
+            lambda: bool(self._inbox) or alarm.done() or _history_is_long()
+        )
+        self._resting = False
+
+    def _come_to_rest(self) -> None:
+        """Search attributes describe the case at rest, so an ordinary turn changes none."""
+        state, shown = self._state, workflow.info().typed_search_attributes
+        wanted = {RUBRIC: state.rubric.name, STATUS: views.status_of(state)}
+        if state.closure:
+            wanted[OUTCOME] = state.closure.outcome
+        if changes := [k.value_set(value) for k, value in wanted.items() if shown.get(k) != value]:
+            workflow.upsert_search_attributes(changes)
+        self._resting = True
+
+    def _task(self) -> Task:
+        assert self._head is not None
+        return Task(case=self._state.terms.case, head=self._head)
+
+
+def _history_is_long() -> bool:
+    info = workflow.info()
+    return (
+        info.get_current_history_length() > HISTORY_EVENTS_PER_RUN
+        or info.is_continue_as_new_suggested()
+    )

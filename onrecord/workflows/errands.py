@@ -1,0 +1,61 @@
+"""Short workflows that outlive the run which starts them, and keep its history small."""
+
+import asyncio
+from datetime import timedelta
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+
+with workflow.unsafe.imports_passed_through():
+    from onrecord.activities import payloads
+    from onrecord.activities.payloads import Archiving, Delivery, Sending
+    from onrecord.record.labels import readable
+    from onrecord.workflows.effects import HEARTBEAT_TIMEOUT
+
+# Eight attempts over 36 minutes. After the last, the notice is recorded as failed.
+_SEND_RETRIES = RetryPolicy(
+    initial_interval=timedelta(seconds=2),
+    backoff_coefficient=3,
+    maximum_interval=timedelta(hours=1),
+    maximum_attempts=8,
+)
+
+
+@workflow.defn(name="onrecord.Send")
+class SendWorkflow:
+    @workflow.run
+    async def run(self, sending: Sending) -> None:
+        deliveries = await workflow.execute_local_activity(
+            payloads.ROUTE,
+            sending,
+            result_type=list[Delivery],
+            start_to_close_timeout=timedelta(seconds=10),
+        )
+        results = await asyncio.gather(*map(_deliver, deliveries), return_exceptions=True)
+        for result in results:  # One channel's failure must not cut the others short.
+            if isinstance(result, BaseException):
+                raise result
+
+
+async def _deliver(delivery: Delivery) -> None:
+    await workflow.execute_activity(
+        payloads.DELIVER,
+        delivery,
+        start_to_close_timeout=timedelta(hours=1),
+        heartbeat_timeout=HEARTBEAT_TIMEOUT,
+        retry_policy=_SEND_RETRIES,
+        summary=readable(f"send {delivery.kind}"),
+    )
+
+
+@workflow.defn(name="onrecord.Archive")
+class ArchiveWorkflow:
+    @workflow.run
+    async def run(self, archiving: Archiving) -> None:
+        await workflow.execute_activity(
+            payloads.ARCHIVE,
+            archiving,
+            start_to_close_timeout=timedelta(minutes=10),
+            heartbeat_timeout=HEARTBEAT_TIMEOUT,
+            summary=readable("archive history"),
+        )

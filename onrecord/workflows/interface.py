@@ -1,0 +1,42 @@
+"""How a client addresses a case's workflow. Running workflows hold these, so only add."""
+
+from temporalio.common import Priority, SearchAttributeKey
+
+from onrecord.frozen import Frozen
+from onrecord.policy.events import Event, Mode, Terms
+from onrecord.policy.messages import Message
+from onrecord.policy.receipts import Closure
+from onrecord.policy.state import CaseState
+from onrecord.record.entries import Head
+
+RUBRIC = SearchAttributeKey.for_keyword("OnrecordRubric")
+STATUS = SearchAttributeKey.for_keyword("OnrecordStatus")
+OUTCOME = SearchAttributeKey.for_keyword("OnrecordOutcome")
+
+
+def priority(mode: Mode) -> Priority:
+    """Someone is waiting on an interview, so its tasks go ahead of batch work."""
+    return Priority(priority_key=2 if mode == "interview" else 4)
+
+
+class Run(Frozen):
+    """A new case's terms and first messages, or all that continue-as-new must carry."""
+
+    origin: Terms | CaseState
+    inbox: tuple[Message, ...] = ()
+    head: Head | None = None
+    unsealed: tuple[Event, ...] = ()
+
+
+class Progress(Frozen):
+    """Where to read the case in its record. Its size does not grow with the case."""
+
+    head: Head | None
+    resting: bool
+    """Every acknowledged message is dealt with: the case is waiting, or closed."""
+
+
+class Ending(Frozen):
+    case: str
+    closure: Closure
+    head: Head
