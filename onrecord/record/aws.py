@@ -1,10 +1,13 @@
 """Clients for S3 and KMS, and what their failures mean to us."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
@@ -21,6 +24,8 @@ _CONFIG = Config(
     max_pool_connections=64,
     retries={"mode": "standard", "total_max_attempts": 3},
 )
+_DIRECT = Config(proxies={}, use_fips_endpoint=False, use_dualstack_endpoint=False)
+_LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _PASSING = {"RequestTimeout", "SlowDown", "Throttling", "ThrottlingException"}
 
 
@@ -46,7 +51,10 @@ def s3_client(settings: Settings) -> "S3Client":
         request_checksum_calculation="when_required", response_checksum_validation="when_required"
     )
     try:
-        return boto3.Session().client(
+        session: Callable[[], boto3.Session] = boto3.Session
+        if secret and urlsplit(settings.s3_endpoint or "").hostname in _LOOPBACK:
+            session, ours = _bare_session, ours.merge(_DIRECT)
+        return session().client(
             "s3",
             endpoint_url=settings.s3_endpoint,
             region_name=settings.s3_region,
@@ -56,6 +64,18 @@ def s3_client(settings: Settings) -> "S3Client":
         )
     except (ValueError, BotoCoreError) as error:
         raise SettingsError(f"The S3 settings cannot be used: {error}") from None
+
+
+def _bare_session() -> boto3.Session:
+    """For a store on this machine. The user's AWS profile is for some other store."""
+    fixed = {
+        "profile": None,
+        "config_file": os.devnull,
+        "credentials_file": os.devnull,
+        "defaults_mode": "standard",
+    }
+    variables = {name: (None, None, value, None) for name, value in fixed.items()}
+    return boto3.Session(botocore_session=botocore.session.Session(variables))
 
 
 def kms_client(key_id: str, region: str | None) -> "KMSClient":

@@ -61,7 +61,7 @@ class Bucket:
     def __init__(self, client: "S3Client", name: str, *, versioned: bool) -> None:
         self._s3 = client
         self.name = name
-        self._versioned = versioned
+        self.versioned = versioned
 
     def put(
         self, key: str, data: bytes, *, replacing: str | None = None, lock: Lock | None = None
@@ -91,9 +91,7 @@ class Bucket:
                 if refusal.code in _CONFLICT:
                     return None
                 raise
-            return Version(
-                key, answer.get("VersionId") if self._versioned else None, answer["ETag"]
-            )
+            return Version(key, answer.get("VersionId") if self.versioned else None, answer["ETag"])
 
         return contend(key, attempt) or None
 
@@ -180,7 +178,7 @@ class Bucket:
 
     def _list(self, prefix: str, after: str) -> Iterator[Version]:
         with self._calling():
-            if not self._versioned:
+            if not self.versioned:
                 lister = self._s3.get_paginator("list_objects_v2")
                 for objects in lister.paginate(Bucket=self.name, Prefix=prefix, StartAfter=after):
                     for item in objects.get("Contents", []):

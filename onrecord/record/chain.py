@@ -24,6 +24,13 @@ class Place:
     sequence: int
     versions: list[Version]
 
+    @classmethod
+    def of(cls, versions: list[Version]) -> "Place | None":
+        """`None` for a key that is not an entry's, or that has only delete markers."""
+        named = ENTRY_KEY.fullmatch(versions[0].key)
+        place = cls(int(named["sequence"]), versions) if named else None
+        return place if place and place.written else None
+
     @property
     def written(self) -> list[Version]:
         return [version for version in self.versions if not version.marker]
@@ -33,6 +40,7 @@ class Chain:
     def __init__(self, bucket: Bucket, keyring: Keyring, case: str) -> None:
         self.bucket = bucket
         self.case = case
+        self.light = not bucket.versioned
         self._keyring = keyring
 
     def entry_key(self, sequence: int) -> str:
@@ -46,11 +54,8 @@ class Chain:
 
     def places(self, after: Head | None = None) -> Iterator[Place]:
         start = self.entry_key(after.sequence) if after else ""
-        for versions in self.bucket.versions(f"{CASES}{self.case}/entries/", start):
-            if named := ENTRY_KEY.fullmatch(versions[0].key):
-                place = Place(int(named["sequence"]), versions)
-                if place.written:
-                    yield place
+        keys = self.bucket.versions(f"{CASES}{self.case}/entries/", start)
+        return filter(None, map(Place.of, keys))
 
     def exists(self) -> bool:
         return next(self.places(), None) is not None
@@ -72,7 +77,7 @@ class Chain:
         data, _ = self.bucket.get(self.entry_key(sequence), version, limit=MAX_ENTRY_BYTES)
         return unpack(
             data,
-            store=self._keyring.identity.store,
+            store=self._keyring.identity.lineage.store,
             case=self.case,
             sequence=sequence,
             trusts=self._keyring.trusts,

@@ -67,10 +67,11 @@ class CaseKey:
         compressed = decrypt(self._subkeys[purpose], data, self.case)
         return b"".join(_inflate([compressed], MAX_PLAINTEXT[purpose]))
 
-    def check(self, purpose: Purpose, chunks: Iterable[bytes]) -> None:
-        """Raise `Flaw` if `decrypt` would, holding no more than a chunk at a time."""
-        for _ in _inflate(self._decrypt_chunks(purpose, chunks), MAX_PLAINTEXT[purpose]):
-            pass
+    def check(self, purpose: Purpose, chunks: Iterable[bytes]) -> int:
+        """The length of what `decrypt` would return, found a chunk at a time."""
+        return sum(
+            map(len, _inflate(self._decrypt_chunks(purpose, chunks), MAX_PLAINTEXT[purpose]))
+        )
 
     def _decrypt_chunks(self, purpose: Purpose, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """What this yields is not authentic until it ends, so it is only ever thrown away."""

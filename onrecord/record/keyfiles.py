@@ -19,7 +19,7 @@ from onrecord.record.entries import KEY_CACHE_SECONDS
 from onrecord.record.keyring import KeyDocument, Keyring, Wrapped
 from onrecord.record.reading import damaged
 
-_PREFIX = "keys/"
+KEY_FILES = "keys/"
 _MAX_BYTES = 1 << 20
 _CACHED_CASES = 4096
 
@@ -83,7 +83,7 @@ class KeyFiles:
     def fetch(self, case: str) -> tuple[KeyFile, str] | None:
         """The key file as stored, and its ETag."""
         try:
-            data, etag = self._bucket.get(_PREFIX + case, limit=_MAX_BYTES)
+            data, etag = self._bucket.get(KEY_FILES + case, limit=_MAX_BYTES)
             return KeyFile.parse(data), etag
         except Absent:
             return None
@@ -92,7 +92,7 @@ class KeyFiles:
 
     def add(self, case: str, file: KeyFile) -> bool:
         started = time.monotonic()
-        added = self._bucket.put(_PREFIX + case, file.stored()) is not None
+        added = self._bucket.put(KEY_FILES + case, file.stored()) is not None
         if added:
             self._remember(case, file, started)
         return added
@@ -107,14 +107,14 @@ class KeyFiles:
                 raise damaged(case, "the key", "is missing")
             file, etag = found
             new = change(file)
-            if new == file or self._bucket.put(_PREFIX + case, new.stored(), replacing=etag):
+            if new == file or self._bucket.put(KEY_FILES + case, new.stored(), replacing=etag):
                 return self._remember(case, new, started).file
             return None
 
         return contend(f"The key of {case}", attempt)
 
     def cases(self) -> Iterator[str]:
-        return (key.removeprefix(_PREFIX) for key in self._bucket.keys(_PREFIX))
+        return (key.removeprefix(KEY_FILES) for key in self._bucket.keys(KEY_FILES))
 
     def wrap(self, case: str, secret: bytes) -> Wrapped:
         return self._keyring.wrap(secret, f"key/{case}")

@@ -16,7 +16,7 @@ from onrecord.record import cipher
 from onrecord.record.bucket import Absent, Bucket, contend
 from onrecord.record.cipher import Flaw
 from onrecord.record.masters import MasterKey, MasterKind
-from onrecord.record.signing import Signer, Succession, line_of_keys
+from onrecord.record.signing import Lineage, Signer, Succession
 
 KEYRING = "keyring"
 KEYRING_SECONDS = 60.0
@@ -74,6 +74,9 @@ class _Opened:
     key: bytes
     slots: tuple[_Slot, ...]
 
+    def but(self, **secrets: object) -> "_Opened":
+        return _Opened(self.secrets.model_copy(update=secrets), self.key, self.slots)
+
     def stored(self) -> bytes:
         secrets = cipher.encrypt(self.key, self.secrets.stored(), KEYRING)
         return _Envelope(slots=self.slots, secrets=secrets).stored()
@@ -83,10 +86,8 @@ class _Opened:
 class Identity:
     """Who signs, as of one moment."""
 
-    store: str
     signer: Signer
-    successions: tuple[Succession, ...]
-    public_keys: tuple[str, ...]
+    lineage: Lineage
 
 
 class Keyring:
@@ -119,9 +120,9 @@ class Keyring:
         return len(self._opened.secrets.wrapping) - 1
 
     def trusts(self, public_key: str) -> bool:
-        if public_key not in self.identity.public_keys:
+        if public_key not in self.identity.lineage.keys:
             self.reload()
-        return public_key in self.identity.public_keys
+        return public_key in self.identity.lineage.keys
 
     def digest(self, purpose: str, data: bytes) -> str:
         key = cipher.derive(self._opened.secrets.digests, f"digest/{purpose}")
@@ -139,34 +140,51 @@ class Keyring:
         key = self._opened.secrets.wrapping[wrapped.generation]
         return cipher.decrypt(key, wrapped.ciphertext, context)
 
-    def reload(self) -> None:
-        """Pick up a rotation made elsewhere."""
+    def reload(self) -> bytes:
+        """Pick up a rotation made elsewhere. Returns the keyring as it is stored."""
         stored, _ = self._get()
         if stored != self._stored:
             self._adopt(stored)
+        return stored
 
-    def refresh(self) -> None:
-        """Reload now and then. The keys in hand still work, so a failure stops nothing."""
-        if time.monotonic() - self._checked > KEYRING_SECONDS:
+    def refresh(self, *, now: bool = False) -> None:
+        """Reload when it is due. The keys in hand still work, so a failure stops nothing."""
+        if now or time.monotonic() - self._checked > KEYRING_SECONDS:
             self._checked = time.monotonic()
             try:
                 self.reload()
             except (SettingsError, DamagedError, UnavailableError) as error:
                 _log.warning("The keyring could not be refreshed: %s", error)
 
-    def rotate_signing_key(self) -> None:
-        seed = cipher.new_key()
-        successor = Signer(seed)
-
+    def rotate_signing_key(self, publish: Callable[[Succession], None]) -> None:
         def change(opened: _Opened) -> _Opened:
-            old = opened.secrets
-            if any(step.successor == successor.public_key for step in old.successions):
-                return opened
-            step = Signer(old.signing).hand_over(successor, datetime.now(UTC))
-            new = old.model_copy(update={"signing": seed, "successions": (*old.successions, step)})
-            return _Opened(new, opened.key, opened.slots)
+            seed, old = cipher.new_key(), Signer(opened.secrets.signing)
+            step = old.sign(
+                Succession(
+                    signer=old.public_key, successor=Signer(seed).public_key, at=datetime.now(UTC)
+                )
+            )
+            publish(step)
+            return opened.but(signing=seed, successions=(*opened.secrets.successions, step))
 
         self._update(change)
+
+    def learn(self, successions: list[Succession]) -> bool:
+        """Add those that descend from keys we know. Returns whether there were any."""
+
+        def unknown(secrets: _Secrets) -> list[Succession]:
+            keys, new = {secrets.store, *(step.successor for step in secrets.successions)}, []
+            while step := next(
+                (s for s in successions if s.signer in keys and s.successor not in keys), None
+            ):
+                keys.add(step.successor)
+                new.append(step)
+            return new
+
+        if not unknown(self._opened.secrets):
+            return False
+        self._update(lambda o: o.but(successions=(*o.secrets.successions, *unknown(o.secrets))))
+        return True
 
     def add_master_key(self, master: MasterKey) -> None:
         def change(opened: _Opened) -> _Opened:
@@ -183,7 +201,7 @@ class Keyring:
         # Whoever had an old master key may have kept what it opened, so that is replaced too.
         def change(opened: _Opened) -> _Opened:
             wrapping = (*opened.secrets.wrapping, cipher.new_key())
-            return _under(self._master, opened.secrets.model_copy(update={"wrapping": wrapping}))
+            return _under(self._master, opened.but(wrapping=wrapping).secrets)
 
         self._update(change)
 
@@ -204,8 +222,10 @@ class Keyring:
     def _adopt(self, stored: bytes) -> None:
         opened = self._open(stored)
         secrets = opened.secrets
-        keys = line_of_keys(secrets.store, secrets.successions)
-        self.identity = Identity(secrets.store, Signer(secrets.signing), secrets.successions, keys)
+        signer = Signer(secrets.signing)
+        self.identity = Identity(
+            signer, Lineage(secrets.store, secrets.successions, signer.public_key)
+        )
         self._opened = opened
         self._stored = stored
 

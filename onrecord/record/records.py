@@ -1,21 +1,21 @@
 """The records of one store. Synchronous, and safe to share between threads."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import groupby
+from pathlib import Path
 from typing import Self
 
 from onrecord.errors import InputError
 from onrecord.policy.evidence import Blob
-from onrecord.record import reading
-from onrecord.record.bucket import Bucket
-from onrecord.record.chain import CASES, ENTRY_KEY
+from onrecord.record import audit, backup, erasure, export, reading, retention, rotation
+from onrecord.record.backup import Restoration
 from onrecord.record.cipher import CaseKey, new_key
-from onrecord.record.entries import CASE_ID, Entry, Head
+from onrecord.record.entries import CASE_ID, Entry, Erasure, Head
 from onrecord.record.keyfiles import KeyFile
+from onrecord.record.masters import master_key
 from onrecord.record.sealer import Draft, Sealer
 from onrecord.record.store import Store, gone, not_found
+from onrecord.record.verification import Verification
 from onrecord.settings import Settings
 
 
@@ -40,6 +40,7 @@ class Records:
             # Looked for again after the chain, which a racing start may have just begun.
             if (error := store.keyless(case)) and store.files.load(case) is None:
                 raise error
+            store.keyring.refresh(now=True)  # Never wrap a new key under a retired one.
             lookup = None
             if subject is not None:
                 lookup = f"{self._lookups(subject)}{datetime.now(UTC):%Y%m%dT%H%M%S%f}/{case}"
@@ -58,8 +59,7 @@ class Records:
 
     def cases(self) -> Iterator[str]:
         """Every case that exists, in order of id."""
-        both = heapq.merge(_cases(self._store.locked), _cases(self._store.unlocked))
-        return (case for case, _ in groupby(both))
+        return self._store.cases()
 
     def cases_of(self, subject: str) -> list[str]:
         """The subject's cases, oldest first, without those erased or purged."""
@@ -129,11 +129,7 @@ class Records:
 
     def head(self, case: str) -> Head:
         """The newest entry. It needs no key, so an erased case has one too."""
-        chain = self._store.find_chain(case)
-        if chain is None:
-            self.check_readable(case)
-            raise not_found(case)
-        if last := chain.last():
+        if last := self._store.existing_chain(case).last():
             return last.head
         raise reading.damaged(case, "every entry", "is damaged")
 
@@ -152,13 +148,80 @@ class Records:
         found = self._store.files.cached(case)
         return found.key if found else None
 
+    # Proving
+
+    def verify(
+        self, case: str, *, public_key: str | None = None, head: str | None = None
+    ) -> Verification:
+        """Check the case in the store, and against a pinned key and a head digest if given."""
+        return audit.verify_case(self._store, case, public_key, head)
+
+    def export(self, case: str, path: Path, *, readable: bool = False) -> Head:
+        """Write a bundle. A readable one holds the case key, and so is beyond any erasure."""
+        return export.export(self._store, case, Path(path), readable=readable)
+
+    # Keeping and forgetting
+
+    def extend_locks(self, case: str, until: datetime) -> None:
+        """Keep every object of the case at least until then. No lock is ever shortened."""
+        retention.extend_locks(self._store, case, until)
+
+    def hold(self, case: str) -> None:
+        retention.set_hold(self._store, case, True)
+
+    def release(self, case: str) -> None:
+        retention.set_hold(self._store, case, False)
+
+    def is_held(self, case: str) -> bool:
+        return retention.is_held(self._store, case)
+
+    def erase(self, case: str, *, by: str, reason: str | None = None) -> None:
+        """Both halves, for a case that has no runs in Temporal to delete in between."""
+        self.begin_erasure(case, by=by, reason=reason)
+        self.destroy_key(case)
+
+    def begin_erasure(self, case: str, *, by: str, reason: str | None = None) -> None:
+        """Leave a tombstone and seal the erasure. From here on only the codec can use the key."""
+        erasure.begin(self._store, self._sealer, case, by=by, reason=reason)
+
+    def destroy_key(self, case: str) -> None:
+        erasure.destroy_key(self._store, self._sealer, case)
+
+    def erasure(self, case: str) -> Erasure | None:
+        return erasure.look_up(self._store, case)
+
+    def purge(self, now: datetime, *, dry_run: bool = False) -> list[str]:
+        """Delete the records that are closed or erased, expired and not held. Tombstones stay."""
+        return retention.purge(self._store, now, dry_run=dry_run)
+
+    # Keys
+
+    def public_keys(self) -> tuple[str, ...]:
+        """The keys that a verifier can pin, from the store's first to the one signing now."""
+        self._store.keyring.refresh(now=True)
+        return self._store.keyring.identity.lineage.vouchers
+
+    def rotate_signing_key(self) -> str:
+        """Returns the new public key."""
+        return rotation.rotate_signing_key(self._store)
+
+    def add_master_key(self, new: Settings) -> None:
+        """Let the master key that `new` names open the store too. The first half of a rotation."""
+        self._store.keyring.add_master_key(master_key(new))
+
+    def retire_master_keys(self) -> None:
+        """Shut out every master key but ours, and wrap every case key afresh. The second half."""
+        rotation.retire_master_keys(self._store)
+
+    def back_up_keys(self, path: Path) -> int:
+        """Returns the number of case keys."""
+        return backup.back_up(self._store, Path(path))
+
+    @staticmethod
+    def restore_keys(settings: Settings, path: Path) -> Restoration:
+        """Static, because a store that has lost its keyring cannot be opened."""
+        return backup.restore(settings, Path(path))
+
     def _lookups(self, subject: str) -> str:
         digest = self.keyed_digest("subject-lookup", subject.encode(errors="surrogatepass"))
         return f"subjects/{digest}/"
-
-
-def _cases(bucket: Bucket) -> Iterator[str]:
-    for versions in bucket.versions(CASES):
-        named = ENTRY_KEY.fullmatch(versions[0].key)
-        if named and not all(version.marker for version in versions):
-            yield named["case"]

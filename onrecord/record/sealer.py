@@ -135,7 +135,7 @@ class Sealer:
         ciphertext = case.key.encrypt("entry", draft.body)
         try:
             header = Header(
-                store=identity.store,
+                store=identity.lineage.store,
                 signer=identity.signer.public_key,
                 case=case.key.case,
                 sequence=following(after),
@@ -175,7 +175,7 @@ class Sealer:
         until = whole_seconds(until)
         if case.file.light:
             return Lock()
-        if until <= datetime.now(UTC) + _SECOND:  # S3 refuses a lock that has already run out.
+        if not lockable(until):
             return Lock(held=case.file.held)
         return Lock(self._store.mode, until, case.file.held)
 
@@ -199,6 +199,11 @@ def whole_seconds(moment: datetime) -> datetime:
     if moment.utcoffset() is None:
         raise InputError("A lock's expiry needs a time zone.")
     return moment.astimezone(UTC).replace(microsecond=0) + _SECOND * bool(moment.microsecond)
+
+
+def lockable(until: datetime) -> bool:
+    """S3 refuses a lock that has run out by the time that it arrives."""
+    return until > datetime.now(UTC) + _SECOND
 
 
 def _retention(case: Case, link: Link) -> datetime:

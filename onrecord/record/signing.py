@@ -1,4 +1,4 @@
-"""Canonical JSON, Ed25519 signatures, and the line of a store's signing keys."""
+"""Canonical JSON, Ed25519 signatures, and the lineage of a store's signing keys."""
 
 import json
 from datetime import UTC, datetime
@@ -62,21 +62,23 @@ class Signed(Canonical):
     signature: Signature = UNSIGNED
 
     def message(self) -> bytes:
-        fields = self.canonical("signature", "countersignature")
-        return f"onrecord/1/{self.purpose}\n".encode() + fields
+        return f"onrecord/1/{self.purpose}\n".encode() + self.canonical("signature")
 
     def check_signature(self) -> None:
-        _check(self.signer, self.signature, self.message())
+        try:
+            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signer))
+            key.verify(bytes.fromhex(self.signature), self.message())
+        except (InvalidSignature, ValueError):
+            raise Flaw("has a signature that does not match") from None
 
 
 class Succession(Signed):
-    """A change of signing key, signed by both, so that either key vouches for the other."""
+    """A new signing key, signed by the one it replaces."""
 
     purpose = "succession"
 
     successor: Hex32
     at: Time
-    countersignature: Signature = UNSIGNED
 
 
 _S = TypeVar("_S", bound=Signed)
@@ -87,29 +89,31 @@ class Signer:
         self._key = Ed25519PrivateKey.from_private_bytes(seed)
         self.public_key = self._key.public_key().public_bytes_raw().hex()
 
-    def sign(self, document: _S, field: str = "signature") -> _S:
-        return document.model_copy(update={field: self._key.sign(document.message()).hex()})
-
-    def hand_over(self, successor: "Signer", at: datetime) -> Succession:
-        succession = Succession(signer=self.public_key, successor=successor.public_key, at=at)
-        return successor.sign(self.sign(succession), "countersignature")
+    def sign(self, document: _S) -> _S:
+        return document.model_copy(update={"signature": self._key.sign(document.message()).hex()})
 
 
-def line_of_keys(store: str, successions: tuple[Succession, ...]) -> tuple[str, ...]:
-    """A store's public keys, oldest first. The first is the store's id."""
-    keys = [store]
-    for succession in successions:
-        if succession.signer != keys[-1] or succession.successor in keys:
-            raise Flaw("lists signing keys that do not follow one another")
-        succession.check_signature()
-        _check(succession.successor, succession.countersignature, succession.message())
-        keys.append(succession.successor)
-    return tuple(keys)
+class Lineage:
+    """A store's public keys. The first is the store's id, and each other is signed by an earlier.
 
+    It is a tree, because a store restored from before a rotation has to go on from the old key.
+    """
 
-def _check(public_key: str, signature: str, message: bytes) -> None:
-    try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
-        key.verify(bytes.fromhex(signature), message)
-    except (InvalidSignature, ValueError):
-        raise Flaw("has a signature that does not match") from None
+    def __init__(self, store: str, successions: tuple[Succession, ...], signer: str) -> None:
+        parents: dict[str, str | None] = {store: None}
+        for succession in successions:
+            if succession.signer not in parents or succession.successor in parents:
+                raise Flaw("lists signing keys that do not follow one another")
+            succession.check_signature()
+            parents[succession.successor] = succession.signer
+        if signer not in parents:
+            raise Flaw("is signed by a key that is not this store's")
+        vouchers = [signer]
+        while parent := parents[vouchers[-1]]:
+            vouchers.append(parent)
+        self.store = store
+        self.successions = successions
+        self.signer = signer
+        self.keys = frozenset(parents)
+        self.vouchers = tuple(reversed(vouchers))
+        """The keys that a verifier may pin: from the store's first down to `signer`."""

@@ -1,18 +1,22 @@
 """A store: the locked bucket, the key bucket and the keyring, checked and put together."""
 
+import heapq
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 from onrecord.errors import DamagedError, ErasedError, NotFoundError, OnrecordError, SettingsError
 from onrecord.record.aws import Refusal, s3_client
 from onrecord.record.bucket import Bucket
-from onrecord.record.chain import CASES, Chain
+from onrecord.record.chain import CASES, Chain, Place
 from onrecord.record.cipher import CaseKey
 from onrecord.record.entries import CASE_ID, ERASURE
-from onrecord.record.keyfiles import KeyFile, KeyFiles, Unwrapped
+from onrecord.record.keyfiles import KEY_FILES, KeyFile, KeyFiles, Unwrapped
 from onrecord.record.keyring import KEYRING, Keyring
 from onrecord.record.links import LockMode
-from onrecord.record.masters import master_key
+from onrecord.record.masters import MasterKey, master_key
 from onrecord.record.reading import erased
 from onrecord.settings import Settings
 
@@ -26,17 +30,17 @@ class Case:
     chain: Chain
 
 
-class Store:
-    def __init__(self, locked: Bucket, unlocked: Bucket, mode: LockMode, keyring: Keyring) -> None:
-        self.locked = locked
-        self.unlocked = unlocked
-        self.mode = mode
-        self.keyring = keyring
-        self.files = KeyFiles(unlocked, keyring)
+@dataclass(frozen=True, slots=True)
+class Buckets:
+    """What the settings name, before any key has been opened."""
+
+    locked: Bucket
+    unlocked: Bucket
+    mode: LockMode
+    master: MasterKey
 
     @classmethod
-    def open(cls, settings: Settings, *, restoring: bytes | None = None) -> Self:
-        """`restoring` is the keyring to install if the key bucket has none."""
+    def open(cls, settings: Settings) -> Self:
         if not settings.bucket or not settings.key_bucket or settings.bucket == settings.key_bucket:
             raise SettingsError(
                 "The store needs two buckets: set ONRECORD_BUCKET to one with Object Lock, and "
@@ -50,25 +54,44 @@ class Store:
         master, client = master_key(settings), s3_client(settings)
         locked = Bucket(client, settings.bucket, versioned=True)
         unlocked = Bucket(client, settings.key_bucket, versioned=False)
-        try:
+        with _blaming_settings():
             _check_buckets(locked, unlocked)
-            stored = Keyring.fetch(unlocked)
+        return cls(locked, unlocked, settings.lock_mode, master)
+
+    def install(self, keyring: bytes) -> None:
+        """Of several that race to install a keyring, one wins, and the rest then read it."""
+        Keyring(self.unlocked, self.master, keyring)  # Never install what we cannot open.
+        _check_conditional_writes(self.unlocked)
+        self.unlocked.put(KEYRING, keyring)
+
+
+class Store:
+    def __init__(self, buckets: Buckets, keyring: Keyring) -> None:
+        self.locked = buckets.locked
+        self.unlocked = buckets.unlocked
+        self.mode = buckets.mode
+        self.keyring = keyring
+        self.files = KeyFiles(buckets.unlocked, keyring)
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        buckets = Buckets.open(settings)
+        with _blaming_settings():
+            stored = Keyring.fetch(buckets.unlocked)
             if stored is None:
-                in_use = any(locked.keys(CASES)) or any(unlocked.keys("keys/"))
-                if restoring or not in_use:
-                    first = restoring or Keyring.generate(master)
-                    Keyring(unlocked, master, first)  # Never install what we cannot open.
-                    _check_conditional_writes(unlocked)
-                    unlocked.put(KEYRING, first)
-                stored = Keyring.fetch(unlocked)
+                if not (any(buckets.locked.keys(CASES)) or any(buckets.unlocked.keys(KEY_FILES))):
+                    buckets.install(Keyring.generate(buckets.master))
+                stored = Keyring.fetch(buckets.unlocked)
             if stored is None:
                 raise DamagedError(
-                    f'The store holds cases, but bucket "{unlocked.name}" has no keyring. Check '
-                    "ONRECORD_KEY_BUCKET, or restore a key backup; see docs/keys.md."
+                    f'The store holds cases, but bucket "{buckets.unlocked.name}" has no keyring. '
+                    "Check ONRECORD_KEY_BUCKET, or restore a key backup; see docs/keys.md."
                 )
-            return cls(locked, unlocked, settings.lock_mode, Keyring(unlocked, master, stored))
-        except Refusal as refusal:
-            raise SettingsError(str(refusal)) from None
+            return cls(buckets, Keyring(buckets.unlocked, buckets.master, stored))
+
+    def cases(self) -> Iterator[str]:
+        both = heapq.merge(_cases(self.locked), _cases(self.unlocked))
+        return (case for case, _ in groupby(both))
 
     def chain(self, case: str, *, light: bool) -> Chain:
         return Chain(self.unlocked if light else self.locked, self.keyring, case)
@@ -79,6 +102,17 @@ class Store:
             return None
         chains = (self.chain(case, light=light) for light in (False, True))
         return next((chain for chain in chains if chain.exists()), None)
+
+    def existing_chain(self, case: str) -> Chain:
+        if chain := self.find_chain(case):
+            return chain
+        self.case(case, fresh=True)  # A purged case has its own error.
+        raise not_found(case)
+
+    def forget_subject(self, case: str, file: KeyFile) -> None:
+        if file.lookup:
+            self.unlocked.delete(file.lookup)
+            self.files.update(case, lambda file: file.but(lookup=None))
 
     def unwrapped(self, case: str, *, fresh: bool = False) -> Unwrapped:
         found = None
@@ -115,6 +149,20 @@ def gone(case: str, file: KeyFile) -> ErasedError:
     if file.purged_at:
         return ErasedError(f"{case} was purged on {file.purged_at:%Y-%m-%d}, after it expired.")
     return erased(case)
+
+
+def _cases(bucket: Bucket) -> Iterator[str]:
+    for versions in bucket.versions(CASES):
+        if Place.of(versions):
+            yield versions[0].key.split("/")[1]
+
+
+@contextmanager
+def _blaming_settings() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise SettingsError(str(refusal)) from None
 
 
 def _check_buckets(locked: Bucket, unlocked: Bucket) -> None:
