@@ -7,6 +7,7 @@ import pytest
 
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.models import assessor_for
+from onrecord.assessors.parsing import parse_reply
 from onrecord.assessors.rendering import render
 from onrecord.assessors.tokens import prompt_ceiling
 from onrecord.policy.requests import Ballot, Choice
@@ -14,6 +15,7 @@ from onrecord.policy.validation import validate
 from onrecord.settings import Settings
 from tests.support.assessing import answer, passage, request
 from tests.support.llama import llama_server
+from tests.support.providers import verdict
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
@@ -51,6 +53,16 @@ async def test_chat_completions_enforces_a_schema(assessor):
     jsonschema.validate(json.loads(text), schema)
 
 
+async def test_what_a_real_grammar_makes_of_the_verdict_schema_is_read(assessor):
+    """With a short prompt, since this model does not finish a reply to the real one."""
+    schema = render(request()).output_schema
+    example = json.dumps({"verdicts": [verdict("order", "sufficient", "4417", evidence="e1")]})
+    text, usage = await assessor(max_output_tokens=200).write("", f"Repeat: {example}", schema)
+    print(text)
+    jsonschema.validate(json.loads(text), schema)
+    assert parse_reply(text, usage, questions=True).claims
+
+
 async def test_a_selector_reads_a_real_reply(assessor):
     model = assessor()
     shared = {"action": "ask", "state": "not_observed", "required": True, "weight": 1}
@@ -80,9 +92,9 @@ async def test_a_real_reply_is_counted_and_earns_nothing_without_a_quote(assesso
     print(reply, verdicts, f"ceiling {prompt_ceiling(render(asked))}", sep="\n")
     assert 1000 < reply.usage.input_tokens < prompt_ceiling(render(asked))
     assert 0 < reply.usage.output_tokens <= asked.setup.settings["max_output_tokens"]
-    for verdict in verdicts.values():
-        assert verdict.quotes or verdict.state in ("not_observed", "unassessed")
-        assert all(quote.text in TICKET.text for quote in verdict.quotes)
+    for each in verdicts.values():
+        assert each.quotes or each.state in ("not_observed", "unassessed")
+        assert all(quote.text in TICKET.text for quote in each.quotes)
 
 
 async def test_the_second_turn_is_mostly_read_from_the_cache_and_the_cap_cuts_it_short(assessor):
