@@ -1,0 +1,182 @@
+"""Finds and counts cases. It holds no personal text, and can be rebuilt from the records."""
+
+import re
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import get_args
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select
+
+from onrecord.cases.case_record import CaseRecord
+from onrecord.catalog import noting, rollups, tables
+from onrecord.catalog.columns import MAX_NAME
+from onrecord.catalog.database import Database
+from onrecord.catalog.paging import Page, checked_limit, page
+from onrecord.catalog.rows import CaseRow, FailedSend, RubricUse, ScoreRow
+from onrecord.catalog.stats import Stats
+from onrecord.catalog.summing import gather
+from onrecord.errors import InputError
+from onrecord.policy.events import Mode
+from onrecord.policy.receipts import Decision, Outcome
+from onrecord.policy.views import Status
+
+_ID_PREFIX = re.compile(r"(?:case-|(?=.))([0-9a-f]{0,24})")
+_CHOICES = {"status": Status, "outcome": Outcome, "decision": Decision, "mode": Mode}
+_case = tables.cases.c
+
+
+class Index:
+    def __init__(self, database: Database, prices: Mapping[str, tuple[float, float]]) -> None:
+        self._database = database
+        self._prices = prices
+
+    # Writing
+
+    def note(self, record: CaseRecord) -> None:
+        """Catches up with the record. Safe to repeat, to miss and to call out of order."""
+        with self._database.writing(record.case, rebuildable=True) as connection:
+            noting.note(self._database, connection, record, afresh=False)
+
+    def rebuild(self, record: CaseRecord) -> None:
+        """Like `note`, but works everything out again from the first entry."""
+        with self._database.writing(record.case, rebuildable=True) as connection:
+            noting.note(self._database, connection, record, afresh=True)
+
+    def forget(self, case: str) -> None:
+        """Removes an erased or purged case for good, with its links and what cites it."""
+        citations, suggestions = tables.citations, tables.suggestions
+        citing = select(citations.c.suggestion).where(citations.c.case_id == case)
+        with self._database.writing(case, "suggestions") as connection:
+            if not noting.is_forgotten(connection, case):
+                connection.execute(insert(tables.forgotten).values(case_id=case))
+            connection.execute(delete(tables.links).filter_by(case_id=case))
+            connection.execute(delete(suggestions).where(suggestions.c.id.in_(citing)))
+            noting.remove(self._database, connection, case)
+
+    def drop(self, case: str) -> None:
+        """Removes a case from the index alone, until it is noted again."""
+        with self._database.writing(case, rebuildable=True) as connection:
+            noting.remove(self._database, connection, case)
+
+    # Reading
+
+    def cases(
+        self,
+        *,
+        status: Status | None = None,
+        outcome: Outcome | None = None,
+        decision: Decision | None = None,
+        rubric: str | None = None,
+        mode: Mode | None = None,
+        stream: str | None = None,
+        stalled: bool | None = None,
+        needs_confirmation: bool | None = None,
+        ids: Collection[str] | None = None,
+        search: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[CaseRow]:
+        """Newest first. `search` is the start of a case id, or part of a rubric's name."""
+        query = select(tables.cases).where(
+            *_matching(
+                status=status,
+                outcome=outcome,
+                decision=decision,
+                rubric=rubric,
+                mode=mode,
+                stream=stream and stream[:MAX_NAME],
+                stalled=stalled,
+                needs_confirmation=needs_confirmation,
+            )
+        )
+        if ids is not None:
+            query = query.where(_case.case_id.in_(list(ids)))
+        with self._database.reading() as connection:
+            if search and search.strip():
+                query = query.where(_searching(connection, search.strip().casefold()))
+            order = (_case.opened_at, _case.case_id)
+            return page(connection, query, order, noting.case_row, limit, cursor)
+
+    def ids(self) -> set[str]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(_case.case_id)))
+
+    def inbox(self, *, limit: int = 50, cursor: str | None = None) -> Page[CaseRow]:
+        """Pending approvals and rejections that need confirmation, the longest waiting first."""
+        query = select(tables.cases).where(_case.inbox_since.is_not(None))
+        order = (_case.inbox_since, _case.case_id)
+        with self._database.reading() as connection:
+            return page(connection, query, order, noting.case_row, limit, cursor, oldest_first=True)
+
+    def failed_sends(self, case: str | None = None, *, limit: int = 1000) -> tuple[FailedSend, ...]:
+        """Newest first."""
+        sends = tables.failed_sends
+        query = select(sends, sends.c.case_id.label("case")).order_by(sends.c.at.desc())
+        if case is not None:
+            query = query.where(sends.c.case_id == case)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.limit(checked_limit(limit))).mappings()
+            return tuple(map(FailedSend.model_validate, rows))
+
+    def stats(self, *, rubric: str | None = None, since: datetime | None = None) -> Stats:
+        """`since` is taken back to the start of its day in UTC."""
+        with self._database.reading() as connection:
+            return gather(connection, self._prices, rubric, since, self._database.now())
+
+    def rubrics(self) -> tuple[RubricUse, ...]:
+        """Each rubric and digest that has cases, by name."""
+        with self._database.reading() as connection:
+            return _rubrics(connection)
+
+    def scores(
+        self, rubric: str, digest: str | None = None, stream: str | None = None, limit: int = 200
+    ) -> tuple[ScoreRow, ...]:
+        """Every criterion of the `limit` cases that closed last, the oldest case first."""
+        shared = tables.cases.c["case_id", "rubric", "digest", "stream", "mode", "model", "outcome"]
+        latest = (
+            select(*shared, _case.closed_at.label("at"))
+            .where(*_matching(rubric=rubric, digest=digest, stream=stream))
+            .where(_case.closed_at.is_not(None))
+            .order_by(_case.closed_at.desc(), _case.case_id.desc())
+            .limit(checked_limit(limit))
+            .subquery()
+        )
+        score = tables.scores.c
+        query = (
+            select(latest, *(each for each in score if each is not score.case_id))
+            .add_columns(latest.c.case_id.label("case"))
+            .join_from(latest, tables.scores, score.case_id == latest.c.case_id)
+            .order_by(latest.c.at, latest.c.case_id, score.position)
+        )
+        with self._database.reading() as connection:
+            return tuple(map(ScoreRow.model_validate, connection.execute(query).mappings()))
+
+
+def _matching(**filters: str | bool | None) -> list[ColumnElement[bool]]:
+    for name, choices in _CHOICES.items():
+        if filters.get(name) not in (None, *get_args(choices)):
+            raise InputError(f"{name} must be one of {', '.join(get_args(choices))}")
+    return [_case[name] == value for name, value in filters.items() if value is not None]
+
+
+def _searching(connection: Connection, search: str) -> ColumnElement[bool]:
+    # Names are matched here, among a few totals, so that the query can use an index.
+    names = {each.rubric for each in _rubrics(connection) if search in each.rubric.casefold()}
+    found: list[ColumnElement[bool]] = [_case.rubric.in_(names)] if names else []
+    if digits := _ID_PREFIX.fullmatch(search):
+        found.append(_case.case_id.between(f"case-{digits[1]}", f"case-{digits[1]}g"))
+    return or_(False, *found)
+
+
+def _rubrics(connection: Connection) -> tuple[RubricUse, ...]:
+    total = tables.totals.c
+    rows = connection.execute(
+        select(total.rubric, total.label, func.sum(total.amount))
+        .where(total.metric == "opened", total.day == rollups.EVER)
+        .group_by(total.rubric, total.label)
+    )
+    return tuple(
+        RubricUse(rubric=name, digest=digest, cases=int(cases))
+        for name, digest, cases in sorted(map(tuple, rows))
+        if cases
+    )
