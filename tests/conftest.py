@@ -7,6 +7,8 @@ import pytest
 
 from tests.support import servers
 
+pytest_plugins = ["tests.support.cases"]
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

@@ -3,10 +3,8 @@
 import os
 import signal
 import socket
-import sys
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -18,43 +16,21 @@ from temporalio.client import Client
 
 from onrecord.settings import Settings
 from onrecord.workers import stack
-from onrecord.workers.stack import buckets, services, temporal
+from onrecord.workers.stack import buckets, temporal
 from onrecord.workers.stack.home import Home
 from onrecord.workers.stack.ports import GRPC_OFFSET
-
-WORKER = """
-import asyncio
-from temporalio import activity, client, worker
-from onrecord.settings import Settings
-
-@activity.defn
-async def nothing(): ...
-
-async def main(settings):
-    connection = await client.Client.connect(settings.temporal_address)
-    await worker.Worker(connection, task_queue=settings.task_queue, activities=[nothing]).run()
-
-asyncio.run(main(Settings.load()))
-"""
 
 
 @pytest.fixture(scope="module")
 def given(tmp_path_factory):
-    def launch(current):
-        return replace(services.WORKER.launch(current), command=[sys.executable, "-c", WORKER])
-
     settings = Settings(home=tmp_path_factory.mktemp("stack") / ("a long, spaced näme " * 7))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            services, "STAGES", [services.STAGES[0], [replace(services.WORKER, launch=launch)]]
-        )
-        try:
-            with pytest.MonkeyPatch.context() as shell:
-                shell.setenv("AWS_PROFILE", "meant-for-another-store")
-                stack.ensure(settings)
-            yield settings
-        finally:
-            stack.down(settings)
+    try:
+        with pytest.MonkeyPatch.context() as shell:
+            shell.setenv("AWS_PROFILE", "meant-for-another-store")
+            stack.ensure(settings)
+        yield settings
+    finally:
+        stack.down(settings)
 
 
 def s3(settings):
