@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from temporalio.client import Client, Interceptor
-from temporalio.envconfig import ClientConfig
+from temporalio.envconfig import ClientConfig, ClientConnectConfig
 
 from onrecord.errors import SettingsError, UnavailableError
 from onrecord.record.records import Records
@@ -19,12 +19,11 @@ async def connect(
     Without one, Temporal's own variables and profile file apply, TLS and API key included.
     """
     if settings.temporal_address:
-        options = ClientConfig.load_client_connect_config(disable_file=True, disable_env=True)
-        options["target_host"] = settings.temporal_address
+        options = ClientConnectConfig(target_host=settings.temporal_address)
     else:
         try:
             options = ClientConfig.load_client_connect_config()
-        except (RuntimeError, OSError, ValueError) as error:
+        except Exception as error:  # The SDK does not export its ConfigError.
             raise SettingsError(f"Temporal's own configuration cannot be read: {error}") from None
     if settings.temporal_namespace:
         options["namespace"] = settings.temporal_namespace
