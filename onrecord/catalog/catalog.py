@@ -4,9 +4,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Self
 
+from onrecord.catalog.access_log import AccessLog
 from onrecord.catalog.database import Database
 from onrecord.catalog.index import Index
 from onrecord.catalog.migrating import migrate
+from onrecord.catalog.streams import Streams
+from onrecord.catalog.suggestions import Suggestions
+from onrecord.catalog.tokens import Tokens
+from onrecord.catalog.versions import Versions
 from onrecord.settings import Settings
 
 
@@ -16,6 +21,11 @@ class Catalog:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self.index = Index(database, settings.prices)
+        self.tokens = Tokens(database)
+        self.access_log = AccessLog(database)
+        self.versions = Versions(database)
+        self.streams = Streams(database)
+        self.suggestions = Suggestions(database)
 
     @classmethod
     def open(
@@ -29,6 +39,11 @@ class Catalog:
             database.close()
             raise
         return cls(database, settings)
+
+    def ping(self) -> None:
+        """Raises `UnavailableError` unless the database answers."""
+        with self._database.reading() as connection:
+            connection.exec_driver_sql("SELECT 1")
 
     def close(self) -> None:
         self._database.close()

@@ -14,6 +14,7 @@ from onrecord.catalog.database import Database
 from onrecord.catalog.paging import Page, checked_limit, page
 from onrecord.catalog.rows import CaseRow, FailedSend, RubricUse, ScoreRow
 from onrecord.catalog.stats import Stats
+from onrecord.catalog.suggestions import LOCK as SUGGESTIONS
 from onrecord.catalog.summing import gather
 from onrecord.errors import InputError
 from onrecord.policy.events import Mode
@@ -46,7 +47,7 @@ class Index:
         """Removes an erased or purged case for good, with its links and what cites it."""
         citations, suggestions = tables.citations, tables.suggestions
         citing = select(citations.c.suggestion).where(citations.c.case_id == case)
-        with self._database.writing(case, "suggestions") as connection:
+        with self._database.writing(case, SUGGESTIONS) as connection:
             if not noting.is_forgotten(connection, case):
                 connection.execute(insert(tables.forgotten).values(case_id=case))
             connection.execute(delete(tables.links).filter_by(case_id=case))

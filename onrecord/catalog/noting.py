@@ -52,10 +52,9 @@ def case_row(stored: RowMapping) -> CaseRow:
 
 def _continues(record: CaseRecord, known: RowMapping) -> bool:
     """False if the last event that was counted has since been abandoned."""
-    seen = known["events"]
-    return len(record.events) >= seen and record.events[seen - 1][0].digest == str(
-        known["events_digest"]
-    )
+    seen: int = known["events"]
+    digest: str = known["events_digest"]
+    return len(record.events) >= seen and record.events[seen - 1][0].digest == digest
 
 
 def _clear(connection: Connection, case: str) -> Tally:
