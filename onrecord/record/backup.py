@@ -73,11 +73,11 @@ def restore(settings: Settings, path: Path) -> Restoration:
     for text in _lines(path):
         if text.startswith(b'{"case":'):
             line = _Line.parse(text)
-            if file := _restore(store, line.case, line.file):
-                if file.key:
-                    restored.append(line.case)
-                elif not line.file.gone:
-                    erased.append(line.case)
+            file = _restore(store, line.case, line.file)
+            if file and file.key:
+                restored.append(line.case)
+            elif file and not line.file.gone:
+                erased.append(line.case)
     # Covers keys that came back some other way, such as a copy of the whole bucket.
     for case in store.cases():
         if _erase_again(store, case):
@@ -110,7 +110,7 @@ def _open_store(settings: Settings, path: Path) -> tuple[Store, datetime]:
                 f'{path} is not a backup of the store in bucket "{buckets.locked.name}".'
             )
         buckets.install(last.keyring)
-    return Store.open(settings), last.at
+    return Store.open(buckets), last.at
 
 
 def _sealing_store(buckets: Buckets) -> str | None:

@@ -34,6 +34,7 @@ from onrecord.record.verification import Problem, Verification
 from onrecord.record.verifier import Verifier
 
 _MAX_MANIFEST_BYTES = 1 << 20
+_FREE_EXPANSION = 1 << 30
 
 
 def verify_bundle(
@@ -55,7 +56,7 @@ def verify_bundle(
             expected.setdefault(blob_name(blob.digest), link.head.sequence)
 
     try:
-        allowance = (1 << 30) + 100 * archive.size
+        allowance = _FREE_EXPANSION + 100 * archive.size
         verifier.run(
             contents, contents.lineage, contents.key, each=expect_members, allowance=allowance
         )

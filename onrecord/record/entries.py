@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Protocol
 
+from pydantic import Field
+
 from onrecord.frozen import Frozen
 from onrecord.policy.evidence import Blob
 
@@ -31,7 +33,7 @@ class Entry(Frozen):
     kind: str
     at: datetime
     operation: str
-    body: bytes
+    body: bytes = Field(repr=False)
     blobs: tuple[Blob, ...] = ()
     abandons: tuple[int, ...] = ()
     amendment: bool = False

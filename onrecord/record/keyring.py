@@ -4,6 +4,7 @@ import hmac
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, Self
@@ -13,6 +14,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from onrecord.errors import DamagedError, SettingsError, UnavailableError
 from onrecord.frozen import Frozen
 from onrecord.record import cipher
+from onrecord.record.aws import Refusal
 from onrecord.record.bucket import Absent, Bucket, contend
 from onrecord.record.cipher import Flaw
 from onrecord.record.masters import MasterKey, MasterKind
@@ -188,8 +190,9 @@ class Keyring:
 
     def add_master_key(self, master: MasterKey) -> None:
         def change(opened: _Opened) -> _Opened:
-            if _unwrap(master, opened.slots):
-                return opened
+            with suppress(Refusal):
+                if _unwrap(master, opened.slots):
+                    return opened
             slot = _Slot(kind=master.kind, wrapped=master.wrap(opened.key))
             if master.unwrap(slot.wrapped) != opened.key:
                 raise SettingsError(f"{master.origin} cannot decrypt what it encrypts.")
@@ -257,5 +260,13 @@ def _under(master: MasterKey, secrets: _Secrets) -> _Opened:
 
 
 def _unwrap(master: MasterKey, slots: tuple[_Slot, ...]) -> bytes | None:
-    keys = (master.unwrap(slot.wrapped) for slot in reversed(slots) if slot.kind == master.kind)
-    return next(filter(None, keys), None)
+    refusal = None
+    for slot in slots:
+        try:
+            if slot.kind == master.kind and (key := master.unwrap(slot.wrapped)):
+                return key
+        except Refusal as error:
+            refusal = error  # During a rotation, we may have no access to the other KMS key.
+    if refusal:
+        raise refusal
+    return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ from onrecord.record.entries import CASE_ID, Entry, Erasure, Head
 from onrecord.record.keyfiles import KeyFile
 from onrecord.record.masters import master_key
 from onrecord.record.sealer import Draft, Sealer
-from onrecord.record.store import Store, gone, not_found
+from onrecord.record.store import Buckets, Store, gone, not_found
 from onrecord.record.verification import Verification
 from onrecord.settings import Settings
 
@@ -27,7 +28,7 @@ class Records:
     @classmethod
     def open(cls, settings: Settings) -> Self:
         """Check both buckets and the master key. The first use of a store makes its keyring."""
-        return cls(Store.open(settings))
+        return cls(Store.open(Buckets.open(settings)))
 
     # Cases
 
@@ -117,11 +118,13 @@ class Records:
     ) -> Iterator[Entry]:
         """The entries that stand, in order, checked and decrypted."""
         found = self._store.case(case)
-        entry = None
-        for entry in reading.entries(found.key, found.chain.links(after, through), found.chain.at):
-            yield entry
-        if entry is None and after is None:
-            raise not_found(case)
+        links = found.chain.links(after, through)
+        if after is None:
+            first = next(links, None)
+            if first is None:
+                raise not_found(case)
+            links = chain([first], links)
+        return reading.entries(found.key, links, found.chain.at)
 
     def get_blob(self, case: str, blob: Blob) -> bytes:
         found = self._store.case(case)

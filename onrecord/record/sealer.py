@@ -1,8 +1,8 @@
 """The only code that appends to a chain. It never forks one, and nothing left on one blocks it."""
 
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from cachetools import LRUCache
@@ -39,12 +39,22 @@ class Draft:
     blobs: tuple[Blob, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class _Scan:
+    """How far a chain has been searched for amendments, so that the next search starts there."""
+
+    tip: Link | None
+    amendments: Mapping[str, Head]
+
+
 class Sealer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._mutex = threading.Lock()
         self._tips: LRUCache[str, Head | None] = LRUCache(_REMEMBERED_CASES)
+        self._scans: LRUCache[str, _Scan] = LRUCache(_REMEMBERED_CASES // 10)
         self._locks_proven = False
+        self._sample: Version | None = None
 
     def note_tip(self, case: str, tip: Head | None) -> None:
         with self._mutex:
@@ -52,6 +62,7 @@ class Sealer:
 
     def seal(self, case: Case, draft: Draft, after: Head | None, until: datetime) -> Head:
         _check_draft(draft)
+        self._prove_locks()
         # A delete marker makes a taken place look free, so only write without looking when nothing
         # suggests that the chain has moved. That is the ordinary case, and it is one request.
         if self._take_tip(case, after) and (head := self._append(case, draft, after, until)):
@@ -71,16 +82,13 @@ class Sealer:
 
     def amend(self, case: Case, draft: Draft, until: datetime | None) -> Head:
         _check_draft(draft)
-        tip: Link | None = None
+        self._prove_locks()
 
         def attempt() -> Head | None:
-            nonlocal tip
-            for tip in _tail(case, tip.head if tip else None):  # noqa: B020
-                if tip.header.amendment and tip.header.operation == draft.operation:
-                    return tip.head
-            if tip is None:
+            scan = self._scan(case)
+            if scan.tip is None:
                 raise not_found(case.key.case)
-            return self._amend(case, draft, tip, until)
+            return scan.amendments.get(draft.operation) or self._amend(case, draft, scan.tip, until)
 
         return contend(case.key.case, attempt)
 
@@ -109,6 +117,18 @@ class Sealer:
         with self._mutex:
             remembered = self._tips.pop(case.key.case, False)
         return remembered == after and case.file.amended < following(after)
+
+    def _scan(self, case: Case) -> _Scan:
+        with self._mutex:
+            scan = self._scans.get(case.key.case, _Scan(None, {}))
+        tip, amendments = scan.tip, dict(scan.amendments)
+        for link in _tail(case, tip.head if tip else None):
+            tip = replace(link, ciphertext=b"")
+            if link.header.amendment:
+                amendments.setdefault(link.header.operation, link.head)
+        with self._mutex:
+            scan = self._scans[case.key.case] = _Scan(tip, amendments)
+        return scan
 
     def _amend(
         self, case: Case, draft: Draft, tip: Link | None, until: datetime | None
@@ -182,16 +202,22 @@ class Sealer:
     def _put(
         self, case: Case, key: str, data: bytes, lock: Lock, over: str | None = None
     ) -> Version | None:
-        bucket = case.chain.bucket
-        version = bucket.put(key, data, lock=lock, replacing=over)
+        version = case.chain.bucket.put(key, data, lock=lock, replacing=over)
         if version and lock.mode and not self._locks_proven:
-            if version.id is None or bucket.lock(key, version.id).mode != lock.mode:
+            self._sample = version
+            self._prove_locks()
+        return version
+
+    def _prove_locks(self) -> None:
+        """Read back this process's first lock. Until it shows, a retry gets no further."""
+        bucket, sample = self._store.locked, self._sample
+        if sample and not self._locks_proven:
+            if sample.id is None or bucket.lock(sample.key, sample.id).mode is None:
                 raise SettingsError(
                     f'Bucket "{bucket.name}" accepted a lock and does not show it. Grant '
                     "s3:GetObjectRetention, or use a server that stores locks."
                 )
             self._locks_proven = True
-        return version
 
 
 def whole_seconds(moment: datetime) -> datetime:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from onrecord.errors import DamagedError, ErasedError, NotFoundError, OnrecordError, SettingsError
 from onrecord.record.aws import Refusal, s3_client
@@ -19,6 +19,9 @@ from onrecord.record.links import LockMode
 from onrecord.record.masters import MasterKey, master_key
 from onrecord.record.reading import erased
 from onrecord.settings import Settings
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class Buckets:
     master: MasterKey
 
     @classmethod
-    def open(cls, settings: Settings) -> Self:
+    def open(cls, settings: Settings, client: "S3Client | None" = None) -> Self:
         if not settings.bucket or not settings.key_bucket or settings.bucket == settings.key_bucket:
             raise SettingsError(
                 "The store needs two buckets: set ONRECORD_BUCKET to one with Object Lock, and "
@@ -51,7 +54,7 @@ class Buckets:
                 f'Choose how bucket "{settings.bucket}" locks records: set ONRECORD_LOCK_MODE to '
                 "COMPLIANCE (nobody can delete them early) or GOVERNANCE (an administrator can)."
             )
-        master, client = master_key(settings), s3_client(settings)
+        master, client = master_key(settings), client or s3_client(settings)
         locked = Bucket(client, settings.bucket, versioned=True)
         unlocked = Bucket(client, settings.key_bucket, versioned=False)
         with _blaming_settings():
@@ -74,8 +77,7 @@ class Store:
         self.files = KeyFiles(buckets.unlocked, keyring)
 
     @classmethod
-    def open(cls, settings: Settings) -> Self:
-        buckets = Buckets.open(settings)
+    def open(cls, buckets: Buckets) -> Self:
         with _blaming_settings():
             stored = Keyring.fetch(buckets.unlocked)
             if stored is None:
@@ -167,6 +169,7 @@ def _blaming_settings() -> Iterator[None]:
 
 def _check_buckets(locked: Bucket, unlocked: Bucket) -> None:
     if not locked.has_object_lock():
+        any(locked.keys(CASES))  # SeaweedFS says the same of a bucket that does not exist.
         raise SettingsError(
             f'Bucket "{locked.name}" does not have Object Lock, so records in it could be '
             "rewritten. Enable Object Lock on it, or name another in ONRECORD_BUCKET."
