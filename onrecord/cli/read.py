@@ -74,4 +74,5 @@ def _notes(document: "Document") -> list[str]:
 
 
 def _print(text: str, *, err: bool = False) -> None:
-    typer.echo(_UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text), err=err)
+    # As UTF-8 bytes, since the locale's encoding may lack the document's letters.
+    typer.echo(_UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text).encode(), err=err)

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from onrecord.intake.extraction import CELL_SEPARATOR
+
 
 class Secret(NamedTuple):
     start: int
@@ -17,6 +19,7 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """In no order, and possibly overlapping."""
+    text = text.replace("\xa0", " ")  # Pasted text is full of these. Offsets stay the same.
     yield from _cards(text)
     for kind, pattern in _SHAPES:
         for match in pattern.finditer(text):
@@ -24,6 +27,8 @@ def find_secrets(text: str) -> Iterator[Secret]:
             if not _PLACEHOLDER.fullmatch(match[group]):
                 yield Secret(*match.span(group), kind)
     yield from _labelled(text)
+    if CELL_SEPARATOR in text:
+        yield from _tabulated(text)
 
 
 def kind_of_field(name: str, value: str) -> str | None:
@@ -151,159 +156,22 @@ _LABELLED = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)\s*|\[redacted.*|[*•x.#_-]+|<[^>]*>?|\$\{.*|\{\{.*|\$(?-i:[A-Z_]+)|null|none|true|false"
 )
+_NEXT_SETTING = re.compile(r"[&;,]\w[\w ]{0,28}=(?!=)")
 _CLAUSE_END = re.compile(r"[ \t]{0,8}(?:$|[\n.,;!?)]|(?:and|but|so|if|please|thanks)\b)")
 _PHRASE = re.compile(r"(?:[^\W\d_]{1,20} ){1,5}[^\W\d_]{1,20}(?=[ \t]{0,8}(?:$|\n))")
+_ENDINGS = ("ed", "ing", "ly", "ble", "ary", "ous", "ive", "ful", "less", "ent", "ical")
 _ORDINARY = frozenset(
-    [
-        "a",
-        "about",
-        "after",
-        "again",
-        "all",
-        "also",
-        "always",
-        "an",
-        "and",
-        "any",
-        "are",
-        "at",
-        "bad",
-        "be",
-        "because",
-        "blank",
-        "broken",
-        "but",
-        "by",
-        "can",
-        "can't",
-        "cannot",
-        "case",
-        "case-sensitive",
-        "change",
-        "complex",
-        "correct",
-        "could",
-        "default",
-        "did",
-        "different",
-        "do",
-        "does",
-        "doesn't",
-        "due",
-        "easy",
-        "empty",
-        "enter",
-        "error",
-        "fine",
-        "for",
-        "forgot",
-        "forgotten",
-        "from",
-        "get",
-        "gone",
-        "good",
-        "hard",
-        "has",
-        "have",
-        "help",
-        "hidden",
-        "how",
-        "i",
-        "i'm",
-        "in",
-        "incorrect",
-        "insecure",
-        "invalid",
-        "is",
-        "it",
-        "it's",
-        "just",
-        "log",
-        "login",
-        "long",
-        "lost",
-        "mandatory",
-        "me",
-        "mine",
-        "must",
-        "my",
-        "n/a",
-        "need",
-        "never",
-        "new",
-        "no",
-        "not",
-        "now",
-        "of",
-        "ok",
-        "okay",
-        "old",
-        "on",
-        "one",
-        "only",
-        "optional",
-        "or",
-        "our",
-        "out",
-        "please",
-        "policy",
-        "private",
-        "ready",
-        "reset",
-        "right",
-        "safe",
-        "same",
-        "secret",
-        "secure",
-        "see",
-        "sensitive",
-        "sent",
-        "set",
-        "short",
-        "should",
-        "shown",
-        "sign",
-        "simple",
-        "so",
-        "something",
-        "still",
-        "stolen",
-        "strong",
-        "that",
-        "the",
-        "their",
-        "there",
-        "this",
-        "to",
-        "too",
-        "unavailable",
-        "unique",
-        "unknown",
-        "unsafe",
-        "up",
-        "use",
-        "useless",
-        "valid",
-        "very",
-        "via",
-        "visible",
-        "was",
-        "we",
-        "weak",
-        "what",
-        "when",
-        "which",
-        "why",
-        "will",
-        "with",
-        "won't",
-        "work",
-        "works",
-        "wrong",
-        "yes",
-        "you",
-        "your",
-    ]
+    """
+    a about after again all also always an and any are at bad be because blank broken but by
+    can can't cannot case case-sensitive change complex correct could default did different do
+    does doesn't due easy empty enter error fine for forgot forgotten from get gone good hard
+    has have help hidden how i i'm in incorrect insecure invalid is it it's just log login long
+    lost mandatory me mine must my n/a need never new no not now of ok okay old on one only
+    optional or our out please policy private ready reset right safe same secret secure see
+    sensitive sent set short should shown sign simple so something still stolen strong that the
+    their there this to too unavailable unique unknown unsafe up use useless valid very via
+    visible was we weak what when which why will with won't work works wrong yes you your
+    """.split()  # noqa: SIM905
 )
 
 
@@ -313,17 +181,39 @@ def _labelled(text: str) -> Iterator[Secret]:
         start, value = match.start(group), match[group]
         if group == "word":
             # In a query or connection string, the next setting follows without a space.
-            value = re.split(r"[&;,][\w ]{1,30}=", value)[0].rstrip(".,;)}")
+            following = _NEXT_SETTING.search(text, start, match.end(group) + 30)
+            value = value[: following.start() - start if following else None].rstrip(".,;)}")
+        if "[redacted: " in text[max(0, match.start() - 11) : start]:
+            continue
         if not _PLACEHOLDER.fullmatch(value) and (length := _secret_length(match, value)):
             yield Secret(start, start + length, _kind(match))
+
+
+def _tabulated(text: str) -> Iterator[Secret]:
+    """Cells under a heading such as `password`, or after such a label at the start of a row."""
+    headings: dict[int, str] = {}
+    for line in re.finditer(r"(?m)^.*", text):
+        cells, start = line[0].split(CELL_SEPARATOR), line.start()
+        if len(cells) == 1:
+            headings = {}
+            continue
+        labels = {n: x for n, x in enumerate(cells) if len(x) < 30 and _FIELD.search(x)}
+        for column, cell in enumerate(cells):
+            beside = labels.get(0, "") if column == 1 and _is_wordless(cell) else ""
+            name = beside or headings.get(column)
+            if name and " " not in cell and (kind := kind_of_field(name, cell)):
+                yield Secret(start, start + len(cell), kind)
+            start += len(cell) + len(CELL_SEPARATOR)
+        # A label in the first of two columns names its row.
+        headings = headings or {n: x for n, x in labels.items() if n or len(cells) > 2}
 
 
 def _secret_length(match: re.Match[str], value: str) -> int:
     """How much of what follows a label is the secret. Nothing is, when it reads as prose."""
     quoted, start = match["word"] is None, match.end()
-    if value.startswith(("http://", "https://")) or match[0].lower().startswith("pwd=/"):
+    if value.startswith(("http://", "https://")) or (match[0] == "PWD=" and value.startswith("/")):
         return 0
-    mixed = bool(re.search(r"\d", value) and re.search(r"[^\W\d]{2}", value))
+    mixed = bool(re.search(r"\d", value) and re.search(r"[^\W\d]", value))
     if not match["password"]:
         vague = not match["sign"] and not (mixed and len(value) >= 16)
         return 0 if vague or len(value) < 8 or " " in value else len(value) * _is_wordless(value)
@@ -359,4 +249,4 @@ def _is_wordless(value: str) -> bool:
 
 def _is_ordinary(word: str) -> bool:
     word = word.lower().replace("’", "'").strip(".,!?:()")
-    return word in _ORDINARY or (word.isalpha() and word.endswith(("ed", "ing", "ly", "ble")))
+    return word in _ORDINARY or (word.isalpha() and word.endswith(_ENDINGS))

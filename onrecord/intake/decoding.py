@@ -103,6 +103,11 @@ def _guess(data: bytes) -> Decoded:
     telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
     sample = telling if len(telling) <= _SAMPLE else telling[:_SAMPLE].rpartition(b" ")[0]
     candidates = ["cp1252"] if _reads_as_western(sample) else []
+    # Turkish differs from western text in six letters, which detectors tend to overlook.
+    if re.search(rb"[a-z][\xfd\xf0]", sample) and not re.search(
+        rb"[\xe0\xe1\xe3\xe5\xed\xf3]", sample
+    ):
+        candidates.append("cp1254")
     candidates += [match.encoding for match in from_bytes(sample, cp_isolation=_CODE_PAGES)]
     for encoding in candidates:
         if (text := _try(data, encoding)) is not None:

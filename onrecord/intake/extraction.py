@@ -15,7 +15,7 @@ from onrecord.policy.evidence import Content
 CELL_SEPARATOR = " | "
 _PAGE_SEPARATOR = "\n\n"
 
-_LINE_ENDS = re.compile("\r+\n?|[\x0b\x85\u2028\u2029]")
+_LINE_ENDS = re.compile("\r\r?\n|\r|[\x0b\x85\u2028\u2029]")
 _TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _UNPRINTED = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")

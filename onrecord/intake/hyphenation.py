@@ -21,7 +21,7 @@ _KEEP_HYPHEN_BEFORE = {"based", "driven", "level", "scale", "oriented", "facing"
 
 
 def rejoin(pages: Sequence[str]) -> list[str]:
-    """Whether the hyphen belongs to the word is judged by how the rest of the document spells it."""
+    """Whether the hyphen belongs to the word is judged by the rest of the document."""
     known = {word for page in pages for word in _WORD.findall(_BROKEN.sub(" ", page).lower())}
 
     def mend(match: re.Match[str]) -> str:

@@ -87,7 +87,9 @@ def _with_margins_in_place(bands: list[_Band]) -> list[Segment]:
         first, last = min(body), max(body)
         if all(segment.order > last for segment in bands[0]) and _apart(bands[0], bands[1], 1.5):
             bands[0] = [segment._replace(order=segment.order - count) for segment in bands[0]]
-        if all(segment.order < first for segment in bands[-1]) and _apart(*bands[-2:], 1.5):
+        if all(segment.order < first for segment in bands[-1]) and _apart(
+            bands[-2], bands[-1], 1.5
+        ):
             bands[-1] = [segment._replace(order=segment.order + count) for segment in bands[-1]]
     return list(chain(*bands))
 
@@ -179,7 +181,9 @@ def _is_table(split: _Split) -> bool:
     if _aligned(split) < 0.9:
         return False
     if len(_lines(few)) == 1:
-        return len(_lines(many)) == 1 or few[0].baseline > min(x.baseline for x in many) + 1
+        # Beside a few lines it is a cell of their row. Beside many, it belongs to one of them.
+        height = len(_lines(many))
+        return height == 1 or (height > 4 and few[0].baseline > min(x.baseline for x in many) + 1)
     if _crossings(split) > max(3, len(few)):
         return True
     rows = [line for line in _lines(split.left + split.right) if len(line) > 1]
@@ -198,26 +202,38 @@ def _are_figures(side: list[Segment]) -> bool:
 
 
 def _columns(split: _Split, depth: int) -> str:
+    cells = _cells(split.left + split.right)
+    if all(map(_is_wrapped, cells)) and min(map(len, cells)) < 4:
+        # One row of a table. A hyphen keeps its line end, to be mended later.
+        return CELL_SEPARATOR.join(re.sub(r"(?<!-)\n", " ", _by_line(cell)) for cell in cells)
     sides = [_read(side, depth + 1) for side in (split.left, split.right)]
-    if _is_cell(split.left) and _is_cell(split.right):
-        # A hyphen keeps its line end, to be mended later.
-        return CELL_SEPARATOR.join(re.sub(r"(?<!-)\n", " ", side) for side in sides)
     # A few lines beside a passage are a note on it, such as its dates, and stay attached.
     return ("\n" if any(side.count("\n") < 3 for side in sides) else "\n\n").join(sides)
 
 
-def _is_cell(side: list[Segment]) -> bool:
-    """A few lines that end only where the next word would not fit, or several such cells."""
-    lines = _lines(side)
-    if len(lines) > 4 or any(_apart(above, below, 1.2) for above, below in pairwise(lines)):
+def _cells(segments: list[Segment]) -> list[list[Segment]]:
+    """Groups that no vertical line can part, from left to right."""
+    cells: list[list[Segment]] = []
+    edge = float("-inf")
+    for segment in sorted(segments, key=lambda segment: segment.left):
+        if segment.left > edge:
+            cells.append([])
+        cells[-1].append(segment)
+        edge = max(edge, segment.right)
+    return cells
+
+
+def _is_wrapped(cell: list[Segment]) -> bool:
+    """A few lines that end only where the next word would not fit."""
+    lines = _lines(cell)
+    listed = len(lines) > 2 and not any(" " in segment.text for segment in cell)
+    if listed or len(lines) > 6 or len(lines) < len(cell):
         return False
-    if len(lines) < len(side):
-        return True
-    widest = max(segment.right - segment.left for segment in side)
+    widest = max(segment.right - segment.left for segment in cell)
     for (line,), (following,) in pairwise(lines):
         word = following.text.partition(" ")[0]
-        room = widest - (line.right - line.left)
-        if not any(map(str.isalnum, word)) or room > (len(word) + 2) * 0.6 * line.size:
+        fits = widest - (line.right - line.left) > (len(word) + 2) * 0.6 * line.size
+        if fits or not any(map(str.isalnum, word)) or _apart([line], [following], 1.2):
             return False
     return True
 

@@ -17,7 +17,7 @@ from onrecord.intake.pdf_ink import Sight, look_at
 from onrecord.intake.pdf_objects import objects_of
 from onrecord.intake.pdf_words import Word, segments, words_of
 
-_Problem = Literal["scanned", "unmapped", "damaged", "ocr", "doubtful"]
+_Problem = Literal["scanned", "pictured", "unmapped", "damaged", "ocr", "doubtful"]
 
 _REFUSALS: dict[_Problem, str] = {
     "unmapped": "its fonts do not say which letters they draw, so its text cannot be extracted; "
@@ -27,6 +27,7 @@ _REFUSALS: dict[_Problem, str] = {
 }
 _WARNINGS: dict[_Problem, str] = {
     "scanned": "{} had pictures and little or no text; a scan is not read until it has had OCR",
+    "pictured": "{} had large pictures and little text; any text in the pictures was not read",
     "unmapped": "{} could not be read: the fonts do not say which letters they draw",
     "damaged": "{} could not be opened",
     "ocr": "{} came from an OCR layer, which was not compared with the scan",
@@ -121,11 +122,14 @@ def _read_page(document: pdfium.PdfDocument, index: int) -> _Page:
 
 
 def _interpret(words: list[Word], sight: Sight) -> _Page:
-    seen, problem = sight.seen, None
+    seen = sight.seen
+    problem: _Problem | None = None
     little_text = _length(words, seen) < _STAMP_CHARACTERS
     if little_text and sight.pictured and _length(words, sight.over_ink) > _length(words, seen):
         seen, problem = seen | sight.over_ink, "ocr"
-    elif (little_text and sight.pictured) or (not words and sight.drawn):
+    elif little_text and sight.pictured:
+        problem = "pictured" if sight.text_in_body else "scanned"
+    elif not words and sight.drawn:
         problem = "scanned"
     shown = [word for number, word in enumerate(words) if number in seen]
     unmapped = "".join(word.text for word in shown if word.unmapped)

@@ -36,10 +36,14 @@ class Sight(NamedTuple):
     """Pictures cover much of the page."""
     drawn: bool
     """The page is not blank without its text."""
+    text_in_body: bool
+    """Some seen text is away from the top and bottom edges, where a scanner puts its stamp."""
 
 
 def look_at(page: pdfium.PdfPage, objects: Objects, words: list[Word]) -> Sight:
     """This switches the page's text objects off, so the page is of no use afterwards."""
+    if not words and objects.picture_area:  # Decoding a scan is slow, and would tell nothing.
+        return Sight(frozenset(), frozenset(), pictured=True, drawn=True, text_in_body=False)
     page.set_rotation(0)
     left, bottom, right, top = page.get_bbox()
     extent = max((right - left) * (top - bottom), 1)
@@ -77,7 +81,8 @@ def look_at(page: pdfium.PdfPage, objects: Objects, words: list[Word]) -> Sight:
     seen |= {n for n in areas if n - 1 in seen and not any(map(str.isalnum, words[n].text))}
     drawn = (not words or objects.picture_area > 0) and _has_marks(bare)
     pictured = drawn and objects.picture_area / extent > _PICTURED_SHARE
-    return Sight(frozenset(seen), frozenset(over_ink - seen), pictured, drawn)
+    in_body = any(0.12 < (words[n].ink[1] - bottom) / (top - bottom) < 0.88 for n in seen)
+    return Sight(frozenset(seen), frozenset(over_ink - seen), pictured, drawn, in_body)
 
 
 def _is_legible(word: Word) -> bool:
@@ -100,7 +105,8 @@ def _passes(words: list[Word], areas: dict[int, _Area], shape: tuple[int, ...]) 
     """Groups of words that do not overlap, so that hidden text cannot borrow another's ink."""
     by_pen: defaultdict[int, list[int]] = defaultdict(list)
     for number in areas:
-        by_pen[words[number].pen.address].append(number)
+        if words[number].pen.mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            by_pen[words[number].pen.address].append(number)
     taken = np.zeros(shape, np.uint8)  # One bit for each pass.
     passes: defaultdict[int, list[int]] = defaultdict(list)
     for numbers in by_pen.values():

@@ -86,13 +86,13 @@ def _introduction_length(lines: list[str]) -> int:
     first = lines[0].strip()
     if not first or first.startswith(">"):
         return 0
-    for length in (1, 2):
+    # Only the dated form is long enough to wrap; otherwise the first line is the sender's own.
+    may_wrap = re.match(r"(?i)(?:on|am|le|el|il|op|em) .*(?:\d{4}|\d:\d\d)", first[:200])
+    for length in (1, 2) if may_wrap else (1,):
         following = next(filter(None, lines[length:]), "")
         joined = " ".join(line.strip() for line in lines[:length])
-        wrapped = length == 1 or (not _WROTE.fullmatch(lines[-1 if len(lines) < 2 else 1][:500]))
-        dated = length == 1 or (re.search(r"\d{4}|\d:\d\d", first) and not first.endswith("."))
         if following.lstrip().startswith(">") and len(joined) < 500 and _WROTE.fullmatch(joined):
-            return length if dated and (wrapped or re.match(r"(?i)(?:on|am|le|el) ", first)) else 0
+            return 0 if length == 2 and re.match(r"(?:On|Am|Le|El) ", lines[1]) else length
     return 0
 
 

@@ -8,19 +8,12 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-_SECTIONS = [
-    "work",
-    "volunteer",
-    "education",
-    "projects",
-    "awards",
-    "certificates",
-    "publications",
-    "skills",
-    "languages",
-    "interests",
-    "references",
-]
+_SECTIONS = tuple(
+    """
+    work volunteer education projects awards certificates publications skills languages
+    interests references
+    """.split()  # noqa: SIM905
+)
 _NOT_CONTENT = {"$schema", "meta", "image", "picture"}
 _TITLES = ("position", "title", "name", "company", "organization", "institution", "language")
 

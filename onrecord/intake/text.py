@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections import Counter
 from itertools import islice
 
@@ -22,6 +23,7 @@ _MARKDOWN_UNSEEN = re.compile(
     r"(?:\shidden\b|display: ?none|visibility: ?hidden|font-size: ?0(?![.\d]))[^<>]{0,200}>"
     r"(?P<element>(?:(?!<(?P=tag)\b).)*?)</(?P=tag)>"
 )
+_FENCE = re.compile(r"(?m)^```\w{0,10}(?=\r?$)")
 _JSON_ESCAPES = re.compile(
     r"(?:\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.)[\u0300-\u036f]*+"
     "|[\x7f-\x9f\xad\u200b\u2028\u2029\u2060\ufeff\ufffe\uffff]"
@@ -31,13 +33,18 @@ _JSON_ESCAPES = re.compile(
 def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
     text, warnings = decode(data, charset)
     suffix = name.lower().rpartition(".")[2]
-    if text.lstrip().startswith(("{", "[")):
+    named_json = suffix in ("json", "jsonl", "ndjson") and bool(text.strip())
+    if named_json or text.lstrip().startswith(("{", "[")):
         try:
-            return _json(text, warnings)
+            return _json(_FENCE.sub("", text) if named_json else text, warnings)
         except (ValueError, RecursionError) as error:
             problem = _json_problem(error)
-        if suffix == "json":
+        # A log with a torn line is still useful. A conversation read as text would show the
+        # reasoning that it is meant to leave out.
+        if suffix == "json" or (named_json and '"role"' in text):
             raise UnreadableError(f"it is damaged JSON ({problem}); correct it, or rename it .txt")
+        if named_json:
+            warnings += (f"it is damaged JSON ({problem}), and was read as text",)
     if suffix in ("csv", "tsv"):
         return _csv(text, warnings)
     if suffix in ("md", "markdown"):
@@ -65,9 +72,7 @@ def _json(text: str, warnings: tuple[str, ...]) -> Extraction:
 def _readable_escape(match: re.Match[str]) -> str:
     """Spell out escaped letters, so they can be quoted; escape what cleaning would corrupt."""
     value: str = json.loads(f'"{match[0]}"')
-    if value[0].isalpha() or (value[0] > "\xa0" and value.isprintable() and value[0] < "\u0300"):
-        return value
-    if value.isprintable() and value[0] >= "\u2010":
+    if value.isprintable() and value[0] not in '"\\' and not unicodedata.combining(value[0]):
         return value
     return json.dumps(value)[1:-1].replace("\x7f", "\\u007f")
 

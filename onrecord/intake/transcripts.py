@@ -5,6 +5,7 @@ judge cannot see them, whatever a provider adds later.
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from pydantic import JsonValue
@@ -17,20 +18,14 @@ from onrecord.intake.extraction import clean
 _Object = dict[str, JsonValue]
 
 _LISTS = ("messages", "chat_messages", "conversation", "conversations", "turns", "transcript")
-_ENVELOPE = [
-    "contents",
-    "input",
-    "output",
-    "data",
-    "system",
-    "instructions",
-    "choices",
-    "request",
-    "response",
-    "mapping",
-]
+_ENVELOPE = tuple(
+    """
+    contents input output data system instructions choices request response mapping
+    """.split()  # noqa: SIM905
+)
 _SPEAKERS = ("role", "speaker", "sender", "sender_name", "from", "author", "user_profile", "user")
 _BODIES = ("content", "parts", "text", "value", "message", "body", "utterance")
+_PROVIDER_BODIES = {"content", "parts", "text", "value", "tool_calls"}
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 _KNOWN_ROLES = {"system", "developer", "user", "assistant", "tool", "function", *_ROLES}
 _REASONING = {"reasoning", "thinking", "redacted_thinking", "thoughts", "reasoning_recap"}
@@ -64,7 +59,7 @@ def load_json(text: str) -> JsonValue:
         if error.msg != "Extra data":
             raise
         try:
-            value = [json.loads(line) for line in text.split("\n") if line.strip()]
+            value = [json.loads(line) for line in re.split("[\r\n]", text) if line.strip()]
         except json.JSONDecodeError:
             raise error from None  # The first error has the right line number.
     return value
@@ -78,7 +73,8 @@ def turns_of(value: JsonValue) -> tuple[Turn, ...] | None:
     if any(_has_known_role(message) for message in spoken):
         recognised = all(_speaker(message) or "type" in message for message in messages)
     else:
-        recognised = len(spoken) * 2 > len(messages) and all(map(_is_chat_line, spoken))
+        mostly_spoken = len(spoken) * 2 > len(messages) and messages != [value]
+        recognised = mostly_spoken and all(map(_is_chat_line, spoken))
     if not recognised:
         return None
     return tuple(turn for message in messages for turn in _turns(message)) or None
@@ -98,8 +94,8 @@ def _messages(value: JsonValue) -> Iterator[_Object]:
                 yield from _messages(item)
         case {"mapping": dict(nodes), "current_node": str(leaf)}:
             yield from _branch(nodes, leaf)
-        case {"message": {"role": _} as message}:
-            yield dict(message)
+        case {"message": dict(message)} if "role" in message:
+            yield message
         case dict() if "role" not in value and (parts := list(_envelope(value))):
             yield from _messages(parts)
         case dict():
@@ -152,7 +148,8 @@ def _has_body(message: _Object) -> bool:
 
 
 def _has_known_role(message: _Object) -> bool:
-    return _speaker(message).lower() in _KNOWN_ROLES and "level" not in message
+    logged = "level" in message or not message.keys() & _PROVIDER_BODIES
+    return _speaker(message).lower() in _KNOWN_ROLES and not logged
 
 
 def _is_chat_line(message: _Object) -> bool:

@@ -1,11 +1,10 @@
 """HTML as a browser would show it, without running scripts or fetching anything."""
 
 import re
-import sys
 from html import unescape
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from onrecord.errors import UnreadableError
 from onrecord.intake.css import Appearance, Cascade, appearance
@@ -20,36 +19,11 @@ _DECLARED = re.compile(rb"(?i)<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)=[
 _NOT_TEXT = {"head", "script", "style", "title", "desc", "metadata", "datalist", "rp", "rt"}
 _FALLBACKS = {"noscript", "noembed", "iframe", "canvas", "video", "audio"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "pre", "section", "article", "hr"}
-_BLOCKS = set(
-    [
-        "address",
-        "aside",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hgroup",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "summary",
-        "text",
-        "textarea",
-        "tr",
-        "ul",
-    ]
+_BLOCKS = frozenset(
+    """
+    address aside caption center dd details dialog div dl dt fieldset figcaption figure footer
+    form header hgroup legend li main nav ol summary text textarea tr ul
+    """.split()  # noqa: SIM905
 )
 # Breaks are marked with characters that the text is cleared of, so adjoining ones can be merged.
 _LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
@@ -86,9 +60,11 @@ def source_text(source: str) -> str:
 
 
 def render_html(source: str) -> Page:
-    tree = LexborHTMLParser(source)
+    try:
+        tree = LexborHTMLParser(source)
+    except SelectolaxError:
+        raise MemoryError from None  # Any text is valid HTML, so nothing else can fail.
     renderer = _Renderer(Cascade(tree))
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 4 * _DEEPEST + 1000))
     text = _finished(renderer.element(tree.root, Appearance(), 0)) if tree.root else ""
     warnings = []
     if tree.css_first("link[rel~=stylesheet]"):

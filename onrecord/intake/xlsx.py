@@ -11,6 +11,7 @@ from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.styles.colors import COLOR_INDEX, Color
+from openpyxl.styles.fills import PatternFill
 
 from onrecord.intake import limits
 from onrecord.intake.extraction import Extraction, extracted, row, versions
@@ -121,8 +122,10 @@ def _rows(sheet: Any, layout: _Layout, hidden: list[str]) -> Iterator[str]:
 def _is_invisible(cell: ReadOnlyCell, layout: _Layout) -> bool:
     font, fill = cell.font, cell.fill
     background = None if layout.restyled else WHITE
-    if pattern := getattr(fill, "patternType", "gradient"):
-        background = _colour(fill.fgColor) if pattern == "solid" else None
+    if not isinstance(fill, PatternFill):
+        background = None
+    elif fill.patternType:
+        background = _colour(fill.fgColor) if fill.patternType == "solid" else None
     return (
         cell.number_format == ";;;"
         or (font.sz or 11) < SMALLEST_POINTS
