@@ -1,0 +1,175 @@
+"""Lets people and programs in: respondents' links, sign-in links and access tokens."""
+
+import asyncio
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+
+from onrecord.catalog.access_log import Access
+from onrecord.catalog.paging import Page
+from onrecord.catalog.tokens import ROLES, Identity, Link, Token
+from onrecord.client.connection import check_id, person
+from onrecord.client.inputs import File, Input, Text, Url
+from onrecord.client.opening import Opening, RubricSource
+from onrecord.errors import (
+    ErasedError,
+    InputError,
+    RefusedError,
+    SettingsError,
+    UnavailableError,
+)
+from onrecord.frozen import Frozen
+from onrecord.rubrics.schema import Rubric, parse_duration
+from onrecord.subjects import BadRow, Subject, read_subjects
+from onrecord.workers.links import link_url, usual_life
+
+SIGN_IN_LIFE = timedelta(minutes=15)
+_AT_ONCE = 8
+
+
+class Invitation(Frozen):
+    """One subject's link, or else why there is none."""
+
+    subject: str | None
+    place: str
+    email: str | None = None
+    case: str | None = None
+    url: str | None = None
+    problem: str | None = None
+
+
+class Inviting(Opening):
+    async def invite(self, case: str, expires: str | timedelta | None = None) -> str:
+        """A new private link to the case. By default it lasts 30 days past the deadline."""
+        base, state = self._web_url(), await self._state(case)
+        if state.terms.mode != "interview":
+            raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
+        life = usual_life(state.deadline) if expires is None else _duration(expires)
+        secret, _ = await asyncio.to_thread(self._catalog.tokens.create_link, case, life)
+        return link_url(base, secret)
+
+    async def links(self, case: str) -> tuple[Link, ...]:
+        """When each of the case's links was made, expires and was revoked. No secret is kept."""
+        await self._state(case)
+        return await asyncio.to_thread(self._catalog.tokens.links, case)
+
+    async def revoke_links(self, case: str) -> int:
+        """Ends every link to the case, and returns how many. The case itself goes on."""
+        await self._state(case)
+        return await asyncio.to_thread(self._catalog.tokens.revoke_links, case)
+
+    async def invite_all(
+        self,
+        rubric: RubricSource,
+        subjects: str | Path | Iterable[Subject | BadRow],
+        *,
+        model: str | None = None,
+        expires: str | timedelta | None = None,
+    ) -> list[Invitation]:
+        """Starts a case for each subject of a table or a folder, and links to it.
+
+        One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
+        same cases. The files that the subjects name are opened: check those from a stranger first.
+        """
+        self._web_url()
+        life = None if expires is None else _duration(expires)
+        loaded, model = await self._resolve(rubric, model)
+        if isinstance(subjects, str | Path):
+            variants = [each.id for each in loaded.variants]
+            subjects = await asyncio.to_thread(read_subjects, subjects, variants)
+        room = asyncio.Semaphore(_AT_ONCE)
+
+        async def one(subject: Subject | BadRow) -> Invitation:
+            if isinstance(subject, BadRow):
+                return Invitation(subject=subject.id, place=subject.place, problem=subject.problem)
+            async with room:
+                return await self._invite_subject(loaded, model, subject, life)
+
+        tasks = [asyncio.create_task(one(each)) for each in subjects]
+        try:
+            return await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def sign_in_link(
+        self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
+    ) -> str:
+        """A link that signs one browser in, once."""
+        base, wanted = self._web_url(), set(roles)
+        if not wanted or not wanted <= set(ROLES):
+            raise InputError(f"signing in needs one or more of these roles: {', '.join(ROLES)}")
+        identity = Identity(name=person(name), roles=tuple(r for r in ROLES if r in wanted))
+        create = self._catalog.tokens.create_sign_in
+        secret = await asyncio.to_thread(create, identity, _duration(expires))
+        return f"{base.rstrip('/')}/sign-in/link/{secret}"
+
+    async def create_token(
+        self, name: str, roles: Iterable[str], expires: str | timedelta | None = None
+    ) -> tuple[str, Token]:
+        """The secret, which cannot be shown again, and its token."""
+        life = None if expires is None else _duration(expires)
+        return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life)
+
+    async def tokens(self) -> tuple[Token, ...]:
+        return await asyncio.to_thread(self._catalog.tokens.list)
+
+    async def revoke_token(self, id_or_name: str) -> int:
+        """Revokes one token, or all with a name, and ends their sessions. Returns how many."""
+        return await asyncio.to_thread(self._catalog.tokens.revoke, id_or_name)
+
+    async def access_log(
+        self,
+        *,
+        case: str | None = None,
+        name: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[Access]:
+        """Who asked the web server about which case, newest first."""
+        return await asyncio.to_thread(
+            self._catalog.access_log.page,
+            case=case and check_id(case),
+            name=name,
+            limit=limit,
+            cursor=cursor,
+        )
+
+    async def _invite_subject(
+        self, rubric: Rubric, model: str, subject: Subject, life: timedelta | None
+    ) -> Invitation:
+        # The other cells are the inviter's notes about the subject, and not for the subject's eyes.
+        notes = [Text(subject.text, "details", internal=True)] if subject.text else []
+        evidence: list[Input] = [*map(File, subject.files), *map(Url, subject.urls), *notes]
+        row = Invitation(subject=subject.id, place=subject.place, email=subject.email)
+        try:
+            case = await self.start(
+                rubric,
+                evidence=evidence,
+                key=subject.id,
+                variant=subject.variant,
+                model=model,
+                email=subject.email,
+                wait=False,
+            )
+            url = await self.invite(case.case, life)
+        except SettingsError:
+            raise  # Every row would fail alike.
+        except (InputError, RefusedError, ErasedError, UnavailableError) as error:
+            return row.model_copy(update={"problem": str(error)})
+        return row.model_copy(update={"case": case.case, "url": url})
+
+    def _web_url(self) -> str:
+        if not self.settings.web_url:
+            raise SettingsError(
+                "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
+                "to https://interviews.example.com."
+            )
+        return self.settings.web_url
+
+
+def _duration(given: str | timedelta) -> timedelta:
+    try:
+        return parse_duration(given)
+    except ValueError as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,133 @@
+"""What one server holds. All that must be the same on every server is in the catalog or derived."""
+
+import asyncio
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from cachetools import TTLCache
+from fastapi import Request
+
+from onrecord.client import Client
+from onrecord.errors import SettingsError
+from onrecord.policy.views import Case
+from onrecord.record.entries import CASE_ID
+from onrecord.rubrics.schema import Rubric
+from onrecord.web import naming
+from onrecord.web.cookies import Cookie
+from onrecord.web.headers import origin_of
+from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, Allowance
+from onrecord.web.metrics import Metrics
+from onrecord.web.oidc import Provider
+from onrecord.web.permissions import Person
+
+SESSION_LIFE = timedelta(hours=12)
+_REPEAT_SECONDS = 60
+_POLL_SECONDS = 0.5
+
+
+class Site:
+    def __init__(self, client: Client) -> None:
+        settings = client.settings
+        self.client = client
+        self.catalog, self.records = client._catalog, client._records
+        self.origin = _public_origin(settings.web_url)
+        self.secure = (self.origin or "").startswith("https:")
+        digest = self.records.keyed_digest
+        self.session = Cookie("session", digest, self.secure, SESSION_LIFE)
+        self.attempt = Cookie("sign-in", digest, self.secure, timedelta(minutes=15))
+        self.oidc = Provider(settings, self.origin, digest) if settings.oidc_issuer else None
+        self.requests = Allowance(settings.web_requests_per_minute, "requests")
+        self.failed_sign_ins = Allowance(FAILED_SIGN_INS_PER_MINUTE, "failed sign-ins")
+        self.metrics = Metrics()
+        self.closing = asyncio.Event()
+        self._logged = TTLCache[tuple[str, str, str], bool](10_000, _REPEAT_SECONDS)
+
+    async def identify(self, request: Request) -> Person | None:
+        """A request with a bearer token stands or falls by it, whatever cookie it has."""
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            found = await asyncio.to_thread(self.catalog.tokens.authenticate, secret.strip())
+            return Person(name=found.name, roles=found.roles) if found else None
+        session = self.session.read(request)
+        if session and (found := await asyncio.to_thread(self.catalog.tokens.session, session)):
+            csrf = self.records.keyed_digest("csrf", session.encode())
+            return Person(name=found.name, roles=found.roles, csrf=csrf)
+        return None
+
+    async def linked_case(self, secret: str) -> str | None:
+        link = await asyncio.to_thread(self.catalog.tokens.link, secret)
+        return link.case if link else None
+
+    async def log_access(
+        self, request: Request, person: Person, case: str, *, always: bool = False
+    ) -> None:
+        """Call it before answering: what cannot be logged is not shown.
+
+        Polling would bury the log, so the same read by the same person is entered once a minute.
+        """
+        seen = (person.name, request.scope["path"], case)
+        if not CASE_ID.fullmatch(case) or (not always and seen in self._logged):
+            return
+        action = f"{request.method} {template_of(request)}"
+        await asyncio.to_thread(self.catalog.access_log.append, person.name, action, case)
+        if not always:
+            self._logged[seen] = True
+
+    async def rubric(self, name: str) -> Rubric:
+        return (await self.rubric_and_model(name))[0]
+
+    async def rubric_and_model(self, name: str) -> tuple[Rubric, str | None]:
+        return await asyncio.to_thread(naming.named_rubric, self.catalog.versions, name)
+
+    def model(self, name: str | None) -> str | None:
+        return naming.named_model(name)
+
+    async def settle(self, case: str, seconds: float, after: str | None = None) -> Case:
+        """The case once it has dealt with every message, and its `head` is no longer `after`.
+
+        Returns it as it is when the time is up, or when the server begins to shut down.
+        """
+        if seconds > 0:
+            settled = asyncio.create_task(self._settled(case, after))
+            closing = asyncio.create_task(self.closing.wait())
+            try:
+                await asyncio.wait(
+                    [settled, closing], timeout=seconds, return_when="FIRST_COMPLETED"
+                )
+                if settled.done():
+                    return settled.result()
+            finally:
+                settled.cancel()
+                closing.cancel()
+        return await self.client.show(case)
+
+    async def _settled(self, case: str, after: str | None) -> Case:
+        while after is not None and (await self.client.show(case)).head == after:
+            await asyncio.sleep(_POLL_SECONDS)
+        return await self.client.wait(case)
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def template_of(request: Request) -> str:
+    """The route as it was declared, with nothing in it that the caller wrote."""
+    if request.scope["path"].startswith("/static/"):
+        return "/static"
+    templates: dict[int, str] = request.app.state.templates
+    return templates.get(id(request.scope.get("route")), "unmatched")
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else "unknown"
+
+
+def _public_origin(url: str | None) -> str | None:
+    if url is None:
+        return None
+    origin = origin_of(url, "web_url")
+    if urlsplit(url).path.strip("/"):
+        raise SettingsError('setting "web_url" cannot have a path; give the server a host name')
+    return origin
