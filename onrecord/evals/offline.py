@@ -1,0 +1,186 @@
+"""Hosts the production policy in memory: no Temporal, no store, and a clock the caller moves."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import assert_never
+
+from onrecord.assessors.base import Assessor, ModelError
+from onrecord.assessors.checks import run_checks
+from onrecord.assessors.retrieval import retrieve
+from onrecord.cases.bodies import Body
+from onrecord.cases.case_record import CaseRecord
+from onrecord.errors import ClosedError, NotFoundError
+from onrecord.policy import admission, events, messages, steps
+from onrecord.policy.decide import decide
+from onrecord.policy.evidence import Blob, Content, EvidenceKind, Submission
+from onrecord.policy.receipts import Option
+from onrecord.policy.requests import Ballot, Pick, Request
+from onrecord.policy.snapshots import Plan, Snapshot
+from onrecord.policy.state import CaseState
+from onrecord.policy.tools import ToolInfo
+from onrecord.policy.validation import unassessed, validate
+from onrecord.policy.verdicts import Reply, Usage, Verdict
+from onrecord.record.entries import Head
+
+EPOCH = datetime(2030, 1, 1, tzinfo=UTC)
+_LONGEST_PAUSE = 120
+
+ToolResults = Callable[[CaseState, Option], Sequence[Submission] | None]
+"""The evidence that a tool call yields, or `None` if the call fails."""
+
+
+def submit(text: str, kind: EvidenceKind = "answer", name: str | None = None) -> messages.Submit:
+    item = Submission(kind=kind, name=name or kind, content=Content(text=text))
+    return messages.Submit(items=(item,))
+
+
+def _no_documents(blob: Blob) -> bytes:
+    raise NotFoundError("a case that runs offline needs `fetch` to read evidence by reference")
+
+
+class OfflineCase:
+    """One case. It does what the workflow and its activities do, and touches nothing outside.
+
+    `tools` is what a survey finds. `fetch` reads evidence that a message holds by reference.
+    `record` is an ordinary `CaseRecord`, though nothing in it is sealed.
+    """
+
+    def __init__(
+        self,
+        terms: events.Terms,
+        assessor: Assessor,
+        *,
+        selector: Assessor | None = None,
+        tools: Mapping[str, ToolInfo] | None = None,
+        results: ToolResults = lambda state, option: None,
+        fetch: Callable[[Blob], bytes] = _no_documents,
+        now: datetime = EPOCH,
+    ) -> None:
+        self.now = now
+        self._assessor, self._selector = assessor, selector or assessor
+        self._tools, self._results = tools or {}, results
+        head, body = Head(sequence=0, digest=""), Body(events=(events.Opened(at=now, terms=terms),))
+        self.record = CaseRecord.begin(head, body, fetch).extended(head, body)
+
+    @property
+    def state(self) -> CaseState:
+        return self.record.state
+
+    def receive(self, body: messages.Body, id: str | None = None) -> None:
+        """Admits a message and decides nothing yet, so that a burst shares one assessment."""
+        message = messages.Message(id=id or f"m{len(self.record.events)}", body=body)
+        if admission.is_repeat(self.state, (), message):
+            return
+        if self.state.closure:
+            raise ClosedError("the case has closed")
+        message = admission.admit(self.state, (), message, self.now)
+        self._note(events.Received(at=self.now, message=message))
+
+    async def send(self, body: messages.Body, id: str | None = None) -> None:
+        self.receive(body, id)
+        await self.run()
+
+    async def run(self) -> datetime | None:
+        """Until the case closes, or rests. A resting case says when it wants to be woken."""
+        while not self.state.closure:
+            match step := decide(self.state, self.now):
+                case steps.Wait():
+                    return step.until
+                case steps.Assess():
+                    await self._assess(step.plan)
+                case steps.Select():
+                    await self._select(step)
+                case steps.Survey():
+                    live = {name: self._tools[name] for name in step.tools if name in self._tools}
+                    self._note(events.Surveyed(at=self.now, tools=live))
+                case events.Dispatched():
+                    self._note(step)
+                    self._dispatch()
+                case (
+                    events.Decided()
+                    | events.Reminded()
+                    | events.VariantChosen()
+                    | events.Observed()
+                ):
+                    self._note(step)
+                case _:
+                    assert_never(step)
+        return None
+
+    async def wait(self, until: datetime) -> None:
+        """Time passes, and the policy is woken whenever it asked to be."""
+        while (due := await self.run()) and due <= until:
+            self.now = due
+        self.now = max(self.now, until)
+
+    def _note(self, event: events.Event) -> None:
+        head = Head(sequence=self.record.head.sequence + 1, digest="")
+        self.record = self.record.extended(head, Body(events=(event,)))
+
+    async def _assess(self, plan: Plan) -> None:
+        setup, excerpts = self._assessor.setup(), {}
+        if setup.room is not None:
+            passages = self.record.passages(plan)
+            for call, ids in enumerate(plan.calls):
+                criteria = tuple(map(self.state.criterion, ids))
+                if (spans := retrieve(criteria, passages, setup.room)) is not None:
+                    excerpts[call] = spans
+        snapshot = Snapshot(plan=plan, setup=setup, excerpts=excerpts)
+        self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
+
+        contents, verdicts, usage = self.record.contents(plan), dict[str, Verdict](), Usage()
+        if plan.checks:
+            request = self.record.check_request(snapshot)
+            verdicts |= validate(request, run_checks(request.criteria, request.passages), contents)
+        for call, ids in enumerate(plan.calls):
+            request = self.record.request(snapshot, call)
+            reply, calls = await self._call(request, plan.attempts)
+            if isinstance(reply, Reply):
+                verdicts |= validate(request, reply, contents)
+                usage += reply.usage.model_copy(update={"calls": calls})
+            else:
+                verdicts |= unassessed(ids, reply.failure)
+                usage += Usage(calls=calls)
+        self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+
+    async def _call(self, request: Request, attempts: int) -> tuple[Reply | ModelError, int]:
+        """The outcome, and how many calls it cost. It retries as Temporal would."""
+        for attempt in range(1, attempts + 1):
+            try:
+                return await self._assessor.assess(request), attempt
+            except ModelError as error:
+                if not error.retryable or attempt == attempts:
+                    return error, attempt - (error.failure == "budget")
+                pause = 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
+                await asyncio.sleep(min(pause, _LONGEST_PAUSE))
+        return ModelError("budget", "the budget does not cover this call"), 0
+
+    async def _select(self, step: steps.Select) -> None:
+        ballot, failure = Ballot(setup=self._selector.setup(), **dict(step)), None
+        self._note(events.Balloted(at=self.now, ballot=ballot))
+        try:
+            pick = await self._selector.select(ballot)
+        except ModelError as error:
+            pick, failure = Pick(), error.failure
+        pick = pick.model_copy(update={"usage": pick.usage.model_copy(update={"calls": 1})})
+        self._note(events.Picked(at=self.now, pick=pick, failure=failure))
+
+    def _dispatch(self) -> None:
+        pending = self.state.pending
+        assert pending is not None and pending.receipt.option is not None
+        receipt, option = pending.receipt.id, pending.receipt.option
+        if pending.tool:
+            found = self._results(self.state, option)
+            about = {"criterion": option.criterion}
+            items = tuple(item.model_copy(update=about) for item in found or ())
+            self._note(
+                events.Observed(
+                    at=self.now,
+                    receipt=receipt,
+                    result="failed" if found is None else "succeeded",
+                    items=items,
+                )
+            )
+        elif not pending.question:
+            self._note(events.Observed(at=self.now, receipt=receipt, result="queued"))
