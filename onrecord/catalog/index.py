@@ -109,12 +109,17 @@ class Index:
         with self._database.reading() as connection:
             return page(connection, query, order, noting.case_row, limit, cursor, oldest_first=True)
 
-    def failed_sends(self, case: str | None = None, *, limit: int = 1000) -> tuple[FailedSend, ...]:
+    def failed_sends(
+        self, case: str | None = None, *, rubric: str | None = None, limit: int = 1000
+    ) -> tuple[FailedSend, ...]:
         """Newest first."""
         sends = tables.failed_sends
         query = select(sends, sends.c.case_id.label("case")).order_by(sends.c.at.desc())
         if case is not None:
             query = query.where(sends.c.case_id == case)
+        if rubric is not None:
+            its_rubric = select(_case.rubric).where(_case.case_id == sends.c.case_id)
+            query = query.where(its_rubric.scalar_subquery() == rubric)
         with self._database.reading() as connection:
             rows = connection.execute(query.limit(checked_limit(limit))).mappings()
             return tuple(map(FailedSend.model_validate, rows))

@@ -58,7 +58,7 @@ class Suggestions:
         with self._database.writing(LOCK) as connection:
             if case := connection.scalar(gone):
                 raise ErasedError(f"{case} was erased, so no suggestion can cite it")
-            rows = connection.execute(same.order_by(suggestions.c.created_at.desc())).mappings()
+            rows = connection.execute(same.order_by(suggestions.c.status != "open")).mappings()
             for earlier in map(Suggestion.model_validate, rows.all()):
                 if earlier.status == "open" or set(cases) <= set(earlier.cases):
                     return earlier

@@ -136,7 +136,7 @@ class Tokens:
     def session(self, secret: str) -> Identity | None:
         """A session ends when it expires, and as soon as its token does."""
         query = (
-            select(sessions.c["name", "roles", "token"])
+            select(sessions)
             .outerjoin(tokens)
             .where(_is(sessions, _SESSION, secret), sessions.c.expires_at > self._database.now())
             .where(self._in_force(tokens))

@@ -64,11 +64,13 @@ class Listing(Connection):
         return await asyncio.to_thread(self._catalog.index.stats, rubric=rubric, since=start)
 
     async def failed_sends(
-        self, case: str | None = None, *, limit: int = 1000
+        self, case: str | None = None, *, rubric: str | None = None, limit: int = 1000
     ) -> tuple[FailedSend, ...]:
         """The notices whose latest attempt through a channel failed, newest first."""
         case = None if case is None else check_id(case)
-        return await asyncio.to_thread(self._catalog.index.failed_sends, case, limit=limit)
+        return await asyncio.to_thread(
+            self._catalog.index.failed_sends, case, rubric=rubric, limit=limit
+        )
 
     async def reindex(self, on_damaged: Callable[[str, DamagedError], None] | None = None) -> int:
         """Rebuilds the index from the records while cases run, and returns how many it read.

@@ -1,0 +1,134 @@
+"""`list`, `stats` and `reindex`."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from onrecord.cli.running import AsJson, print_json, say, with_client
+from onrecord.errors import InputError
+
+if TYPE_CHECKING:
+    from onrecord.catalog.rows import CaseRow, FailedSend
+    from onrecord.catalog.stats import Stats
+    from onrecord.client import Client
+
+app = typer.Typer()
+
+_SHOWN = 50
+_SENDS_SHOWN = 20
+_PAGE = 1000
+_Rubric = Annotated[str | None, typer.Option(metavar="NAME", help="Only this rubric's cases.")]
+
+
+@app.command("list")
+def list_cases(
+    status: Literal["working", "waiting", "awaiting_approval", "closed"] | None = None,
+    outcome: Literal["complete", "incomplete", "escalated", "abstained", "cancelled"] | None = None,
+    decision: Literal["pass", "hold", "reject"] | None = None,
+    mode: Literal["interview", "screen", "judge"] | None = None,
+    rubric: _Rubric = None,
+    stream: Annotated[str | None, typer.Option(help="Only this stream's cases.")] = None,
+    subject: Annotated[str | None, typer.Option(help="Only this subject's cases.")] = None,
+    search: Annotated[
+        str | None, typer.Option(help="The start of a case id, or part of a rubric's name.")
+    ] = None,
+    stalled: Annotated[bool, typer.Option("--stalled", help="Only stalled cases.")] = False,
+    needs_confirmation: Annotated[
+        bool, typer.Option("--needs-confirmation", help="Only rejections that wait for a person.")
+    ] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"By default {_SHOWN}, or all with --json.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List cases, newest first."""
+    wanted = limit or (None if as_json else _SHOWN)
+
+    async def fetch(client: "Client") -> "tuple[list[CaseRow], bool]":
+        rows: list[CaseRow] = []
+        cursor = None
+        while True:
+            page = await client.cases(
+                status=status,
+                outcome=outcome,
+                decision=decision,
+                mode=mode,
+                rubric=rubric,
+                stream=stream,
+                subject=subject,
+                search=search,
+                stalled=stalled or None,
+                needs_confirmation=needs_confirmation or None,
+                limit=min(wanted - len(rows), _PAGE) if wanted else _PAGE,
+                cursor=cursor,
+            )
+            rows += page.items
+            if not (cursor := page.cursor) or len(rows) == wanted:
+                return rows, cursor is not None
+
+    rows, more = with_client(fetch)
+    if as_json:
+        print_json(rows)
+        return
+    from onrecord.cli.overview import show_cases
+
+    show_cases(rows)
+    if more:
+        say(f"These are the newest {len(rows)}; raise --limit for more.", err=True)
+
+
+@app.command()
+def stats(
+    rubric: _Rubric = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="AGE", help="Such as 7d, or a date. Whole days, in UTC."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report selections, fallbacks, cost and approvals, and warn of rubber-stamping."""
+    start = None if since is None else _start(since)
+
+    async def fetch(client: "Client") -> "tuple[Stats, tuple[FailedSend, ...]]":
+        figures = await client.stats(rubric=rubric, since=start)
+        return figures, await client.failed_sends(rubric=rubric, limit=_SENDS_SHOWN)
+
+    figures, failed = with_client(fetch)
+    if as_json:
+        print_json(figures.model_dump() | {"latest_failed_sends": failed})
+        return
+    from onrecord.cli.overview import show_stats
+
+    show_stats(figures, failed)
+
+
+@app.command()
+def reindex(as_json: AsJson = False) -> None:
+    """Rebuild the list of cases, the statistics and the score history from the records."""
+    damaged: dict[str, str] = {}
+    count = with_client(
+        lambda client: client.reindex(lambda case, error: damaged.update({case: str(error)}))
+    )
+    if as_json:
+        print_json({"indexed": count, "damaged": damaged})
+    else:
+        say(f"Indexed {count:,} case{'' if count == 1 else 's'}.")
+        for case, problem in damaged.items():
+            say(f"Skipped {case}: {problem.removeprefix(f'{case}: ')}", err=True)
+    if damaged:
+        raise typer.Exit(1)
+
+
+def _start(since: str) -> datetime:
+    from onrecord.rubrics.schema import parse_duration
+
+    try:
+        if "-" not in since:
+            return datetime.now(UTC) - parse_duration(since)
+        start = datetime.fromisoformat(since)
+    except ValueError:
+        raise InputError(
+            f"--since {since[:60]!r} is not an age, such as 7d, or a date, such as 2026-01-31"
+        ) from None
+    return start if start.tzinfo else start.replace(tzinfo=UTC)
