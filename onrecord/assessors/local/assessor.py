@@ -1,16 +1,22 @@
 """The `local` model: it runs on this machine's CPU, and no evidence leaves it."""
 
 import asyncio
+import copy
 from collections.abc import MutableMapping
+from typing import Self
 
+from onrecord.assessors.base import ModelError
 from onrecord.assessors.local import selector
 from onrecord.assessors.local.absences import Absences
+from onrecord.assessors.local.calibration import Calibration
 from onrecord.assessors.local.download import EMBEDDING_MODEL
 from onrecord.assessors.local.findings import Finding, claim
+from onrecord.assessors.local.learned import Detector, unpack
 from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.rating import rate
 from onrecord.assessors.local.reader import Reader
 from onrecord.assessors.local.search import Index
+from onrecord.errors import SettingsError
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
 from onrecord.policy.verdicts import Reply, Usage
 from onrecord.rubrics.schema import Criterion
@@ -25,19 +31,49 @@ class LocalAssessor:
     def __init__(
         self,
         settings: Settings,
-        calibration: str | None = None,
+        calibration: str | Calibration | None = None,
         *,
         scores: MutableMapping[str, bytes] | None = None,
     ) -> None:
         """`scores` replaces the in-memory cache of model outputs, so that they can be kept."""
         self.settings = settings
         self.models = Models(settings, scores)
+        self._use(calibration)
+
+    def calibrated(self, calibration: str | Calibration | None) -> Self:
+        """An assessor with another calibration, which shares this one's weights and cache."""
+        other = copy.copy(self)
+        other._use(calibration)
+        return other
+
+    def _use(self, given: str | Calibration | None) -> None:
+        model = "local"
+        named = {"entailment": self.settings.local_model, "embedding": EMBEDDING_MODEL}
+        calibration = Calibration.load(given, self.settings) if isinstance(given, str) else given
+        if calibration:
+            if calibration.entailment != self.settings.local_model:
+                raise SettingsError(
+                    f'the calibration was made with the local model "{calibration.entailment}". '
+                    "Set ONRECORD_LOCAL_MODEL to that, or calibrate again."
+                )
+            named["calibration"] = calibration.sha256()
+            model = f"local:{given if isinstance(given, str) else named['calibration'][:16]}"
+        self._calibration = calibration
+        self._setup = Setup(model=model, prompt=METHOD, settings={**named})
 
     def setup(self) -> Setup:
-        named = {"entailment": self.settings.local_model, "embedding": EMBEDDING_MODEL}
-        return Setup(model="local", prompt=METHOD, settings={**named})
+        return self._setup
 
     async def assess(self, request: Request) -> Reply:
+        if request.setup.model == self._setup.model and any(
+            self._setup.settings.get(name) != value
+            for name, value in request.setup.settings.items()
+        ):
+            raise ModelError(
+                "rejected",
+                "the snapshot names another local model or calibration than this worker has. "
+                "Give every worker the same ONRECORD_LOCAL_MODEL and calibration file.",
+            )
         return await asyncio.to_thread(self._assess, request)
 
     async def select(self, ballot: Ballot) -> Pick:
@@ -49,8 +85,14 @@ class LocalAssessor:
         return Reply(claims=tuple(claims), usage=Usage(calls=1))
 
     def _find(self, request: Request, index: Index, criterion: Criterion) -> Finding | None:
-        if request.purpose == "judge" and criterion.levels:
-            return rate(self.models, index, criterion)
         absences = Absences(self.models, request.criteria)
         items = max(3, min(40, _READINGS // len(request.criteria)))
-        return Reader(self.models, index, criterion, absences, items).read()
+        reader = Reader(self.models, index, criterion, absences, items)
+        if self._calibration and (learned := self._calibration.learned(criterion)):
+            rarity = unpack(self._calibration.rarity)
+            if isinstance(learned, Detector):
+                return reader.follow(learned.find(self.models, index, rarity, criterion))
+            return learned.find(self.models, index, rarity, criterion)
+        if request.purpose == "judge" and criterion.levels:
+            return rate(self.models, index, criterion)
+        return reader.read()

@@ -1,6 +1,5 @@
 """What single items of evidence say about a criterion, and the one claim that they add up to."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from onrecord.assessors.local import cues
@@ -22,15 +21,8 @@ class Finding:
     conflict: bool = False
 
 
-def weigh(criterion: Criterion, findings: Sequence[Finding]) -> Finding | None:
-    """The finding that stands once all have been heard, oldest first."""
-    standing = None
-    for finding in findings:
-        standing = _after(criterion, standing, finding) if standing else finding
-    return standing
-
-
-def _after(criterion: Criterion, old: Finding, new: Finding) -> Finding:
+def weigh(criterion: Criterion, old: Finding, new: Finding) -> Finding:
+    """The finding that stands once the newer has been heard."""
     passage = new.sentences[0].passage
     corrects = passage.kind != "document" and bool(cues.CORRECTION.search(passage.text))
     # A conflict is put to the respondent, so their reply to it has to be able to end it.

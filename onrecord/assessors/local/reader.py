@@ -6,7 +6,8 @@ wrong credit is never revisited.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -43,23 +44,40 @@ class Reader:
         self._absences = absences
         self._claims = hypotheses(criterion)
         self._shape = shapes.expected(self._claims.statement) if self._claims.telling else None
-        self._relevance = {
-            (each.turn, each.start): float(relevance)
-            for each, relevance in zip(index.sentences, index.relevance(criterion), strict=True)
-        }
+        self._places = [(each.turn, each.start) for each in index.sentences]
+        self._relevance: list[float] = index.relevance(criterion).tolist()
         turns = [list(each) for _, each in groupby(index.sentences, lambda each: each.turn)]
         turns.sort(key=self._priority, reverse=True)
         self._items = sorted(turns[:items], key=lambda item: item[0].turn)
 
     def read(self) -> Finding | None:
-        findings: list[Finding] = []
-        for item in self._items:
-            earlier = weigh(self._criterion, findings)
-            found = list(self._read_item(item))
-            if not found and earlier and (amended := self._amend(earlier, item)):
-                found = [amended]
-            findings += found
-        return weigh(self._criterion, findings)
+        return self._read(self._items, None)
+
+    def follow(self, learned: Finding | None) -> Finding | None:
+        """Adds to a calibrated finding what examples do not teach: replies and corrections."""
+        since = learned.sentences[0].turn if learned else 0
+        later = [
+            item
+            for item in self._items
+            if item[0].turn >= since
+            and item[0].passage.kind != "document"
+            and (self._replies(item) or cues.CORRECTION.search(item[0].passage.text))
+        ]
+        if learned and later and later[0][0].turn == since:
+            refusal, _ = self._absences.separate(self._criterion, later.pop(0))
+            quoted = learned.sentences[0]
+            if refusal and 0 <= refusal.sentences[0].start - quoted.start < len(quoted.text):
+                learned = refusal
+        return self._read(later, learned)
+
+    def _read(self, items: list[list[Sentence]], standing: Finding | None) -> Finding | None:
+        for item in items:
+            found = self._read_item(item)
+            if standing and (not found or found.state is State.WEAK):
+                found = self._amend(standing, item) or found
+            if found:
+                standing = weigh(self._criterion, standing, found) if standing else found
+        return standing
 
     def _priority(self, item: list[Sentence]) -> tuple[bool, float]:
         passage = item[0].passage
@@ -67,24 +85,13 @@ class Reader:
         return passage.criterion == self._criterion.id, fresh + max(map(self._rank, item))
 
     def _rank(self, sentence: Sentence) -> float:
-        return self._relevance.get((sentence.turn, sentence.start), 0.0)
+        """The relevance of a sentence, or of the one that a clause was cut from."""
+        return self._relevance[bisect_right(self._places, (sentence.turn, sentence.start)) - 1]
 
-    def _read_item(self, item: list[Sentence]) -> Iterator[Finding]:
+    def _read_item(self, item: list[Sentence]) -> Finding | None:
         refusal, rest = self._absences.separate(self._criterion, item)
-        for part, whole in self._clauses_of(rest, item):
-            self._relevance.setdefault((part.turn, part.start), self._rank(whole))
         found = self._polar_reply(rest) or self._best(rest)
-        if refusal and (not found or found.state is State.WEAK):
-            yield refusal
-        elif found:
-            yield found
-
-    @staticmethod
-    def _clauses_of(
-        parts: list[Sentence], item: list[Sentence]
-    ) -> Iterator[tuple[Sentence, Sentence]]:
-        for part in parts:
-            yield part, next(each for each in reversed(item) if each.start <= part.start)
+        return refusal if refusal and (not found or found.state is State.WEAK) else found
 
     def _polar_reply(self, item: list[Sentence]) -> Finding | None:
         """ "Yes" and "no" mean what the question makes them mean."""
@@ -138,7 +145,7 @@ class Reader:
 
     def _support(self, unit: Unit) -> float:
         odds = self._odds(_text(unit), self._claims.statement)
-        if self._criterion.levels and _RELATED < odds:
+        if self._criterion.levels and odds > _RELATED:
             bar = min(
                 each for each in self._criterion.levels if each >= self._criterion.sufficient_at
             )

@@ -1,0 +1,106 @@
+"""What the local assessor has learned from a rubric's labelled examples, as a versioned file.
+
+The file is JSON and holds no example text. Its weights are indexed by hashed words, though, so
+someone who guesses a word can tell whether the examples probably used it.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import ValidationError
+
+from onrecord.assessors.local.learned import Detector, Packed, Rater
+from onrecord.errors import InputError, NotFoundError
+from onrecord.frozen import Frozen
+from onrecord.policy.requests import Passage, Span
+from onrecord.rubrics.schema import Criterion, State
+from onrecord.settings import Settings
+
+if TYPE_CHECKING:
+    from onrecord.assessors.local.assessor import LocalAssessor
+
+
+class Label(Frozen):
+    state: State | None = None
+    score: float | None = None
+    """With no state, this rates the work as a whole, as a judge does."""
+    spans: tuple[Span, ...] = ()
+    """The words that the label rests on. They are optional, and worth more than extra examples."""
+
+
+class Example(Frozen):
+    criteria: tuple[Criterion, ...]
+    passages: tuple[Passage, ...]
+    labels: dict[str, Label]
+    """By criterion id. A criterion with no label is left out of the fitting, not taken as absent."""
+
+
+class Calibration(Frozen):
+    format: Literal[1]
+    entailment: str
+    """The model whose outputs the weights are for."""
+    examples: int
+    rarity: Packed
+    """The inverse document frequency of each bucket of terms."""
+    detectors: tuple[Detector, ...] = ()
+    raters: tuple[Rater, ...] = ()
+
+    def learned(self, criterion: Criterion) -> Detector | Rater | None:
+        """A criterion that has been reworded or rescaled is another criterion."""
+        known: tuple[Detector | Rater, ...] = (*self.detectors, *self.raters)
+        return next((each for each in known if each.key == key(criterion)), None)
+
+    def save(self, settings: Settings) -> str:
+        """Returns NAME for the model `local:NAME`. It comes from the content, so it never moves."""
+        name = self.sha256()[:16]
+        path = _folder(settings) / f"{name}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}.part")
+        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        draft.replace(path)
+        return name
+
+    @classmethod
+    def load(cls, name_or_path: str, settings: Settings) -> Self:
+        path = _folder(settings) / f"{name_or_path}.json"
+        named = bool(re.fullmatch(r"[\w.-]{1,100}", name_or_path)) and path.is_file()
+        path = path if named else Path(name_or_path).expanduser()
+        try:
+            calibration = cls.model_validate_json(path.read_bytes())
+        except OSError:
+            raise NotFoundError(
+                f'calibration "{name_or_path}" is neither in {_folder(settings)} nor a readable '
+                "file. Make one with `onrecord eval DIR --calibrate-on DIR`, or copy it there."
+            ) from None
+        except ValidationError:
+            raise InputError(
+                f"{path} is damaged, or is not a calibration that this version of onrecord reads. "
+                "Make it again with `onrecord eval DIR --calibrate-on DIR`."
+            ) from None
+        digest = calibration.sha256()
+        if named and re.fullmatch(r"[0-9a-f]{16}", name_or_path) and digest[:16] != name_or_path:
+            raise InputError(
+                f"{path} has changed since it was saved. Restore it, or make it again."
+            )
+        return calibration
+
+
+def key(criterion: Criterion) -> tuple[str, str, tuple[int, ...]]:
+    return criterion.id, criterion.text, tuple(sorted(criterion.levels))
+
+
+async def calibrate(assessor: "LocalAssessor", examples: Sequence[Example]) -> Calibration:
+    """Learns each criterion that has enough labels. The others stay zero-shot."""
+    from onrecord.assessors.local.fitting import fit
+
+    if not any(example.labels for example in examples):
+        raise InputError("there is nothing to calibrate on: no example has a label")
+    return await asyncio.to_thread(fit, assessor.models, assessor.settings.local_model, examples)
+
+
+def _folder(settings: Settings) -> Path:
+    return settings.home / "calibrations"
