@@ -170,7 +170,8 @@ def _searching(connection: Connection, search: str) -> ColumnElement[bool]:
     names = {each.rubric for each in _rubrics(connection) if search in each.rubric.casefold()}
     found: list[ColumnElement[bool]] = [_case.rubric.in_(names)] if names else []
     if digits := _ID_PREFIX.fullmatch(search):
-        found.append(_case.case_id.between(f"case-{digits[1]}", f"case-{digits[1]}g"))
+        prefix = f"case-{digits[1]}"
+        found.append((_case.case_id >= prefix) & (_case.case_id < f"{prefix}g"))
     return or_(False, *found)
 
 

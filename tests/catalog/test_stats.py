@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from onrecord.catalog.counting import bucket_of, middle_of
 from onrecord.policy.amendments import Confirmed, Overridden
+from onrecord.policy.events import Observed
 from onrecord.policy.messages import Cancel, Pin
 from onrecord.policy.requests import Pick
 from tests.support.histories import NOW, History, rubric
@@ -39,6 +40,14 @@ def test_each_bad_pick_is_a_fallback_and_pinned_and_rule_decisions_stand_apart(i
     assert every.fallbacks_by_cause == {"abstained": 1, "malformed": 1, "unknown": 1, "failed": 1}
     assert stats.selector_latency.calls == 5
     assert stats.selector_latency.median_seconds == pytest.approx(0.4, rel=0.05)
+
+
+def test_a_pick_that_goes_stale_before_dispatch_counts_as_a_fallback(index):
+    history = History(GUARDED)
+    history.seal(Observed(at=NOW, receipt="d1", result="stale")).wait(0)
+    stats = stats_of(index, history)
+    assert (stats.selections.total, stats.by_rule) == (2, 0)
+    assert stats.selections.fallbacks_by_cause == {"stale": 1}
 
 
 def test_cost_follows_each_models_price_and_is_unknown_without_one(index):
