@@ -17,9 +17,11 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from onrecord.settings import cache_folder
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import choose_ports
-from onrecord.workers.stack.programs import Program, install
+from onrecord.workers.stack.programs import Program, _download
+from onrecord.workers.stack.waiting import complete
 from tests.support.servers import Server
 
 POSTGRESQL = Program("postgresql", "17.6", "postgres")
@@ -75,10 +77,14 @@ class Postgres(Server):
 def _programs(folder):
     if debian := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         return debian[-1].parent
-    prefix = install(POSTGRESQL).parents[1]
-    if os.geteuid() == 0:  # No other user can reach root's cache.
-        prefix = shutil.copytree(prefix, folder / "programs", symlinks=True)
-    return prefix / "bin"
+    # `install` moves what it installs, and this build has its own path compiled in. Root gets a
+    # copy for each run, because the user that runs the server cannot reach root's cache.
+    home = (cache_folder() / "tests" if os.geteuid() else folder) / f"pg-{POSTGRESQL.version}"
+    if not (home / "installed").exists():
+        shutil.rmtree(home, ignore_errors=True)
+        complete(_download(POSTGRESQL, home))
+        (home / "installed").touch()
+    return home / "prefix" / "bin"
 
 
 @contextmanager
