@@ -1,24 +1,18 @@
-"""The pages that respondents and operators see."""
-
-from html import escape
+"""The pages that respondents and operators see. `rendering.NAVIGATION` lists their tabs."""
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+
+from onrecord.web.pages.rendering import render
 
 routers: list[APIRouter] = []
 
 
 def error_page(request: Request, status: int, title: str, detail: str) -> Response:
-    return HTMLResponse(f"<h1>{escape(title)}</h1><p>{escape(detail)}</p>", status)
+    return render(request, "error.html", status, title=title, detail=detail)
 
 
 def sign_in_page(
     request: Request, *, next: str, link: bool, oidc: bool, problem: str | None, status: int
 ) -> Response:
     """With `link`, one button that posts to the page's own address. Otherwise a token field."""
-    field = "" if link else '<input name="token" type="password">'
-    return HTMLResponse(
-        f'<p>{escape(problem or "")}</p><form method="post">{field}'
-        f'<input type="hidden" name="next" value="{escape(next)}"><button>Sign in</button></form>',
-        status,
-    )
+    return render(request, "sign_in.html", status, next=next, link=link, oidc=oidc, problem=problem)
