@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import servers
 
-pytest_plugins = ["tests.support.cases"]
+pytest_plugins = ["tests.support.cases", "tests.support.web"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -10,8 +10,7 @@ from temporalio.exceptions import ApplicationError
 from onrecord.activities.liveness import final_if_erased
 from onrecord.activities.payloads import SEAL, Sealed, Sealing
 from onrecord.assessors.base import Assessor
-from onrecord.assessors.checks import run_checks
-from onrecord.assessors.retrieval import retrieve
+from onrecord.cases import snapshotting
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.errors import OnrecordError
@@ -20,10 +19,7 @@ from onrecord.policy.events import Balloted, Received, Snapshotted
 from onrecord.policy.messages import Extend
 from onrecord.policy.notices import notices_for
 from onrecord.policy.requests import Ballot, Setup
-from onrecord.policy.snapshots import Plan, Snapshot
 from onrecord.policy.steps import Assess
-from onrecord.policy.validation import validate
-from onrecord.policy.verdicts import Verdict
 from onrecord.record.entries import Superseded
 
 
@@ -52,10 +48,14 @@ class Sealer:
             self.casebook.records.extend_locks(record.case, record.state.keep_until)
         if not request or not sealing.after:
             self.index(record)
+        checked = {}
+        if isinstance(request, Snapshotted):
+            # Checks cost nothing and cannot be down, so they run here, as soon as the lock is on.
+            checked = snapshotting.check(record, request.snapshot)
         return Sealed(
             head=record.head,
             request=request,
-            checked=_check(record, request.snapshot) if isinstance(request, Snapshotted) else {},
+            checked=checked,
             notices=tuple(filter(self.channels.names_for, notices_for(record.state, events[-1]))),
         )
 
@@ -65,19 +65,10 @@ class Sealer:
         record = self.casebook.preview(sealing.case, sealing.after, sealing.events)
         terms = record.state.terms
         if isinstance(sealing.step, Assess):
-            return Snapshotted(at=sealing.at, snapshot=self._snapshot(record, sealing.step.plan))
+            snapshot = snapshotting.snapshot(record, sealing.step.plan, self._setup(terms.model))
+            return Snapshotted(at=sealing.at, snapshot=snapshot)
         ballot = Ballot(setup=self._setup(terms.selector or terms.model), **dict(sealing.step))
         return Balloted(at=sealing.at, ballot=ballot)
-
-    def _snapshot(self, record: CaseRecord, plan: Plan) -> Snapshot:
-        setup, excerpts = self._setup(record.state.terms.model), {}
-        if setup.room is not None:
-            passages = record.passages(plan)
-            for call, ids in enumerate(plan.calls):
-                criteria = tuple(map(record.state.criterion, ids))
-                if (spans := retrieve(criteria, passages, setup.room)) is not None:
-                    excerpts[call] = spans
-        return Snapshot(plan=plan, setup=setup, excerpts=excerpts)
 
     def _setup(self, model: str) -> Setup:
         try:
@@ -85,12 +76,3 @@ class Sealer:
         except OnrecordError:
             # The call will fail for the same reason, and the rubric's fallback will run.
             return Setup(model=model, prompt="unavailable")
-
-
-def _check(record: CaseRecord, snapshot: Snapshot) -> dict[str, Verdict]:
-    """Checks cost nothing and cannot be down, so they run here, as soon as the lock is on."""
-    if not snapshot.plan.checks:
-        return {}
-    request = record.check_request(snapshot)
-    reply = run_checks(request.criteria, request.passages)
-    return validate(request, reply, record.contents(snapshot.plan))

@@ -1,5 +1,179 @@
-"""Records."""
+"""Proving, keeping and forgetting records."""
+
+import getpass
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord.cli import keys
+from onrecord.cli.running import AsJson, By, CaseId, Reason, print_json, say, with_client
+from onrecord.errors import InputError
+
+if TYPE_CHECKING:
+    from onrecord.client import Client
+    from onrecord.record.verification import Verification
+
 app = typer.Typer()
+app.add_typer(keys.app, name="keys")
+
+_ByOrUser = Annotated[
+    str | None, typer.Option("--by", metavar="NAME", help="By default, your login name.")
+]
+
+
+@app.command()
+def verify(
+    target: Annotated[
+        str | None, typer.Argument(metavar="CASE|BUNDLE", help="A bundle needs no server.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every case in the store.")] = False,
+    public_key: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="The signer that you trust, from `onrecord keys show`."),
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="DIGEST", help="A head that the record must contain.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that a record is whole and unchanged."""
+    from onrecord.record.bundle import verify_bundle
+    from onrecord.record.entries import CASE_ID
+
+    if everything == (target is not None) or (everything and head):
+        raise InputError("give one case or bundle, or else --all (which takes no --head)")
+    if target is None:
+        ok = with_client(lambda client: _sweep(client, public_key, as_json))
+    else:
+        if CASE_ID.fullmatch(target):
+            report = with_client(lambda c: c.verify(target, public_key=public_key, head=head))
+        else:
+            report = verify_bundle(Path(target), public_key=public_key, head=head)
+        print_json(report) if as_json else say("\n".join(_describe(report)))
+        ok = report.ok
+    raise typer.Exit(0 if ok else 1)
+
+
+@app.command()
+def export(
+    case: CaseId,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file.")],
+    readable: Annotated[
+        bool, typer.Option("--readable", help="Add the case's key. No erasure reaches this copy.")
+    ] = False,
+    by: _ByOrUser = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a record to one file that verifies anywhere."""
+
+    async def write(client: "Client") -> tuple[str, str]:
+        head = await client.export(case, output, readable=readable, by=by or getpass.getuser())
+        return head, (await client.public_keys())[0]
+
+    head, key = with_client(write)
+    if as_json:
+        fields = {"case": case, "path": output, "readable": readable}
+        print_json({**fields, "head": head, "public_key": key})
+        return
+    holds = "the case's key, so anyone with it can read it" if readable else "only ciphertext"
+    say(f"Wrote {output}, which holds {holds}.")
+    say(f"To check it: onrecord verify {output} --public-key {key} --head {head}")
+
+
+@app.command()
+def hold(
+    case: CaseId,
+    release: Annotated[bool, typer.Option("--release", help="Lift the hold.")] = False,
+    by: _ByOrUser = None,
+    reason: Reason = None,
+    as_json: AsJson = False,
+) -> None:
+    """Place a legal hold, which blocks erasure and purging."""
+    name = by or getpass.getuser()
+    with_client(lambda c: (c.release if release else c.hold)(case, by=name, reason=reason))
+    if as_json:
+        print_json({"case": case, "held": not release})
+    else:
+        say(f"{case} is {'no longer' if release else 'now'} under a legal hold.")
+
+
+@app.command()
+def erase(
+    by: By,
+    case: Annotated[str | None, typer.Argument(metavar="CASE", help="A case id.")] = None,
+    subject: Annotated[str | None, typer.Option(help="Every case of this subject.")] = None,
+    reason: Reason = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask. It cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Destroy a case's key and its workflow, for good."""
+    if (case is None) == (subject is None):
+        raise InputError("give either a case or --subject")
+    _confirm(f"Erase {case or 'every case of that subject'}, and any copies, for good?", yes)
+
+    async def work(client: "Client") -> list[str]:
+        cases = [case] if case else await client.cases_of(subject or "")
+        if not cases:
+            raise InputError("no case has exactly that subject; letter case and spaces count")
+        return await client.erase(*cases, by=by, reason=reason)
+
+    erased = with_client(work)
+    if as_json:
+        print_json({"erased": erased})
+    else:
+        say("\n".join(f"Erased {each}. Its record now verifies as erased." for each in erased))
+
+
+@app.command()
+def purge(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask. It cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete the records whose retention has run out."""
+    _confirm("Delete every expired record, for good?", yes or dry_run)
+    purged = with_client(lambda client: client.purge(dry_run=dry_run))
+    if as_json:
+        print_json({"purged": purged, "dry_run": dry_run})
+    else:
+        say("\n".join([*purged, f"Records {'to purge' if dry_run else 'purged'}: {len(purged)}."]))
+
+
+def _confirm(question: str, confirmed: bool) -> None:
+    if not confirmed and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+        raise InputError("nothing was changed; this cannot be undone, so it needs --yes")
+
+
+async def _sweep(client: "Client", public_key: str | None, as_json: bool) -> bool:
+    counts, failed = dict.fromkeys(("intact", "erased", "damaged"), 0), []
+    async for report in client.verify_all(public_key=public_key):
+        counts[report.status] += 1
+        if not report.ok:
+            failed.append(report)
+            if not as_json:
+                say("\n".join(_describe(report)) + "\n")
+    if as_json:
+        print_json({"ok": not failed, **counts, "failed": failed, "pinned": bool(public_key)})
+    else:
+        say(", ".join(f"{count} {status}" for status, count in counts.items()) + ".")
+    return not failed
+
+
+def _describe(report: "Verification") -> Iterator[str]:
+    yield f"{report.case or 'The bundle'}: {report.status if report.ok else 'FAILED'}"
+    for problem in report.problems:
+        yield f"  problem   {problem.message}"
+    if report.head:
+        yield f"  entries   {report.entries}, {'closed' if report.closed else 'not closed'}"
+        checked = "chain and contents" if report.checked == "contents" else "the chain only"
+        yield f"  checked   {checked}"
+        yield f"  head      {report.head.digest}"
+        yield f"  signer    {report.signing_key} ({'pinned' if report.pinned else 'NOT pinned'})"
+    if report.lock_mode and report.locked_until:
+        held = ", under a legal hold" if report.held else ""
+        yield f"  lock      {report.lock_mode} until {report.locked_until:%Y-%m-%d}{held}"
+    for note in report.notes:
+        yield f"  note      {note}"

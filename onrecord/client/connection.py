@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from temporalio.client import Client as Temporal
@@ -16,7 +16,7 @@ from onrecord.client.inputs import well_formed
 from onrecord.errors import InputError, NotFoundError, UnavailableError
 from onrecord.intake.redaction import redact_text
 from onrecord.policy import transitions, views
-from onrecord.policy.amendments import Amendment
+from onrecord.policy.amendments import Amendment, Archived
 from onrecord.policy.events import Opened, Received
 from onrecord.policy.state import CaseState
 from onrecord.policy.views import Case
@@ -28,6 +28,7 @@ from onrecord.workflows.interface import Run
 
 MAX_NAME = 200
 MAX_REASON = 5000
+_ARCHIVING = timedelta(seconds=10)
 
 
 class Connection:
@@ -90,6 +91,16 @@ class Connection:
 
     async def _read(self, case: str, through: Head | None = None) -> CaseRecord:
         return await asyncio.to_thread(self._casebook.read, check_id(case), through)
+
+    async def _read_with_history(self, case: str) -> CaseRecord:
+        """Waits a little for a case that has only just closed to have its history archived."""
+        while True:
+            record = await self._read(case)
+            archived = any(isinstance(each, Archived) and each.last for each in record.amendments)
+            is_recent = abs(datetime.now(UTC) - record.state.at) < _ARCHIVING
+            if archived or not record.state.closure or not is_recent:
+                return record
+            await asyncio.sleep(0.1)
 
     async def _amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
         def amend() -> CaseRecord:

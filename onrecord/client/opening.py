@@ -1,7 +1,6 @@
 """Starts cases. Starting one twice attaches to it."""
 
 import asyncio
-import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import reduce
@@ -14,11 +13,12 @@ from temporalio.service import RPCError, RPCStatusCode
 from onrecord.assessors.models import check_model
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.staging import Staging
+from onrecord.client import naming
 from onrecord.client import terms as checking
 from onrecord.client.connection import unreachable
 from onrecord.client.inputs import Input, Retrieved, retrieve_all
 from onrecord.client.messaging import Messaging
-from onrecord.errors import ClosedError, InputError, RefusedError, SettingsError
+from onrecord.errors import ClosedError, RefusedError, SettingsError
 from onrecord.policy import transitions
 from onrecord.policy.events import Terms
 from onrecord.policy.evidence import Blob, Source, Submission
@@ -83,12 +83,7 @@ class Opening(Messaging):
         return await asyncio.to_thread(load_rubric, rubric), model or self.settings.model
 
     def _case_id(self, scope: str, key: str | None) -> str:
-        if key is None:
-            return f"case-{secrets.token_hex(12)}"
-        if not key.strip():
-            raise InputError("the key is empty; give one that names the case, or none")
-        named = f"{scope}/{key}".encode(errors="surrogatepass")
-        return f"case-{self._records.keyed_digest('case', named)[:24]}"
+        return naming.case_id(self._records, scope, key)
 
     async def _retrieve(self, evidence: Input | Iterable[Input]) -> list[Retrieved]:
         """Reads everything before anything is stored, so one bad file changes nothing."""
@@ -114,6 +109,16 @@ class Opening(Messaging):
         self, terms: Terms, evidence: Sequence[Retrieved], after: CaseRecord | None = None
     ) -> Run:
         """Makes the case's key, and stores its first documents."""
+        self._ready_models(terms)
+        rubric = terms.rubric
+        self._records.create(terms.case, light=rubric.record == "light", subject=terms.subject)
+        staging = self._staging(
+            terms.case, datetime.now(UTC) + rubric.budget.time + rubric.retention
+        )
+        carried = [self._carry_over(after, staging)] if after and after.state.evidence else []
+        return Run(origin=terms, inbox=(*carried, *(self._submit(staging, e) for e in evidence)))
+
+    def _ready_models(self, terms: Terms) -> None:
         for model in filter(None, (terms.model, terms.selector)):
             # Elsewhere the keys and the weights are the workers' concern, not this process's.
             check_model(model, self.settings, credentials=self._embedded)
@@ -125,13 +130,6 @@ class Opening(Messaging):
                 from onrecord.assessors.local.download import prepare
 
                 prepare(self.settings)
-        rubric = terms.rubric
-        self._records.create(terms.case, light=rubric.record == "light", subject=terms.subject)
-        staging = self._staging(
-            terms.case, datetime.now(UTC) + rubric.budget.time + rubric.retention
-        )
-        carried = [self._carry_over(after, staging)] if after and after.state.evidence else []
-        return Run(origin=terms, inbox=(*carried, *(self._submit(staging, e) for e in evidence)))
 
     async def _launch(
         self,
@@ -177,7 +175,7 @@ class Opening(Messaging):
                 except ClosedError:
                     continue
                 return await (self.wait(case) if wait else self.show(case))
-            linked = self._case_id("follows", case)
+            linked = naming.linked_id(self._records, case)
             if await asyncio.to_thread(self._records.exists, linked):
                 case = linked
                 continue

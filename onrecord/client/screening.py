@@ -1,7 +1,151 @@
-"""Screening"""
+"""Decides pass, hold or reject on evidence as it is now, without asking."""
 
-from onrecord.client.opening import Opening
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import suppress
+from itertools import count
+
+from onrecord.client import terms as checking
+from onrecord.client.inputs import File, Input, Text, Url
+from onrecord.client.opening import Opening, RubricSource
+from onrecord.errors import ErasedError, InputError, NotFoundError, OnrecordError, SettingsError
+from onrecord.frozen import Frozen
+from onrecord.policy.events import Terms
+from onrecord.policy.views import Case
+from onrecord.rubrics.schema import State
+from onrecord.subjects import BadRow, Subject
+
+
+class Screened(Frozen):
+    """One subject of a batch: its case, or why it has none."""
+
+    subject: str | None
+    place: str
+    case: Case | None = None
+    error: str | None = None
 
 
 class Screening(Opening):
-    pass
+    async def screen(
+        self,
+        rubric: RubricSource,
+        evidence: Input | Iterable[Input],
+        *,
+        subject: str | None = None,
+        variant: str | None = None,
+        model: str | None = None,
+        context: Mapping[str, str] | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Retrieves the evidence once, seals it, and judges each criterion on its own.
+
+        For a named `subject`, the same rubric, model and evidence give the same case again, so
+        repeating is free. Changed evidence makes a new case, and leaves the old one as it was.
+        """
+        rubric, model = await self._resolve(rubric, model)
+        terms = checking.checked(
+            Terms(
+                case=self._case_id(rubric.name, None),
+                rubric=rubric,
+                mode="screen",
+                model=model,
+                variant=variant,
+                subject=subject,
+                context=dict(context or {}),
+            )
+        )
+        given = await self._retrieve(evidence)
+        if not given and not rubric.tool_calls:
+            raise InputError("there is no evidence to screen")
+        if subject is not None:
+            seen = hashlib.sha256(b"".join(each.identity() for each in given)).hexdigest()
+            terms = await asyncio.to_thread(self._for_subject, terms, seen)
+        return await self._open(terms, given, wait)
+
+    async def screen_all(
+        self,
+        rubric: RubricSource,
+        subjects: Iterable[Subject | BadRow],
+        *,
+        model: str | None = None,
+        context: Mapping[str, str] | None = None,
+        concurrency: int = 8,
+    ) -> AsyncIterator[Screened]:
+        """Yields each subject's result as it comes. One that fails does not stop the rest.
+
+        Running it again after an interruption assesses only what is new or changed.
+        """
+        if concurrency < 1:
+            raise InputError("concurrency must be at least 1")
+        rubric, model = await self._resolve(rubric, model)
+        # What is wrong for every subject is said once.
+        shared = Terms(
+            case="", rubric=rubric, mode="screen", model=model, context={**(context or {})}
+        )
+        await asyncio.to_thread(self._ready_models, checking.checked(shared))
+
+        async def one(row: Subject | BadRow) -> Screened:
+            if isinstance(row, BadRow):
+                return Screened(subject=row.id, place=row.place, error=row.problem)
+            evidence: list[Input] = [*map(File, row.files), *map(Url, row.urls)]
+            evidence += [Text(row.text, "row")] if row.text else []
+            try:
+                case = await self.screen(
+                    rubric,
+                    evidence,
+                    subject=row.id,
+                    variant=row.variant,
+                    model=model,
+                    context=context,
+                )
+            except SettingsError:
+                raise
+            except OnrecordError as error:
+                return Screened(subject=row.id, place=row.place, error=str(error))
+            return Screened(subject=row.id, place=row.place, case=case)
+
+        rows, running = iter(subjects), set[asyncio.Task[Screened]]()
+        try:
+            while True:
+                while len(running) < concurrency and (row := next(rows, None)):
+                    running.add(asyncio.create_task(one(row)))
+                if not running:
+                    return
+                done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    yield task.result()
+        finally:
+            for task in running:
+                task.cancel()
+
+    def _for_subject(self, terms: Terms, evidence: str) -> Terms:
+        """Names the case after what it decides on, passing over attempts that broke down."""
+        assert terms.subject is not None
+        facts = terms.model_copy(update={"case": evidence}).sha256()
+        ids = (self._case_id(":screen", f"{facts}/{attempt}") for attempt in count())
+        case = next(id for id in ids if not self._failed(id))
+        earlier = reversed(self._records.cases_of(terms.subject))
+        previous = next((e for e in earlier if e != case and self._screened(e, terms)), None)
+        return terms.model_copy(update={"case": case, "previous": previous})
+
+    def _failed(self, case: str) -> bool:
+        with suppress(NotFoundError):
+            state = self._casebook.read(case).state
+            found = (state.verdict(each.id) for each in state.criteria)
+            broke = any(v.state is State.UNASSESSED and v.cause not in _FINAL for v in found)
+            return state.closure is not None and (broke or state.cancelled)
+        return False
+
+    def _screened(self, case: str, terms: Terms) -> bool:
+        with suppress(NotFoundError, ErasedError):
+            old = self._casebook.read(case).state.terms
+            return (old.mode, old.rubric.name, old.rehearsal) == (
+                "screen",
+                terms.rubric.name,
+                False,
+            )
+        return False
+
+
+_FINAL = ("budget", "abstained")  # Asking again would end the same way.

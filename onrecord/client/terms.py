@@ -21,7 +21,7 @@ def checked(terms: Terms) -> Terms:
     if terms.variant not in (None, *variants):
         known = f"its variants are {', '.join(variants)}" if variants else "it has none"
         raise InputError(f'rubric "{rubric.name}" has no variant "{terms.variant}"; {known}')
-    if terms.mode == "screen" and rubric.decision is None:
+    if terms.mode == "screen" and rubric.decision is None and not terms.rehearsal:
         raise InputError(
             f'rubric "{rubric.name}" has no bands to decide by. Add, for example, '
             "`decision: {pass: 0.7, reject: 0.4}`, or use `judge` for a score alone."
@@ -37,7 +37,7 @@ def checked(terms: Terms) -> Terms:
     if any("\0" in each or each.encode(errors="replace").decode() != each for each in fields):
         raise InputError("the key, subject and context must be valid Unicode text")
     needed = {name for call in rubric.tool_calls for name in arguments.fields(call.arguments)}
-    if terms.mode != "judge" and (missing := sorted(needed - terms.context.keys())):
+    if terms.acts and (missing := sorted(needed - terms.context.keys())):
         raise InputError(
             f'the tools of rubric "{rubric.name}" need context: give '
             + " ".join(f"--context {name}=VALUE" for name in missing)

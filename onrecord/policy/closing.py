@@ -36,7 +36,7 @@ def stop(state: CaseState, reason: Reason, criterion: str | None = None) -> Clos
 def run_out(state: CaseState, reason: Reason) -> Closure:
     """Ends because nothing more can be done. The rubric may hand what is left to a person."""
     closure = stop(state, reason)
-    escalates = state.rubric.fallback.gaps == "escalate" and state.terms.mode != "judge"
+    escalates = state.rubric.fallback.gaps == "escalate" and state.terms.acts
     if escalates and closure.outcome != "complete":
         return close(state, "escalated", closure.reason)
     return closure
@@ -51,7 +51,7 @@ def after_failed_assessment(state: CaseState) -> Closure | None:
     )
     if not failed or state.unaffordable or state.rubric.fallback.assessment == "continue":
         return None
-    escalates = state.rubric.fallback.assessment == "escalate" and state.terms.mode != "judge"
+    escalates = state.rubric.fallback.assessment == "escalate" and state.terms.acts
     return close(state, "escalated" if escalates else "abstained", "assessment_failed")
 
 

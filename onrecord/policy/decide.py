@@ -37,7 +37,7 @@ def decide(state: CaseState, now: datetime) -> Step:
     if state.pending:
         return _while_a_question_is_open(state, state.pending, now)
 
-    if state.tools is None and state.terms.mode != "judge" and state.rubric.tool_calls:
+    if state.tools is None and state.terms.acts and state.rubric.tool_calls:
         return Survey(tools=tuple(sorted({call.tool for call in state.rubric.tool_calls})))
     if options := menu.build(state):
         return choosing.choose(state, options, now)

@@ -43,7 +43,14 @@ class Terms(Frozen):
     """The agent or stream whose output is judged."""
     previous: str | None = None
     """The closed case that this one follows."""
+    rehearsal: bool = False
+    """A second opinion on `previous`. It takes no action, tells nobody and decides nothing."""
     policy: int = POLICY_VERSION
+
+    @property
+    def acts(self) -> bool:
+        """Whether the rubric's actions run. Otherwise the evidence is only scored."""
+        return self.mode != "judge" and not self.rehearsal
 
 
 class Question(Frozen):

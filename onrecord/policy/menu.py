@@ -56,7 +56,7 @@ def opening(state: CaseState) -> Option | None:
 
 def permitted(state: CaseState, criterion: Criterion) -> tuple[Action, ...]:
     """What the rubric permits for the criterion's present state, whatever the budget."""
-    if state.terms.mode == "judge":
+    if not state.terms.acts:
         return ()
     current = state.verdict(criterion.id).state
     if current in criterion.actions:

@@ -8,6 +8,8 @@ from onrecord.policy.state import CaseState
 def notices_for(state: CaseState, event: Event) -> tuple[NoticeKind, ...]:
     """`state` is the state after the event."""
     match event:
+        case _ if state.terms.rehearsal:
+            return ()
         case Decided() if closure := event.receipt.closure:
             hands_off = closure.outcome == "escalated" or (
                 state.rubric.handoff and closure.outcome != "cancelled"

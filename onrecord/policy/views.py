@@ -77,6 +77,8 @@ class Case(Frozen):
     model: str
     subject: str | None
     previous: str | None
+    rehearsal: bool
+    """This is a second opinion on `previous`, and its decision is not in force."""
     question_budget: int
     progress: tuple[int, int]
     """Required criteria settled, and their number. Safe to show the respondent."""
@@ -126,6 +128,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         model=terms.model,
         subject=terms.subject,
         previous=terms.previous,
+        rehearsal=terms.rehearsal,
         question_budget=state.rubric.budget.questions,
         progress=_progress(state),
         usage=state.usage,
@@ -136,7 +139,8 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         taken_over_by=state.taken_over_by,
         stalled=is_stalled(state),
         original_decision=original,
-        needs_confirmation=original == "reject" and not confirmation and not overrides,
+        needs_confirmation=original == "reject"
+        and not (confirmation or overrides or terms.rehearsal),
         confirmation=confirmation,
         overrides=overrides,
         held=bool(holds) and holds[-1],

@@ -27,6 +27,7 @@ from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import PythonTool, Toolbox
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workers.links import notice_link
 from onrecord.workflows.case import CaseWorkflow
 from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
 
@@ -111,6 +112,7 @@ class Host:
             logger.warning("%s was not indexed: %s", record.case, error)
 
     def _link(self, record: CaseRecord, for_respondent: bool) -> str | None:
-        if not self.settings.web_url or for_respondent:
-            return None
-        return f"{self.settings.web_url.rstrip('/')}/cases/{record.case}"
+        site = self.settings.web_url
+        if for_respondent:
+            return notice_link(self._catalog, self._casebook.records, site, record)
+        return site and f"{site.rstrip('/')}/cases/{record.case}"

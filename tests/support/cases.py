@@ -10,6 +10,7 @@ import re
 import secrets
 from contextlib import asynccontextmanager
 
+import boto3
 import pytest
 
 from onrecord.client import Client
@@ -107,6 +108,28 @@ async def eventually(check, seconds=60):
         while not (result := await check()):
             await asyncio.sleep(0.05)
     return result
+
+
+def objects(settings, case):
+    """The name and bytes of every version, in either bucket, that belongs to the case."""
+    s3 = boto3.client(
+        "s3",
+        endpoint_url=settings.s3_endpoint,
+        region_name=settings.s3_region,
+        aws_access_key_id=settings.s3_access_key,
+        aws_secret_access_key=settings.s3_secret_key.get_secret_value(),
+    )
+    for page in s3.get_paginator("list_object_versions").paginate(
+        Bucket=settings.bucket, Prefix=f"cases/{case}"
+    ):
+        for each in page.get("Versions", ()):
+            found = s3.get_object(
+                Bucket=settings.bucket, Key=each["Key"], VersionId=each["VersionId"]
+            )
+            yield each["Key"], found["Body"].read()
+    for page in s3.get_paginator("list_objects_v2").paginate(Bucket=settings.key_bucket):
+        for key in (each["Key"] for each in page.get("Contents", ()) if case in each["Key"]):
+            yield key, s3.get_object(Bucket=settings.key_bucket, Key=key)["Body"].read()
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,28 @@
+"""The parts of an assessment that need no model: choosing excerpts, and running checks."""
+
+from onrecord.assessors.checks import run_checks
+from onrecord.assessors.retrieval import retrieve
+from onrecord.cases.case_record import CaseRecord
+from onrecord.policy.requests import Setup
+from onrecord.policy.snapshots import Plan, Snapshot
+from onrecord.policy.validation import validate
+from onrecord.policy.verdicts import Verdict
+
+
+def snapshot(record: CaseRecord, plan: Plan, setup: Setup) -> Snapshot:
+    excerpts = {}
+    if setup.room is not None:
+        passages = record.passages(plan)
+        for call, ids in enumerate(plan.calls):
+            criteria = tuple(map(record.state.criterion, ids))
+            if (spans := retrieve(criteria, passages, setup.room)) is not None:
+                excerpts[call] = spans
+    return Snapshot(plan=plan, setup=setup, excerpts=excerpts)
+
+
+def check(record: CaseRecord, snapshot: Snapshot) -> dict[str, Verdict]:
+    if not snapshot.plan.checks:
+        return {}
+    request = record.check_request(snapshot)
+    reply = run_checks(request.criteria, request.passages)
+    return validate(request, reply, record.contents(snapshot.plan))

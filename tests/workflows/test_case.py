@@ -1,0 +1,266 @@
+"""The case workflow on real Temporal, sealing into a real Object Lock bucket."""
+
+import asyncio
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from temporalio.api.enums.v1 import EventType
+
+from onrecord import Text, Upload
+from onrecord.assessors.base import ModelError
+from onrecord.errors import ClosedError, InputError, RefusedError
+from onrecord.policy.amendments import Archived
+from onrecord.policy.events import Reminded, Snapshotted
+from onrecord.policy.verdicts import Reply
+from onrecord.record.bucket import Bucket
+from onrecord.workflows.interface import OUTCOME, RUBRIC, STATUS
+from tests.support.cases import eventually, objects, reply_from, rubric
+
+
+async def history(client, case):
+    return (await (await client._handle(case)).fetch_history()).events
+
+
+async def archives(client, case):
+    return [each for each in (await client._read(case)).amendments if isinstance(each, Archived)]
+
+
+def held(gate, entered=None):
+    async def step(request):
+        if entered:
+            entered.set()
+        await gate.wait()
+        return reply_from(request)
+
+    return step
+
+
+async def test_an_interview_runs_from_a_document_to_a_closed_record(client):
+    case = await client.start(rubric(), evidence=[Upload(b"Hello.\norder: A-17\n", "ticket.txt")])
+    assert (case.status, case.question.criterion) == ("waiting", "item")
+    assert case.criteria["order"].quotes[0].model_dump() == {
+        "evidence": "e1", "start": 7, "end": 18, "text": "order: A-17", "place": "line 2",
+    }  # fmt: skip
+    case = await client.answer(case.case, "item: a lamp\nreason: broken")
+    assert (case.status, case.outcome, case.score, case.gaps) == ("closed", "complete", 1, ())
+
+    await eventually(lambda: archives(client, case.case))
+    kinds = [entry.kind for entry in client._records.read(case.case)]
+    assert kinds == ["snapshot", "receipt", "snapshot", "closing", "archived"]
+    results = [each.result for each in (await client._read(case.case)).receipts()]
+    assert results == ["answered", "closed"]
+
+
+async def test_an_ordinary_turn_costs_one_call_two_puts_and_at_most_15_events(
+    client, assessor, monkeypatch
+):
+    case = await client.start(rubric())
+    events, puts, put = len(await history(client, case.case)), [], Bucket.put
+
+    def counted(self, key, *args, **options):
+        puts.append(key)
+        return put(self, key, *args, **options)
+
+    monkeypatch.setattr(Bucket, "put", counted)
+    await client.answer(case.case, "order: A-17")
+    assert (len(assessor.requests), sum(case.case in key for key in puts)) == (1, 2)
+    assert len(await history(client, case.case)) - events <= 15
+
+
+async def test_the_snapshot_is_locked_before_the_assessor_runs_and_is_all_it_gets(client, assessor):
+    case, found = await client.start(rubric()), []
+
+    async def look(request):
+        client._casebook.forget(case.case)
+        record = await client._read(case.case)
+        event = record.events[-1][1]
+        found.append(isinstance(event, Snapshotted) and record.request(event.snapshot, 0))
+        return Reply(flaw="malformed") if len(found) == 1 else reply_from(request)
+
+    assessor.script = [look, look]
+    await client.answer(case.case, "order: A-17")
+    assert found == assessor.requests
+    assert [bool(each.flaws) for each in found] == [False, True]
+
+
+async def test_a_message_is_acknowledged_before_the_model_answers(client, assessor):
+    case, gate = await client.start(rubric()), asyncio.Event()
+    assessor.script = [held(gate)]
+    acknowledged = await client.answer(case.case, "order: A-17", wait=False)
+    assert (acknowledged.status, acknowledged.question) == ("working", None)
+    assert (await client.wait(case.case, timeout=0.2)).status == "working"
+    gate.set()
+    assert (await client.wait(case.case)).question.criterion == "item"
+
+
+async def test_a_burst_of_messages_is_all_kept_and_shares_one_assessment(client, assessor):
+    case, gate, entered = await client.start(rubric()), asyncio.Event(), asyncio.Event()
+    assessor.script = [held(gate, entered)]
+    await client.answer(case.case, "First.", wait=False)
+    await entered.wait()
+    await asyncio.gather(*(client.answer(case.case, f"Part {n}.", wait=False) for n in range(15)))
+    gate.set()
+    case = await client.wait(case.case)
+    assert (len(case.evidence), len(assessor.requests), case.questions_asked) == (16, 2, 2)
+
+
+async def test_a_message_counts_once_even_after_the_close(client):
+    case = await client.start(rubric("order", "item"))
+    for text, id in [("order: 1", "a"), ("order: 1", "a"), ("item: 2", "b"), ("item: 2", "b")]:
+        case = await client.answer(case.case, text, message_id=id)
+    assert (case.outcome, len(case.evidence)) == ("complete", 2)
+    with pytest.raises(ClosedError, match="linked case"):
+        await client.answer(case.case, "One more thing.")
+
+
+async def test_a_reused_message_id_is_refused_and_not_silently_dropped(client):
+    case = await client.start(rubric())
+    await client.answer(case.case, "order: A-17", message_id="1")
+    with pytest.raises(InputError, match="different message"):
+        await client.answer(case.case, "item: a lamp", message_id="1", wait=False)
+
+
+async def test_a_refusal_reaches_the_caller_as_its_own_error(client):
+    case = await client.start(rubric())
+    with pytest.raises(InputError, match="the latest is q1"):
+        await client.answer(case.case, "Hello", question="q7")
+    with pytest.raises(RefusedError, match="nobody has taken"):
+        await client.hand_back(case.case, by="Robin")
+
+
+async def test_answers_that_race_the_close_are_either_kept_or_refused(client):
+    case = await client.start(rubric("order"))
+
+    async def answer(n):
+        await asyncio.sleep(n * 0.03)
+        return await client.answer(case.case, f"order: {n}", wait=False)
+
+    results = await asyncio.gather(*map(answer, range(12)), return_exceptions=True)
+    refused = [each for each in results if isinstance(each, Exception)]
+    assert all(isinstance(each, ClosedError) for each in refused)
+    assert len((await client.wait(case.case)).evidence) == 12 - len(refused)
+
+
+async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_linearly(client):
+    case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
+    first_run, stored = (await (await client._handle(case.case)).describe()).run_id, {}
+    for turn in range(1, 61):
+        case = await client.answer(case.case, f"Small talk, part {turn}.", message_id=str(turn))
+        if turn in (6, 60):
+            stored[turn] = sum(len(data) for _, data in objects(client.settings, case.case))
+    assert (await (await client._handle(case.case)).describe()).run_id != first_run
+    again = await client.answer(case.case, "Small talk, part 1.", message_id="1")
+    assert (len(again.evidence), again.question.id) == (60, "q61")
+    assert [each.run for each in await eventually(lambda: archives(client, case.case))] == [
+        first_run
+    ]
+    assert 0 < stored[60] <= 12 * stored[6]
+
+
+async def test_documents_and_long_answers_travel_by_reference(client, assessor):
+    words = " ".join(f"{n * 7919 % 1000003:x}" for n in range(450_000))
+    case = await client.start(
+        rubric(), evidence=Upload(f"{words}\norder: A-17".encode(), "big.txt")
+    )
+    case = await client.answer(case.case, f"{words}\nitem: a lamp")
+    assert (len(words) > 2_200_000, case.question.criterion) == (True, "reason")
+    assert sum(event.ByteSize() for event in await history(client, case.case)) < 50_000
+
+
+async def test_evidence_beyond_the_context_is_retrieved_and_the_snapshot_says_which_parts(
+    client, assessor
+):
+    assessor.room = 3000
+    filler = "\n\n".join(f"Paragraph {n} is about gardening. " * 5 for n in range(200))
+    text = f"{filler}\n\norder: the order is A-17\n\n{filler}"
+    case = await client.start(rubric(), evidence=Upload(text.encode(), "long.txt"))
+    (quote,) = case.criteria["order"].quotes
+    snapshot = next(e for _, e in (await client._read(case.case)).events if e.type == "snapshot")
+    given = [text[span.start : span.end] for span in snapshot.snapshot.excerpts[0]]
+    assert given == [passage.text for passage in assessor.requests[0].passages]
+    assert (text[quote.start : quote.end], sum(map(len, given)) <= 3000) == (quote.text, True)
+
+
+async def test_throttling_is_retried_by_temporal_alone_and_every_attempt_is_counted(
+    client, assessor
+):
+    assessor.script = [ModelError("throttled", "slow down", retry_after=0.01)] * 2
+    case = await client.start(rubric(), evidence=Text("order: A-17"))
+    assert (case.criteria["order"].state, case.usage.calls, len(assessor.requests)) == (
+        "sufficient", 3, 3,
+    )  # fmt: skip
+
+
+async def test_retries_stop_at_the_budget_for_model_calls(client, assessor):
+    assessor.script = [ModelError("server_error", "down", retry_after=0.01)] * 9
+    case = await client.start(rubric(budget={"model_calls": 2}), evidence=Text("order: A-17"))
+    assert (case.outcome, case.usage.calls, len(assessor.requests)) == ("abstained", 2, 2)
+
+
+async def test_a_permanent_error_is_not_retried_and_checks_still_decide(client, assessor):
+    assessor.script = [ModelError("quota", "no credit")]
+    checked = rubric({"id": "order", "check": {"pattern": r"A-\d+"}}, "item")
+    case = await client.start(checked, evidence=Text("It is about A-17."))
+    assert [(each.state, each.cause) for each in case.criteria.values()] == [
+        ("sufficient", None), ("unassessed", "quota"),
+    ]  # fmt: skip
+    assert [[each.id for each in request.criteria] for request in assessor.requests] == [["item"]]
+
+
+async def test_durable_timers_remind_and_then_close_the_case(client):
+    brief = rubric(budget={"time": "3s"}, reminders={"every": "1s", "most": 1})
+    case = await client.start(brief)
+    await (await client._handle(case.case)).result()
+    record = await client._read(case.case)
+    assert sum(isinstance(event, Reminded) for _, event in record.events) == 1
+    assert (record.view().outcome, record.view().reason) == ("incomplete", "deadline")
+
+
+async def test_extending_a_case_extends_its_locks(client):
+    case = await client.start(rubric(budget={"time": "1d"}, retention="1d"))
+    await client.extend(case.case, "30d", by="Robin")
+    locked_until = (await client.verify(case.case)).locked_until
+    assert locked_until > datetime.now(UTC) + timedelta(days=31)
+
+
+async def test_cancelling_in_temporal_still_closes_the_record(client):
+    case = await client.start(rubric())
+    handle = await client._handle(case.case)
+    await handle.cancel()
+    await handle.result()
+    assert (await client.show(case.case)).outcome == "cancelled"
+
+
+async def test_a_terminated_case_is_recovered_from_its_record(client):
+    case = await client.start(rubric(), evidence=Text("order: A-17"))
+    with pytest.raises(RefusedError, match="still running"):
+        await client.recover(case.case)
+    await (await client._handle(case.case)).terminate()
+    with pytest.raises(RefusedError, match="onrecord recover"):
+        await client.answer(case.case, "item: a lamp")
+    assert (await client.recover(case.case)).question == case.question
+    assert (await client.answer(case.case, "item: a lamp")).question.criterion == "reason"
+
+
+async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
+    case = await client.start(rubric("order", name="filtered"))
+    handle = await client._handle(case.case)
+    shown = (await handle.describe()).typed_search_attributes
+    assert (shown[RUBRIC], shown[STATUS], shown.get(OUTCOME)) == ("filtered", "waiting", None)
+    await client.answer(case.case, "order: A-17")
+    await handle.result()
+
+    async def filtered():
+        query = "OnrecordRubric = 'filtered' AND OnrecordOutcome = 'complete'"
+        return [each.id async for each in (await client._temporal()).list_workflows(query)]
+
+    assert await eventually(filtered) == [case.case]
+    kinds = (EventType.EVENT_TYPE_MARKER_RECORDED, EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED)
+    events = [each for each in await history(client, case.case) if each.event_type in kinds]
+    assert [json.loads(each.user_metadata.summary.data) for each in events] == [
+        "ask order (1 not_observed)",
+        "seal snapshot 1",
+        "assess order",
+        "close complete: criteria_settled (1 sufficient)",
+    ]
