@@ -12,6 +12,7 @@ from onrecord.record.sealer import Draft, Sealer
 from onrecord.record.store import Case, Store, gone
 
 _MAX_CHARACTERS = 10_000
+_MAX_COPIES = 10_000
 
 
 def begin(store: Store, sealer: Sealer, case: str, *, by: str, reason: str | None) -> None:
@@ -28,8 +29,6 @@ def begin(store: Store, sealer: Sealer, case: str, *, by: str, reason: str | Non
     def change(file: KeyFile) -> KeyFile:
         if file.erasure:
             return file
-        if file.purged_at:
-            raise gone(case, file)
         if file.held:
             raise held
         return file.but(erasure=Tombstone(at=erasure.at, details=details))
@@ -43,6 +42,21 @@ def destroy_key(store: Store, sealer: Sealer, case: str) -> None:
     # Again, in case the first half crashed: a key that goes without this entry is damage.
     _seal(store, sealer, case)
     store.files.update(case, lambda file: file.but(key=None))
+
+
+def note_copy(store: Store, case: str, copy: str) -> None:
+    def change(file: KeyFile) -> KeyFile:
+        if file.gone:
+            raise gone(case, file)
+        if copy in file.copies:
+            return file
+        if len(file.copies) >= _MAX_COPIES:
+            raise RefusedError(f"{case} has been copied {_MAX_COPIES:,} times, which is the limit.")
+        return file.but(copies=(*file.copies, copy))
+
+    store.unwrapped(case)
+    store.unwrapped(copy)
+    store.files.update(case, change)
 
 
 def look_up(store: Store, case: str) -> Erasure | None:

@@ -36,6 +36,8 @@ class KeyFile(KeyDocument):
     light: bool = False
     lookup: str | None = None
     """The name of the object that leads from the subject to this case."""
+    copies: tuple[str, ...] = ()
+    """The cases that were given this one's evidence."""
     held: bool = False
     amended: int = -1
     """The highest sequence number that an amendment has tried to claim."""

@@ -190,6 +190,14 @@ class Records:
     def destroy_key(self, case: str) -> None:
         erasure.destroy_key(self._store, self._sealer, case)
 
+    def note_copy(self, case: str, copy: str) -> None:
+        """Call before giving `copy` any of the case's evidence, so that an erasure can find it."""
+        erasure.note_copy(self._store, case, copy)
+
+    def copies_of(self, case: str) -> list[str]:
+        """The direct copies, oldest first. The list outlives an erasure or a purge."""
+        return list(self._store.unwrapped(case, fresh=True).file.copies)
+
     def erasure(self, case: str) -> Erasure | None:
         return erasure.look_up(self._store, case)
 

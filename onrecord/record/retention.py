@@ -40,7 +40,8 @@ def extend_locks(store: Store, case: str, until: datetime) -> None:
 
 def set_hold(store: Store, case: str, held: bool) -> None:
     def change(file: KeyFile) -> KeyFile:
-        if held and file.gone:
+        # An erased chain can be held against purging, but an erasure cannot be stopped halfway.
+        if held and (file.purged_at or (file.erasure and file.key)):
             raise gone(case, file)
         return file.but(held=held)
 

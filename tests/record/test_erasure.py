@@ -131,6 +131,16 @@ def test_a_damaged_or_unstarted_case_can_be_erased(site, records):
         assert records.verify(writer.case).status == status
 
 
+def test_copies_can_be_found_after_an_erasure_and_not_made(site, records):
+    case, first, second, late = (Writer(records).case for _ in range(4))
+    for copy in (first, second, first):
+        records.note_copy(case, copy)
+    site.open().erase(case, by="Dana")
+    with pytest.raises(ErasedError):
+        records.note_copy(case, late)
+    assert records.copies_of(case) == [first, second]
+
+
 def test_an_erasure_needs_a_name(records):
     with pytest.raises(InputError, match="name of the person"):
         records.erase(Writer(records).case, by=" ")

@@ -47,9 +47,12 @@ def test_a_hold_blocks_erasure_until_it_is_released(site, records, light):
         records.erase(writer.case, by="Dana")
     assert writer.bodies() == [b"closed"]
     site.open().release(writer.case)
-    records.erase(writer.case, by="Dana")
+    records.begin_erasure(writer.case, by="Dana")
     with pytest.raises(ErasedError):
         records.hold(writer.case)
+    records.destroy_key(writer.case)
+    records.hold(writer.case)
+    assert records.is_held(writer.case)
 
 
 def test_a_hold_placed_directly_in_s3_counts(site, records):
@@ -92,6 +95,7 @@ def test_only_closed_expired_unheld_records_are_purged(own_site):
     assert own_site.versions(f"cases/{lapsing.case}/") == []
     assert records.cases_of("ann") == []
     assert records.erasure(erased.case).by == "Dana"
+    records.erase(lapsing.case, by="Dana")  # Nothing is left to do, which is no error.
     for call in (own_site.open().create, records.verify, records.key):
         with pytest.raises(ErasedError, match="purged"):
             call(lapsing.case)

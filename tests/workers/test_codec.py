@@ -1,7 +1,6 @@
 import asyncio
 from datetime import timedelta
 
-import pytest
 from temporalio import activity, workflow
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.converter import WorkflowSerializationContext
@@ -11,6 +10,8 @@ from temporalio.worker import Replayer, Worker
 from onrecord.record.labels import readable
 
 with workflow.unsafe.imports_passed_through():
+    import pytest
+
     from onrecord.errors import DamagedError, ErasedError, NotFoundError
     from onrecord.record.bundle import Bundle
     from onrecord.workers.codec import CaseCodec, case_of, data_converter
