@@ -3,13 +3,15 @@
     python -m benchmarks.intake
 
 Linear growth gives ratios of 10. Each reading runs in a fresh process, after a one-page reading
-that loads the libraries. Time is CPU time, and memory is the growth of the peak resident size.
+that loads the libraries. Time is CPU time. The heap is Python's peak, which leaves out libraries'
+own memory; the process is the peak resident size, which includes it and the interpreter's.
 """
 
 import multiprocessing
 import resource
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable
 
 from onrecord.intake.detection import detect
@@ -19,7 +21,7 @@ from onrecord.intake.text import read_text
 from tests.support import documents
 
 SIZES = (20, 200)
-RUNS = 3
+RUNS = 2
 
 Pages = list[list[str]]
 
@@ -43,35 +45,36 @@ def read_and_redact(data: bytes, name: str) -> None:
     redact((read_text(data, name) if kind == "text" else parse(kind, data)).content)
 
 
-def measure(warm_up: bytes, data: bytes, name: str) -> tuple[float, float, float]:
-    """Seconds, and the peak in megabytes before and after."""
+def seconds_and_resident(warm_up: bytes, data: bytes, name: str) -> tuple[float, float]:
     read_and_redact(warm_up, name)
-    before, started = _peak_megabytes(), time.process_time()
+    started = time.process_time()
     read_and_redact(data, name)
-    return time.process_time() - started, before, _peak_megabytes()
-
-
-def _peak_megabytes() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.process_time() - started, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def heap(warm_up: bytes, data: bytes, name: str) -> float:
+    read_and_redact(warm_up, name)
+    tracemalloc.start()
+    read_and_redact(data, name)
+    return tracemalloc.get_traced_memory()[1] / 2**20
 
 
 def main() -> None:
-    print(
-        "| Format | Seconds, 20 pages | 200 pages | Ratio | Added MB, 20 pages | 200 pages | Peak ratio |"
-    )
-    print("| --- " * 7 + "|")
+    print("| Format | Time ratio | Heap ratio | Process ratio | At 200 pages |")
+    print("| --- " * 5 + "|")
     # A fork server, because a process that is spawned from this one inherits its peak.
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for suffix, make in FORMATS.items():
             warm_up, *files = (make(list(map(documents.prose, range(n)))) for n in (1, *SIZES))
-            (short, base, low), (long, later_base, high) = (
-                min(pool.apply(measure, (warm_up, data, f"a.{suffix}")) for _ in range(RUNS))
-                for data in files
+            jobs = [(warm_up, data, f"document.{suffix}") for data in files]
+            (short, small), (long, large) = (
+                min(pool.apply(seconds_and_resident, job) for _ in range(RUNS)) for job in jobs
             )
+            low, high = (pool.apply(heap, job) for job in jobs)
             print(
-                f"| {suffix} | {short:.3f} | {long:.3f} | {long / short:.1f} "
-                f"| {low - base:.1f} | {high - later_base:.1f} | {high / low:.2f} |"
+                f"| {suffix} | {long / short:.1f} | {high / low:.1f} | {large / small:.2f} "
+                f"| {long:.1f} s, {large:.0f} MB |"
             )
 
 

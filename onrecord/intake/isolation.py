@@ -93,7 +93,6 @@ def _limit_self(memory: int, seconds: int) -> None:
     for name, cap in caps.items():
         with suppress(ValueError, OSError):  # macOS has no address-space limit.
             resource.setrlimit(name, (cap, cap))
-    os.nice(5)
 
 
 def _answer(kind: Parsed, charset: str) -> tuple[int, str]:
