@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord.cli.running import print_json
+
 if TYPE_CHECKING:
+    from onrecord.settings import Settings
     from onrecord.workers.stack import StackStatus
 
 app = typer.Typer()
@@ -31,8 +34,17 @@ def up(model: _Model = None, as_json: _Json = False) -> None:
 
     settings = Settings.load(model=model)
     check_model(settings.model, settings, credentials=model is not None and settings.embedded)
-    stack.ensure(settings, default_model=model)
-    _show(stack.status(settings), as_json)
+    filled = stack.ensure(settings, default_model=model)
+    link = _sign_in_link(filled) if settings.embedded else None
+    status = stack.status(settings)
+    if as_json:
+        print_json({**dict(status), "sign_in_url": link})
+        return
+    _show(status, as_json)
+    if link:
+        typer.echo(
+            f"Sign in here, once, within 15 minutes (`onrecord sign-in` prints another):\n  {link}"
+        )
 
 
 @app.command()
@@ -62,6 +74,18 @@ def status(as_json: _Json = False) -> None:
     from onrecord.workers import stack
 
     _show(stack.status(Settings.load()), as_json)
+
+
+def _sign_in_link(settings: "Settings") -> str | None:
+    from contextlib import closing
+
+    from onrecord.catalog.catalog import Catalog
+    from onrecord.workers import links, stack
+
+    with closing(Catalog.open(settings)) as catalog:
+        stack.await_web(settings)
+        url = settings.web_url
+        return links.sign_in_link(catalog, url, links.login_name(), ["admin"]) if url else None
 
 
 def _show(status: "StackStatus", as_json: bool) -> None:

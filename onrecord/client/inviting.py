@@ -7,7 +7,7 @@ from pathlib import Path
 
 from onrecord.catalog.access_log import Access
 from onrecord.catalog.paging import Page
-from onrecord.catalog.tokens import ROLES, Identity, Link, Token
+from onrecord.catalog.tokens import Link, Token
 from onrecord.client.connection import check_id, person
 from onrecord.client.inputs import File, Input, Text, Url
 from onrecord.client.opening import Opening, RubricSource
@@ -21,9 +21,9 @@ from onrecord.errors import (
 from onrecord.frozen import Frozen
 from onrecord.rubrics.schema import Rubric, parse_duration
 from onrecord.subjects import BadRow, Subject, read_subjects
-from onrecord.workers.links import link_url, usual_life
+from onrecord.workers import stack
+from onrecord.workers.links import SIGN_IN_LIFE, link_url, sign_in_link, usual_life
 
-SIGN_IN_LIFE = timedelta(minutes=15)
 _AT_ONCE = 8
 
 
@@ -39,9 +39,20 @@ class Invitation(Frozen):
 
 
 class Inviting(Opening):
+    async def web_url(self) -> str:
+        """Where the pages are. The embedded stack's server is answering when this returns."""
+        if not self.settings.web_url:
+            raise SettingsError(
+                "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
+                "to https://interviews.example.com."
+            )
+        if self._embedded:
+            await asyncio.to_thread(stack.await_web, self.settings)
+        return self.settings.web_url.rstrip("/")
+
     async def invite(self, case: str, expires: str | timedelta | None = None) -> str:
         """A new private link to the case. By default it lasts 30 days past the deadline."""
-        base, state = self._web_url(), await self._state(case)
+        base, state = await self.web_url(), await self._state(case)
         if state.terms.mode != "interview":
             raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
         life = usual_life(state.deadline) if expires is None else _duration(expires)
@@ -71,7 +82,7 @@ class Inviting(Opening):
         One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
         same cases. The files that the subjects name are opened: check those from a stranger first.
         """
-        self._web_url()
+        await self.web_url()
         life = None if expires is None else _duration(expires)
         loaded, model = await self._resolve(rubric, model)
         if isinstance(subjects, str | Path):
@@ -96,13 +107,8 @@ class Inviting(Opening):
         self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
     ) -> str:
         """A link that signs one browser in, once."""
-        base, wanted = self._web_url(), set(roles)
-        if not wanted or not wanted <= set(ROLES):
-            raise InputError(f"signing in needs one or more of these roles: {', '.join(ROLES)}")
-        identity = Identity(name=person(name), roles=tuple(r for r in ROLES if r in wanted))
-        create = self._catalog.tokens.create_sign_in
-        secret = await asyncio.to_thread(create, identity, _duration(expires))
-        return f"{base.rstrip('/')}/sign-in/link/{secret}"
+        base, life = await self.web_url(), _duration(expires)
+        return await asyncio.to_thread(sign_in_link, self._catalog, base, person(name), roles, life)
 
     async def create_token(
         self, name: str, roles: Iterable[str], expires: str | timedelta | None = None
@@ -158,14 +164,6 @@ class Inviting(Opening):
         except (InputError, RefusedError, ErasedError, UnavailableError) as error:
             return row.model_copy(update={"problem": str(error)})
         return row.model_copy(update={"case": case.case, "url": url})
-
-    def _web_url(self) -> str:
-        if not self.settings.web_url:
-            raise SettingsError(
-                "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
-                "to https://interviews.example.com."
-            )
-        return self.settings.web_url
 
 
 def _duration(given: str | timedelta) -> timedelta:

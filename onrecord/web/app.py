@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from starlette.staticfiles import StaticFiles
 
 from onrecord.client import Client
-from onrecord.web import api, failures, limits, pages, signing_in
+from onrecord.web import api, codec, failures, health, limits, openapi, pages, signing_in
 from onrecord.web.access import Rule, rules_of
 from onrecord.web.gate import Gate
 from onrecord.web.site import Site
@@ -20,6 +20,7 @@ def create_app(client: Client) -> FastAPI:
         title="onrecord",
         version=version("onrecord"),
         openapi_url=None,
+        generate_unique_id_function=openapi.operation_id,
         redirect_slashes=False,  # It would build an address from the Host header.
         form_limits={"max_part_size": limits.BODY_BYTES},
         # FastAPI's own spans and logs carry the path, and so a link's secret.
@@ -28,7 +29,7 @@ def create_app(client: Client) -> FastAPI:
     app.state.site = site = Site(client)
     for router in api.routers:
         app.include_router(router, prefix="/v1")
-    for router in (signing_in.router, *pages.routers):
+    for router in (openapi.router, health.router, codec.router, signing_in.router, *pages.routers):
         app.include_router(router, include_in_schema=False)
     rules = declared_rules(app)
     app.state.templates = {id(r.original_route): r.path for r in iter_route_contexts(app.routes)}

@@ -39,6 +39,8 @@ class Gate:
                 sent = MutableHeaders(scope=message)
                 if scope["path"].startswith("/static/"):
                     sent.setdefault("Cache-Control", "no-cache")
+                if scope["path"].startswith("/codec/"):
+                    sent.update(headers.shared_with(self._site.ui_origin, request.headers))
                 for name, value in self._headers.items():
                     sent.setdefault(name, value)
             await send(message)

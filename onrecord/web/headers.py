@@ -28,6 +28,17 @@ def protective(*, secure: bool) -> dict[str, str]:
     } | ({"Strict-Transport-Security": "max-age=31536000"} if secure else {})
 
 
+def shared_with(origin: str | None, asked: Headers) -> dict[str, str]:
+    """Lets one other origin read a response, be it an error, with the user's cookie."""
+    if origin is None or asked.get("origin") != origin:
+        return {"Vary": "Origin"}
+    return {
+        "Access-Control-Allow-Origin": origin,
+        "Access-Control-Allow-Credentials": "true",
+        "Vary": "Origin",
+    }
+
+
 def origin_of(url: str, setting: str) -> str:
     """As a browser writes it: in lower case, with no default port and no path."""
     try:

@@ -1,13 +1,21 @@
 """The app on a socket."""
 
+import asyncio
 import logging
+import signal
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from fastapi import FastAPI
 
+from onrecord.client import Client
 from onrecord.errors import UnavailableError
+from onrecord.settings import Settings
+from onrecord.web.app import create_app
 from onrecord.web.site import Site
+from onrecord.workers import stack
 
 SHUTDOWN_SECONDS = 20
 
@@ -31,9 +39,35 @@ class Server(uvicorn.Server):
             )
         )
 
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn's own raises the signal again at the end, so a clean stop would look a crash."""
+        yield
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._site.closing.set()
         await super().shutdown(sockets)
+
+
+async def run_server(given: Settings, host: str, port: int) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("onrecord").setLevel(logging.INFO)
+    with listen(host, port) as listening:
+        settings = await asyncio.to_thread(stack.ensure, given)
+        url = given.web_url or _own_url(host, listening.getsockname()[1])
+        async with await Client.connect(settings.model_copy(update={"web_url": url})) as client:
+            server, loop = Server(create_app(client)), asyncio.get_running_loop()
+            for number in (signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, server.handle_exit, number, None)
+            logger.info("serving %s; `onrecord sign-in` prints a link to sign in with", url)
+            await server.serve([listening])
+
+
+def _own_url(host: str, port: int) -> str:
+    if host in ("", "0.0.0.0", "::"):
+        logger.warning("web_url is not set, so only browsers on this machine can use the pages")
+        host = "localhost"
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def listen(host: str, port: int) -> socket.socket:

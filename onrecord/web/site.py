@@ -1,6 +1,7 @@
 """What one server holds. All that must be the same on every server is in the catalog or derived."""
 
 import asyncio
+from contextlib import suppress
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -8,7 +9,7 @@ from cachetools import TTLCache
 from fastapi import Request
 
 from onrecord.client import Client
-from onrecord.errors import SettingsError
+from onrecord.errors import SettingsError, UnavailableError
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID
 from onrecord.rubrics.schema import Rubric
@@ -32,6 +33,8 @@ class Site:
         self.catalog, self.records = client._catalog, client._records
         self.origin = _public_origin(settings.web_url)
         self.secure = (self.origin or "").startswith("https:")
+        ui = settings.temporal_ui_url
+        self.ui_origin = origin_of(ui, "temporal_ui_url") if ui else None
         digest = self.records.keyed_digest
         self.session = Cookie("session", digest, self.secure, SESSION_LIFE)
         self.attempt = Cookie("sign-in", digest, self.secure, timedelta(minutes=15))
@@ -40,6 +43,7 @@ class Site:
         self.failed_sign_ins = Allowance(FAILED_SIGN_INS_PER_MINUTE, "failed sign-ins")
         self.metrics = Metrics()
         self.closing = asyncio.Event()
+        self.readiness: asyncio.Task[dict[str, bool]] | None = None
         self._logged = TTLCache[tuple[str, str, str], bool](10_000, _REPEAT_SECONDS)
 
     async def identify(self, request: Request) -> Person | None:
@@ -88,7 +92,7 @@ class Site:
         Returns it as it is when the time is up, or when the server begins to shut down.
         """
         if seconds > 0:
-            settled = asyncio.create_task(self._settled(case, after))
+            settled = asyncio.create_task(self._changed(case, after))
             closing = asyncio.create_task(self.closing.wait())
             try:
                 await asyncio.wait(
@@ -101,7 +105,15 @@ class Site:
                 closing.cancel()
         return await self.client.show(case)
 
-    async def _settled(self, case: str, after: str | None) -> Case:
+    async def settled(self, case: Case, seconds: float) -> Case:
+        """Like `settle`, for a case that has just acknowledged a message."""
+        if seconds <= 0:
+            return case
+        with suppress(UnavailableError):  # An error now would look like a refusal of the message.
+            return await self.settle(case.case, seconds)
+        return case
+
+    async def _changed(self, case: str, after: str | None) -> Case:
         while after is not None and (await self.client.show(case)).head == after:
             await asyncio.sleep(_POLL_SECONDS)
         return await self.client.wait(case)

@@ -1,11 +1,16 @@
-"""A respondent's private link."""
+"""The links that let a respondent into a case, and an operator into the pages."""
 
+import getpass
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.catalog import Catalog
+from onrecord.catalog.tokens import ROLES, Identity
+from onrecord.errors import InputError
 from onrecord.record.records import Records
 
+SIGN_IN_LIFE = timedelta(minutes=15)
 GRACE = timedelta(days=30)
 """How long a link outlasts the deadline, which leaves room to extend the case."""
 
@@ -31,3 +36,20 @@ def notice_link(
         return None
     secret, _ = catalog.tokens.create_link(record.case, usual_life(record.state.deadline))
     return link_url(web_url, secret)
+
+
+def sign_in_link(
+    catalog: Catalog, web_url: str, name: str, roles: Iterable[str], life: timedelta = SIGN_IN_LIFE
+) -> str:
+    wanted = set(roles)
+    if not wanted or not wanted <= set(ROLES):
+        raise InputError(f"signing in needs one or more of these roles: {', '.join(ROLES)}")
+    identity = Identity(name=name, roles=tuple(role for role in ROLES if role in wanted))
+    return f"{web_url.rstrip('/')}/sign-in/link/{catalog.tokens.create_sign_in(identity, life)}"
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "owner"

@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
 import pytest
@@ -17,6 +17,10 @@ class Web:
     def __init__(self, client, url, closing, *, in_process, **settings):
         self.url = url
         self.client = copy.copy(client)
+        if not hasattr(client, "invite"):  # TEMPORARY
+            from onrecord.client.inviting import Inviting
+
+            self.client.__class__ = type("Client", (type(client), Inviting), {})
         self.client.settings = client.settings.model_copy(update={"web_url": url, **settings})
         self.app = create_app(self.client)
         self.site = self.app.state.site
@@ -69,7 +73,6 @@ async def on_loopback(client, **settings):
             url = f"http://127.0.0.1:{socket.getsockname()[1]}"
             web = Web(client, url, closing, in_process=False, **settings)
             web.server = Server(web.app)
-            web.server.capture_signals = nullcontext
             serving = asyncio.create_task(web.server.serve([socket]))
             try:
                 yield web

@@ -1,5 +1,13 @@
 """The REST API. Each module is one topic; add a new one to `routers`, and it is served at /v1."""
 
-from fastapi import APIRouter
+from onrecord.web.api import auditing, conversing, listing, opening, records, rubrics, steering
 
-routers: list[APIRouter] = []
+routers = [
+    opening.router,
+    listing.router,
+    conversing.router,
+    steering.router,
+    records.router,
+    rubrics.router,
+    auditing.router,
+]

@@ -7,7 +7,7 @@ from onrecord.frozen import Frozen
 from onrecord.settings import Settings
 from onrecord.workers.stack import seaweedfs
 from onrecord.workers.stack.home import Home, State
-from onrecord.workers.stack.services import Stack, all_services, chosen_model
+from onrecord.workers.stack.services import Service, Stack, all_services, chosen_model
 from onrecord.workers.stack.starting import ensure
 from onrecord.workers.stack.waiting import exclusive
 
@@ -38,9 +38,12 @@ def status(settings: Settings) -> StackStatus:
     home = Home(settings.home)
     with home.explaining_errors():
         state = home.read_state()
-        services = {each.name: _status(home, state, each.name) for each in all_services()}
+        services = {
+            each.name: _status(Stack(settings, home, state), each) for each in all_services()
+        }
     embedded = _is_embedded(settings, state)
     up = {name for name, service in services.items() if service.state == "running"}
+    serving = "web" in services and services["web"].pid  # Its address holds while it starts.
     shown = Stack(settings, home, state).settings if embedded and up else settings
     return StackStatus(
         running=len(up) == len(services),
@@ -49,7 +52,7 @@ def status(settings: Settings) -> StackStatus:
         temporal_address=shown.temporal_address if "temporal" in up or not embedded else None,
         temporal_ui_url=shown.temporal_ui_url if "temporal" in up or not embedded else None,
         s3_endpoint=shown.s3_endpoint if "store" in up or not embedded else None,
-        web_url=shown.web_url if "web" in up or not embedded else None,
+        web_url=shown.web_url if serving or not embedded else None,
         home=settings.home,
         model=chosen_model(settings, state) if embedded else settings.model,
     )
@@ -87,11 +90,11 @@ def scrub(settings: Settings) -> None:
             seaweedfs.scrub(home.folder("store"), stack.ports("store"), *stack.keys)
 
 
-def _status(home: Home, state: State, service: str) -> ServiceStatus:
-    process = home.process(service)
+def _status(stack: Stack, service: Service) -> ServiceStatus:
+    process = stack.home.process(service.name)
     if (pid := process.pid()) is None:
         return ServiceStatus(state="stopped", pid=None, log=process.log)
-    ready = state.start(service).ready
+    ready = stack.state.start(service.name).ready if service.awaited else service.ready(stack)
     return ServiceStatus(state="running" if ready else "starting", pid=pid, log=process.log)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pydantic import SecretStr
 
 from onrecord.settings import Settings
-from onrecord.workers.stack import buckets, environment, programs, seaweedfs, temporal
+from onrecord.workers.stack import buckets, environment, programs, seaweedfs, temporal, web
 from onrecord.workers.stack.home import Home, State
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import LOOPBACK, Ports
@@ -39,6 +39,7 @@ class Stack:
             "temporal_address": temporal.address(self.ports("temporal")),
             "temporal_namespace": temporal.NAMESPACE,
             "temporal_ui_url": f"http://{LOOPBACK}:{self.ports('temporal')['ui']}",
+            "web_url": given.web_url or web.url(self.ports("web")),
             "bucket": buckets.BUCKET,
             "key_bucket": buckets.KEY_BUCKET,
             "lock_mode": given.lock_mode or "COMPLIANCE",
@@ -50,6 +51,10 @@ class Stack:
         if not has_master_key(given):
             filled["master_key_file"] = self.home.master_key_file
         return given.model_copy(update=filled)
+
+    @property
+    def codec_url(self) -> str:
+        return f"{(self.settings.web_url or '').rstrip('/')}/codec"
 
 
 def chosen_model(given: Settings, state: State) -> str:
@@ -72,6 +77,8 @@ class Service:
     grace: float = 0
     """Seconds between SIGTERM and SIGKILL. Both servers are slow to stop, and safe to kill."""
     tidy: Callable[[Ports], None] = lambda ports: None
+    awaited: bool = True
+    """Whether every command waits until it is ready."""
 
 
 def server(launch: Launch) -> Launch:
@@ -93,10 +100,10 @@ TEMPORAL = Service(
     "Temporal",
     ports=temporal.PORTS,
     launch=lambda stack: server(
-        temporal.launch(stack.home.folder("temporal"), stack.ports("temporal"))
+        temporal.launch(stack.home.folder("temporal"), stack.ports("temporal"), stack.codec_url)
     ),
     ready=lambda stack: temporal.ready(stack.ports("temporal")),
-    inputs=lambda stack: {"version": programs.TEMPORAL.version},
+    inputs=lambda stack: {"version": programs.TEMPORAL.version, "codec": stack.codec_url},
 )
 
 STORE = Service(
@@ -125,7 +132,26 @@ WORKER = Service(
     grace=5,
 )
 
-STAGES = [[TEMPORAL, STORE], [WORKER]]
+
+def _web_inputs(stack: Stack) -> dict[str, str]:
+    """It calls no model, so it needs no secret. It does start cases, with the model last named."""
+    inputs = environment.inputs(stack.settings, {})
+    named = stack.state.model or "model" in stack.given.model_fields_set
+    return inputs | ({"model": stack.settings.model} if named else {})
+
+
+WEB = Service(
+    "web",
+    "the web server",
+    ports=web.PORTS,
+    launch=lambda stack: onrecord(stack, "web", *web.arguments(stack.ports("web"))),
+    ready=lambda stack: web.ready(stack.ports("web")),
+    inputs=_web_inputs,
+    grace=5,
+    awaited=False,
+)
+
+STAGES = [[TEMPORAL, STORE], [WORKER], [WEB]]
 """The services of a stage start together, once those of the stage before are ready."""
 
 

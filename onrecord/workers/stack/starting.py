@@ -38,6 +38,17 @@ def ensure(settings: Settings, *, default_model: str | None = None) -> Settings:
             return _bring_up(settings, home, default_model).settings
 
 
+def await_web(settings: Settings) -> None:
+    """For whoever is about to print a link. Takes the settings that `ensure` returned."""
+    home = Home(settings.home)
+    with home.explaining_errors():
+        stack = Stack(settings, home, home.read_state())
+        for service in all_services():
+            if not service.awaited and not service.ready(stack):
+                with spinner(f"Starting {service.title}"):
+                    _await_ready(stack, service)
+
+
 def _refuse_half_a_deployment(settings: Settings) -> None:
     named = {
         "TEMPORAL_ADDRESS": os.environ.get("TEMPORAL_ADDRESS"),
@@ -54,7 +65,8 @@ def _refuse_half_a_deployment(settings: Settings) -> None:
 
 
 def _is_up(stack: Stack, service: Service) -> bool:
-    return stack.state.start(service.name).ready and _is_current(stack, service)
+    ready = stack.state.start(service.name).ready or not service.awaited
+    return ready and _is_current(stack, service)
 
 
 def _is_current(stack: Stack, service: Service) -> bool:
@@ -85,7 +97,7 @@ def _bring_up(settings: Settings, home: Home, default_model: str | None) -> Stac
             # One that is current but not ready was left starting by an interrupted command.
             if not _is_current(stack, service):
                 stack = _start(stack, service)
-        for service in pending:
+        for service in (each for each in pending if each.awaited):
             with spinner(f"Starting {service.title}"):
                 _await_ready(stack, service)
             stack = _save(stack, stack.state.changing(service.name, ready=True))

@@ -16,7 +16,7 @@ SEARCH_ATTRIBUTES = ("OnrecordRubric", "OnrecordStatus", "OnrecordOutcome")
 _TIMEOUT = timedelta(seconds=5)
 
 
-def launch(folder: Path, ports: Ports) -> Launch:
+def launch(folder: Path, ports: Ports, codec: str | None = None) -> Launch:
     command = [
         str(install(TEMPORAL)),
         "server",
@@ -29,6 +29,7 @@ def launch(folder: Path, ports: Ports) -> Launch:
         "--dynamic-config-value=frontend.enableServerVersionCheck=false",
         # The default rate holds every turn that has an activity at 300 ms.
         "--dynamic-config-value=history.transferProcessorMaxPollRPS=10000",
+        *([f"--ui-codec-endpoint={codec}"] if codec else []),
         *(f"--search-attribute={name}=Keyword" for name in SEARCH_ATTRIBUTES),
     ]
     return Launch(command, folder)

@@ -41,7 +41,7 @@ def use_worker(monkeypatch):
     def use(*arguments, **options):
         servers = [stand_in(services.TEMPORAL), stand_in(services.STORE)]
         worker = stand_in(services.WORKER, *arguments, **options)
-        monkeypatch.setattr(services, "STAGES", [servers, [worker]])
+        monkeypatch.setattr(services, "STAGES", [servers, [worker], [stand_in(services.WEB)]])
 
     return use
 

@@ -1,0 +1,84 @@
+"""Reading cases: one, a page of them, or their figures."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import AwareDatetime
+
+from onrecord.cases.handoff import Handoff
+from onrecord.catalog.paging import Page
+from onrecord.catalog.rows import CaseRow
+from onrecord.catalog.stats import Stats
+from onrecord.policy.events import Mode
+from onrecord.policy.receipts import Decision, Outcome
+from onrecord.policy.views import Case, Status
+from onrecord.web.access import TheClient, TheSite, requires
+from onrecord.web.api.parameters import CaseId, Cursor, Limit, Wait
+
+router = APIRouter(tags=["cases"], dependencies=[requires("read")])
+
+
+@router.get("/cases")
+async def list_cases(
+    client: TheClient,
+    status: Status | None = None,
+    outcome: Outcome | None = None,
+    decision: Decision | None = None,
+    rubric: str | None = None,
+    mode: Mode | None = None,
+    stalled: bool | None = None,
+    needs_confirmation: bool | None = None,
+    subject: str | None = None,
+    search: Annotated[
+        str | None, Query(description="The start of a case's id, or part of a rubric's name.")
+    ] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> Page[CaseRow]:
+    """Newest first. Rows hold no personal text."""
+    return await client.cases(
+        status=status,
+        outcome=outcome,
+        decision=decision,
+        rubric=rubric,
+        mode=mode,
+        stalled=stalled,
+        needs_confirmation=needs_confirmation,
+        subject=subject,
+        search=search,
+        limit=limit,
+        cursor=cursor,
+    )
+
+
+@router.get("/cases/{case}")
+async def show(
+    site: TheSite,
+    case: CaseId,
+    wait: Wait = 0,
+    after: Annotated[
+        str | None, Query(description="The `head` you last saw, to wait for a change as well.")
+    ] = None,
+) -> Case:
+    """The case as its record tells it. It may quote internal evidence: it is not a respondent's."""
+    return await site.settle(case, wait, after)
+
+
+@router.get("/cases/{case}/handoff")
+async def handoff(client: TheClient, case: CaseId) -> Handoff:
+    """What a person needs in order to carry on."""
+    return await client.handoff(case)
+
+
+@router.get("/approvals")
+async def approvals(client: TheClient, limit: Limit = 50, cursor: Cursor = None) -> Page[CaseRow]:
+    """Pending approvals and unconfirmed rejections, the longest waiting first."""
+    return await client.inbox(limit=limit, cursor=cursor)
+
+
+@router.get("/stats")
+async def stats(
+    client: TheClient, rubric: str | None = None, since: AwareDatetime | None = None
+) -> Stats:
+    """The dashboard's figures and their warnings."""
+    return await client.stats(rubric=rubric, since=since)

@@ -1,0 +1,38 @@
+"""What many operations take."""
+
+from typing import Annotated
+
+from fastapi import Header, Path, Query
+from pydantic import ConfigDict
+
+from onrecord.frozen import Frozen
+
+MAX_WAIT = 120
+MAX_PAGE = 1000
+
+CaseId = Annotated[str, Path(description="A case's id.")]
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        le=MAX_WAIT,
+        description="Seconds to wait for the case to stop `working`. "
+        "When they are up, the case is returned as it is.",
+    ),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=500,
+        description="Stands in for the body's `key` or `message_id`, if that is absent.",
+    ),
+]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+Cursor = Annotated[str | None, Query(description="From the page before.")]
+
+
+class Body(Frozen):
+    # A misspelt `internal` must not make evidence visible, and a `by` must not seem to count.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)

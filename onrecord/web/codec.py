@@ -1,0 +1,75 @@
+"""Decrypts payloads for Temporal's UI, in the browser of someone who is signed in here."""
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from google.protobuf import json_format
+from temporalio.api.common.v1 import Payload, Payloads
+
+from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError
+from onrecord.record.entries import CASE_ID
+from onrecord.web.access import Permitted, TheSite, public
+from onrecord.web.site import site_of
+from onrecord.workers.codec import CaseCodec, case_of
+
+MAX_PAYLOADS = 1000
+
+router = APIRouter(prefix="/codec")
+
+
+class FromTheUi(Permitted):
+    async def check_csrf(self, request: Request, expected: str) -> None:
+        """The UI cannot know our token. A page cannot forge its Origin, so that stands in."""
+        origin = request.headers.get("origin")
+        if origin is None or origin != site_of(request).ui_origin:
+            raise HTTPException(403, "Only the page at the setting temporal_ui_url may ask this.")
+
+
+_reader = FromTheUi("decode")
+
+
+@router.post("/decode", dependencies=[Depends(_reader)])
+async def decode(request: Request, site: TheSite) -> Response:
+    person, payloads = _reader.admit(request), await _payloads(request)
+    for case in {case for each in payloads if (case := case_of(each))}:
+        await site.log_access(request, person, case)
+    codec = CaseCodec(site.records)
+    decoded = Payloads(payloads=[await _decoded(codec, each) for each in payloads])
+    return Response(json_format.MessageToJson(decoded), media_type="application/json")
+
+
+@router.options("/decode", dependencies=[public])
+async def preflight() -> Response:
+    """The gate adds the origin, if it is the UI's."""
+    allowed = {
+        "Access-Control-Allow-Methods": "POST",
+        "Access-Control-Allow-Headers": "authorization, content-type, x-namespace",
+        "Access-Control-Max-Age": "600",
+    }
+    return Response(status_code=204, headers=allowed)
+
+
+async def _payloads(request: Request) -> list[Payload]:
+    try:
+        given = json_format.Parse(await request.body(), Payloads(), ignore_unknown_fields=True)
+    except (json_format.ParseError, ValueError, RecursionError):
+        raise InputError('the body must be {"payloads": […]}, as Temporal writes it') from None
+    if len(given.payloads) > MAX_PAYLOADS:
+        raise InputError(f"at most {MAX_PAYLOADS} payloads can be decoded at once")
+    return list(given.payloads)
+
+
+async def _decoded(codec: CaseCodec, payload: Payload) -> Payload:
+    """One payload that cannot be read must not blank the rest of a page."""
+    if (case := case_of(payload)) is not None and not CASE_ID.fullmatch(case):
+        return _note("This payload names no case.")
+    try:
+        return (await codec.decode([payload]))[0]
+    except ErasedError:
+        return _note("This case was erased.")
+    except NotFoundError:
+        return _note("This deployment has no key for this case.")
+    except DamagedError:
+        return _note("This payload is damaged.")
+
+
+def _note(text: str) -> Payload:
+    return Payload(metadata={"encoding": b"json/plain"}, data=f'"{text}"'.encode())
