@@ -3,11 +3,11 @@
     python -m benchmarks.catalog [--postgresql]
 
 The cases are fictional, made by the real policy, and spread over the same 90 days at both sizes.
+Each time is the best of its repeats, which other work on the machine disturbs least.
 """
 
 import argparse
 import random
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from tests.support.histories import NOW, History, rubric
 from tests.support.postgres import postgres_server
 
 SIZES = (1_000, 10_000)
-REPEATS = 101
+REPEATS = 40
 RUBRICS = (
     rubric("interview"),
     rubric("guarded", approval={"questions": True}, selection={"by": "model"}),
@@ -34,7 +34,7 @@ READS: dict[str, Callable[[Index], object]] = {
     "first page": lambda index: index.cases(),
     "first page, waiting": lambda index: index.cases(status="waiting"),
     "first page, search": lambda index: index.cases(search="guard"),
-    "first page, search 'e'": lambda index: index.cases(search="e"),
+    "first page, broad search": lambda index: index.cases(search="e"),
     "inbox": lambda index: index.inbox(),
     "dashboard": lambda index: index.stats(),
     "dashboard, one rubric": lambda index: index.stats(rubric="guarded"),
@@ -64,12 +64,12 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def report(name: str, first: list[float], second: list[float]) -> None:
-    a, b = statistics.median(first), statistics.median(second)
+    a, b = min(first), min(second)
     print(f"{name:<28}{a:>9.2f}{b:>9.2f}{b / a:>7.2f}")
 
 
 def compare_reads(small: Index, large: Index) -> None:
-    print(f"{'median ms':<28}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}")
+    print(f"{'best ms':<28}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}")
     for name, read in READS.items():
         # In turns, so that whatever else the machine is doing falls on both alike.
         pairs = [[milliseconds(partial(read, i)) for i in (small, large)] for _ in range(REPEATS)]
@@ -88,7 +88,7 @@ def compare_turns(index: Index) -> None:
         for timings, turn in ((early, 9), (late, len(turns) - 1)):
             index.note(turns[turn - 1])
             timings.append(milliseconds(partial(index.note, turns[turn])))
-    print(f"\n{'median ms':<28}{'turn 10':>9}{'turn 199':>9}{'ratio':>7}")
+    print(f"\n{'best ms':<28}{'turn 10':>9}{'turn 199':>9}{'ratio':>7}")
     report("note, 200 criteria", early, late)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import get_args
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog import noting, rollups, tables
@@ -21,7 +21,8 @@ from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
 
-_ID_PREFIX = re.compile(r"(?:case-|(?=.))([0-9a-f]{0,24})")
+# Without "case-", fewer than four digits are more likely the start of a word.
+_ID_PREFIX = re.compile(r"(?:case-|(?=.{4}))([0-9a-f]{1,24})")
 _CHOICES = {"status": Status, "outcome": Outcome, "decision": Decision, "mode": Mode}
 _case = tables.cases.c
 
@@ -93,10 +94,9 @@ class Index:
         if ids is not None:
             query = query.where(_case.case_id.in_(list(ids)))
         with self._database.reading() as connection:
-            if search and search.strip():
-                query = query.where(_searching(connection, search.strip().casefold()))
+            found = _searching(connection, (search or "").strip().casefold())
             order = (_case.opened_at, _case.case_id)
-            return page(connection, query, order, noting.case_row, limit, cursor)
+            return page(connection, query, order, noting.case_row, limit, cursor, any_of=found)
 
     def ids(self) -> set[str]:
         with self._database.reading() as connection:
@@ -165,14 +165,16 @@ def _matching(**filters: str | bool | None) -> list[ColumnElement[bool]]:
     return [_case[name] == value for name, value in filters.items() if value is not None]
 
 
-def _searching(connection: Connection, search: str) -> ColumnElement[bool]:
+def _searching(connection: Connection, search: str) -> list[ColumnElement[bool]]:
+    if search in ("", "case-"):
+        return [true()]
     # Names are matched here, among a few totals, so that the query can use an index.
     names = {each.rubric for each in _rubrics(connection) if search in each.rubric.casefold()}
-    found: list[ColumnElement[bool]] = [_case.rubric.in_(names)] if names else []
+    found = [_case.rubric == name for name in names]
     if digits := _ID_PREFIX.fullmatch(search):
         prefix = f"case-{digits[1]}"
         found.append((_case.case_id >= prefix) & (_case.case_id < f"{prefix}g"))
-    return or_(False, *found)
+    return found
 
 
 def _rubrics(connection: Connection) -> tuple[RubricUse, ...]:

@@ -1,11 +1,11 @@
 """Keyset paging: a page costs the same wherever it is, and new rows shift nothing."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from pydantic import AwareDatetime, TypeAdapter
-from sqlalchemy import Column, Connection, RowMapping, Select, literal, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, RowMapping, Select, literal, true, tuple_
 
 from onrecord.catalog.columns import Words
 from onrecord.errors import InputError
@@ -38,14 +38,24 @@ def page(
     cursor: str | None,
     *,
     oldest_first: bool = False,
+    any_of: Sequence[ColumnElement[bool]] = (true(),),
 ) -> Page[T]:
-    """`order` is a time, and a unique column to break ties."""
+    """`order` is a time, and a unique column to break ties.
+
+    Each of `any_of` is asked for its own page. An OR would make the database sort every match.
+    """
     time, id = order
     if cursor:
         key, place = tuple_(time, id), tuple_(*_place(cursor, time, id))
         query = query.where(key > place if oldest_first else key < place)
     query = query.order_by(*(order if oldest_first else (time.desc(), id.desc())))
-    rows = connection.execute(query.limit(checked_limit(limit) + 1)).mappings().all()
+    query = query.limit(checked_limit(limit) + 1)
+    found = {
+        (row[time], row[id]): row
+        for condition in any_of
+        for row in connection.execute(query.where(condition)).mappings()
+    }
+    rows = [found[key] for key in sorted(found, reverse=not oldest_first)]
     following = None
     if len(rows) > limit:
         last = _Place.dump_json((rows[limit - 1][time], str(rows[limit - 1][id])))

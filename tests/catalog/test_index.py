@@ -139,13 +139,15 @@ def test_a_late_turn_writes_no_more_than_an_early_one(index, catalog):
     assert 0 < costs[-1] == costs[1]
 
 
-def test_pages_give_each_case_once_while_new_ones_arrive(index):
-    histories = [History(PLAIN, at=NOW - timedelta(hours=n // 3)) for n in range(8)]
+@pytest.mark.parametrize("search", [None, "e"])
+def test_pages_give_each_case_once_while_new_ones_arrive(index, search):
+    rubrics = [PLAIN, GUARDED] * 4
+    histories = [History(r, at=NOW - timedelta(hours=n // 3)) for n, r in enumerate(rubrics)]
     note(index, *histories)
-    pages = [index.cases(limit=2)]
+    pages = [index.cases(search=search, limit=2)]
     note(index, History(PLAIN, at=NOW + timedelta(hours=1)))
     while pages[-1].cursor:
-        pages.append(index.cases(limit=2, cursor=pages[-1].cursor))
+        pages.append(index.cases(search=search, limit=2, cursor=pages[-1].cursor))
     newest_first = sorted(((each.now, each.case) for each in histories), reverse=True)
     assert [case for page in pages for case in ids(page)] == [case for _, case in newest_first]
     assert len(pages) == 4
