@@ -1,5 +1,161 @@
-"""Evals."""
+"""`onrecord eval`: how well a model's verdicts and interviews agree with a labelled set."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from onrecord.cli.running import AsJson, Model, harmless, print_json, say
+from onrecord.errors import InputError, OnrecordError
+
+if TYPE_CHECKING:
+    from onrecord.evals.bench import Progress
+    from onrecord.evals.report import Report
+
 app = typer.Typer()
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def _number(help: str, least: int = 1, most: int | None = None) -> Any:
+    return typer.Option(min=least, max=most, metavar="N", help=help)
+
+
+@app.command("eval")
+def eval_command(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="DIR",
+            help="A folder with criteria.json and cases.jsonl, career-profiles or support-tickets.",
+        ),
+    ],
+    model: Model = None,
+    limit: Annotated[int | None, _number("Only the first N cases.")] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only the cases of this split.")
+    ] = None,
+    calibrate_on: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Fit the local model to this set, and save the result."),
+    ] = None,
+    folds: Annotated[int, _number("Folds, where the two sets overlap.", 2)] = 5,
+    trials: Annotated[int, _number("Repeat, and also reorder, N - 1 times.", 1, 100)] = 1,
+    interviews: Annotated[
+        bool, typer.Option("--interviews", help="Also compare ways of interviewing.")
+    ] = False,
+    per_criterion: Annotated[int, _number("Questions about one criterion, at most.")] = 2,
+    concurrency: Annotated[int | None, _number("Cases at once: 4, or 1 for local.", 1, 256)] = None,
+    max_cost: Annotated[
+        float | None, typer.Option(min=0, metavar="X", help='Needs the "prices" setting.')
+    ] = None,
+    max_tokens: Annotated[int | None, _number("Stop before using more tokens.", 0)] = None,
+    max_calls: Annotated[int | None, _number("Stop before making more calls.", 0)] = None,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither reuse nor keep replies.")
+    ] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a report with plots.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a model on a labelled set, beside the majority baseline."""
+    import asyncio
+
+    from onrecord.evals.datasets import load_dataset
+    from onrecord.evals.evaluation import Options, evaluate
+    from onrecord.evals.spending import Cap
+    from onrecord.settings import Settings
+
+    if max_cost is not None and not math.isfinite(max_cost):
+        raise InputError("--max-cost must be a number, such as 2.50")
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise InputError(f"{html}: --html needs the name of a file in a folder that exists")
+    dataset = load_dataset(source)
+    options = Options(
+        split=split,
+        limit=limit,
+        calibrate_on=None if calibrate_on is None else load_dataset(calibrate_on),
+        folds=folds,
+        trials=trials,
+        interviews=interviews,
+        per_criterion=per_criterion,
+        concurrency=concurrency,
+        cap=Cap(calls=max_calls, tokens=max_tokens, cost=max_cost),
+        cache=not no_cache,
+    )
+    with _progress() as progress:
+        report = asyncio.run(evaluate(dataset, Settings.load(model=model), options, progress))
+    if not as_json:
+        _show(report)
+    if html:
+        _write(report, html)
+    if as_json:
+        print_json(report)
+    if report.partial:
+        say(f"warning: the results are partial: {report.partial.message}", err=True)
+        raise typer.Exit(0 if report.partial.cause == "cap" else 1)
+
+
+def _show(report: "Report") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from onrecord.evals import tables
+
+    console = Console()
+    console.print(Text(harmless(tables.heading(report)), "bold"))
+    for header, rows in tables.tables(report):
+        columns = (Column(Text(each), overflow="fold") for each in header)
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        console.print("", table)
+    say()
+    for note in tables.notes(report):
+        say(note)
+    if report.failures:
+        say(f"Wrong verdicts: {len(report.failures):,}. To read them, pass --html FILE or --json.")
+
+
+def _write(report: "Report", path: Path) -> None:
+    from onrecord.evals.page import render_page
+
+    try:
+        path.write_text(render_page(report), encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise OnrecordError(f"{path}: {error.strerror}; give --html another file") from None
+
+
+@contextmanager
+def _progress() -> Iterator["Progress"]:
+    """On standard error: bars in a terminal, and a line now and then in a log."""
+    from rich import progress
+    from rich.console import Console
+
+    console, tasks, last = Console(stderr=True), dict[str, progress.TaskID](), time.monotonic()
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    bars = progress.Progress(*columns, console=console, transient=True)
+
+    def draw(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage, total=total)
+        bars.update(tasks[stage], completed=done)
+
+    def log(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        if done == total or time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            say(f"{stage}: {done} of {total}", err=True)
+
+    if console.is_terminal:
+        with bars:
+            yield draw
+    else:
+        yield log

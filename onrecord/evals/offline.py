@@ -1,13 +1,13 @@
 """Hosts the production policy in memory: no Temporal, no store, and a clock the caller moves."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import assert_never
+from functools import partial
+from typing import TypeVar, assert_never
 
 from onrecord.assessors.base import Assessor, ModelError
-from onrecord.assessors.checks import run_checks
-from onrecord.assessors.retrieval import retrieve
+from onrecord.cases import snapshotting
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import ClosedError, NotFoundError
@@ -15,13 +15,15 @@ from onrecord.policy import admission, events, messages, steps
 from onrecord.policy.decide import decide
 from onrecord.policy.evidence import Blob, Content, EvidenceKind, Submission
 from onrecord.policy.receipts import Option
-from onrecord.policy.requests import Ballot, Pick, Request
-from onrecord.policy.snapshots import Plan, Snapshot
+from onrecord.policy.requests import Ballot, Pick
+from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Reply, Usage, Verdict
+from onrecord.policy.verdicts import Reply, Usage
 from onrecord.record.entries import Head
+
+T = TypeVar("T")
 
 EPOCH = datetime(2030, 1, 1, tzinfo=UTC)
 _LONGEST_PAUSE = 120
@@ -33,6 +35,21 @@ ToolResults = Callable[[CaseState, Option], Sequence[Submission] | None]
 def submit(text: str, kind: EvidenceKind = "answer", name: str | None = None) -> messages.Submit:
     item = Submission(kind=kind, name=name or kind, content=Content(text=text))
     return messages.Submit(items=(item,))
+
+
+async def with_retries(
+    call: Callable[[], Awaitable[T]], attempts: int
+) -> tuple[T | ModelError, int]:
+    """The outcome, and how many calls it cost. It retries as Temporal would."""
+    for attempt in range(1, attempts + 1):
+        try:
+            return await call(), attempt
+        except ModelError as error:
+            if not error.retryable or attempt == attempts:
+                return error, attempt - (error.failure == "budget")
+            pause = 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
+            await asyncio.sleep(min(pause, _LONGEST_PAUSE))
+    return ModelError("budget", "the budget does not cover this call"), 0
 
 
 def _no_documents(blob: Blob) -> bytes:
@@ -119,23 +136,15 @@ class OfflineCase:
         self.record = self.record.extended(head, Body(events=(event,)))
 
     async def _assess(self, plan: Plan) -> None:
-        setup, excerpts = self._assessor.setup(), {}
-        if setup.room is not None:
-            passages = self.record.passages(plan)
-            for call, ids in enumerate(plan.calls):
-                criteria = tuple(map(self.state.criterion, ids))
-                if (spans := retrieve(criteria, passages, setup.room)) is not None:
-                    excerpts[call] = spans
-        snapshot = Snapshot(plan=plan, setup=setup, excerpts=excerpts)
+        snapshot = snapshotting.snapshot(self.record, plan, self._assessor.setup())
         self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
-
-        contents, verdicts, usage = self.record.contents(plan), dict[str, Verdict](), Usage()
-        if plan.checks:
-            request = self.record.check_request(snapshot)
-            verdicts |= validate(request, run_checks(request.criteria, request.passages), contents)
+        verdicts, usage = snapshotting.check(self.record, snapshot), Usage()
+        contents = self.record.contents(plan)
         for call, ids in enumerate(plan.calls):
             request = self.record.request(snapshot, call)
-            reply, calls = await self._call(request, plan.attempts)
+            reply, calls = await with_retries(
+                partial(self._assessor.assess, request), plan.attempts
+            )
             if isinstance(reply, Reply):
                 verdicts |= validate(request, reply, contents)
                 usage += reply.usage.model_copy(update={"calls": calls})
@@ -143,18 +152,6 @@ class OfflineCase:
                 verdicts |= unassessed(ids, reply.failure)
                 usage += Usage(calls=calls)
         self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
-
-    async def _call(self, request: Request, attempts: int) -> tuple[Reply | ModelError, int]:
-        """The outcome, and how many calls it cost. It retries as Temporal would."""
-        for attempt in range(1, attempts + 1):
-            try:
-                return await self._assessor.assess(request), attempt
-            except ModelError as error:
-                if not error.retryable or attempt == attempts:
-                    return error, attempt - (error.failure == "budget")
-                pause = 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
-                await asyncio.sleep(min(pause, _LONGEST_PAUSE))
-        return ModelError("budget", "the budget does not cover this call"), 0
 
     async def _select(self, step: steps.Select) -> None:
         ballot, failure = Ballot(setup=self._selector.setup(), **dict(step)), None

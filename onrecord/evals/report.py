@@ -1,0 +1,54 @@
+"""What `onrecord eval` found. It is the `--json` output, so fields are never renamed."""
+
+from typing import Literal
+
+from onrecord.evals.comparison import Interviews
+from onrecord.evals.figures import Figures, Mistake
+from onrecord.evals.trials import Trials
+from onrecord.frozen import Frozen
+from onrecord.policy.requests import Setup
+from onrecord.policy.verdicts import Usage
+
+
+class Calibrated(Frozen):
+    model: str
+    """The name that selects the saved calibration, which was fitted on every example."""
+    on: str
+    examples: int
+    learned: int
+    """How many of the `criteria` had enough labels. The rest stay zero-shot."""
+    criteria: int
+    folds: int
+    cross_validated: int
+    """The cases that overlap the examples, and were scored by a fit that left them out."""
+
+
+class Partial(Frozen):
+    cause: Literal["cap", "model"]
+    message: str
+    cases_wanted: int
+
+
+class Spent(Frozen):
+    usage: Usage
+    """What this run asked of the model. Cached calls are free."""
+    cost: float | None
+    cached_calls: int
+
+
+class Report(Frozen):
+    format: Literal[1] = 1
+    dataset: str
+    split: str | None
+    model: str
+    setup: Setup
+    cases: int
+    partial: Partial | None
+    accuracy: float
+    macro_f1: float
+    calibration: Calibrated | None
+    spent: Spent
+    assessment: Figures
+    trials: Trials | None
+    interviews: Interviews | None
+    failures: tuple[Mistake, ...]
