@@ -58,7 +58,10 @@ async def test_a_history_hides_text_shows_summaries_and_replays_from_a_bundle(
         namespace=deployment.temporal_namespace,
         data_converter=data_converter(records),
     )
-    async with Worker(client, task_queue=case, workflows=[Echoes], activities=[echo]):
+    # Without a build id, a worker makes one by loading the code of every imported module.
+    async with Worker(
+        client, task_queue=case, workflows=[Echoes], activities=[echo], build_id="test"
+    ):
         handle = await client.start_workflow(
             Echoes.run, MARKER, id=case, task_queue=case, memo={"note": MARKER}
         )
@@ -75,7 +78,9 @@ async def test_a_history_hides_text_shows_summaries_and_replays_from_a_bundle(
     records.export(case, tmp_path / "bundle.zip", readable=True)
     records.erase(case, by="Dana")
     with Bundle.open(tmp_path / "bundle.zip") as bundle:
-        replayer = Replayer(workflows=[Echoes], data_converter=data_converter(bundle))
+        replayer = Replayer(
+            workflows=[Echoes], data_converter=data_converter(bundle), build_id="test"
+        )
         assert (await replayer.replay_workflow(history)).replay_failure is None
     first = history.events[0].workflow_execution_started_event_attributes.input.payloads
     with pytest.raises(ErasedError):
