@@ -10,20 +10,30 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from onrecord.client import Client
     from onrecord.client.inputs import File, Live, Text, Upload, Url
+    from onrecord.client.plugin import Plugin
     from onrecord.errors import OnrecordError
+    from onrecord.outbound.tools import PythonTool
     from onrecord.policy.views import Case
+    from onrecord.record.bundle import verify_bundle
     from onrecord.rubrics.loading import load_rubric
     from onrecord.rubrics.schema import Rubric, State
     from onrecord.settings import Settings
+    from onrecord.subjects import read_subjects
+    from onrecord.workflows.child import start_case
 
 _MODULES = {
     "client": ("Client",),
     "client.inputs": ("File", "Live", "Text", "Upload", "Url"),
+    "client.plugin": ("Plugin",),
     "errors": ("OnrecordError",),
+    "outbound.tools": ("PythonTool",),
     "policy.views": ("Case",),
+    "record.bundle": ("verify_bundle",),
     "rubrics.loading": ("load_rubric",),
     "rubrics.schema": ("Rubric", "State"),
     "settings": ("Settings",),
+    "subjects": ("read_subjects",),
+    "workflows.child": ("start_case",),
 }
 
 __all__ = [
@@ -32,6 +42,8 @@ __all__ = [
     "File",
     "Live",
     "OnrecordError",
+    "Plugin",
+    "PythonTool",
     "Rubric",
     "Settings",
     "State",
@@ -39,6 +51,9 @@ __all__ = [
     "Upload",
     "Url",
     "load_rubric",
+    "read_subjects",
+    "start_case",
+    "verify_bundle",
 ]
 
 

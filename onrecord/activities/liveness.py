@@ -1,6 +1,7 @@
 """Keeps an activity alive through slow calls and through an outage of the store."""
 
 import asyncio
+import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
@@ -8,7 +9,7 @@ from typing import TypeVar
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from onrecord.errors import ErasedError, UnavailableError
+from onrecord.errors import ErasedError, OnrecordError, UnavailableError
 
 T = TypeVar("T")
 _BEAT_SECONDS = 2
@@ -25,18 +26,24 @@ async def heartbeating() -> AsyncIterator[None]:
 
     beating = asyncio.create_task(beat())
     try:
-        with final_if_erased():
+        with discreetly():
             yield
     finally:
         beating.cancel()
 
 
 @contextmanager
-def final_if_erased() -> Iterator[None]:
+def discreetly() -> Iterator[None]:
+    """The SDK logs an activity's error, and one that we did not word may quote the evidence."""
     try:
         yield
     except ErasedError:
         raise ApplicationError("the case was erased", type="erased", non_retryable=True) from None
+    except (ApplicationError, OnrecordError):
+        raise
+    except Exception as error:
+        where = "".join(traceback.format_tb(error.__traceback__))
+        raise ApplicationError(f"unexpected, at\n{where}", type=type(error).__name__) from None
 
 
 async def patiently(work: Callable[[], T]) -> T:

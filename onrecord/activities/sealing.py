@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from onrecord.activities.liveness import final_if_erased
+from onrecord.activities.liveness import discreetly
 from onrecord.activities.payloads import SEAL, Sealed, Sealing
 from onrecord.assessors.base import Assessor
 from onrecord.cases import snapshotting
@@ -32,13 +32,13 @@ class Sealer:
 
     @activity.defn(name=SEAL)
     async def seal(self, sealing: Sealing) -> Sealed:
-        try:
-            with final_if_erased():
+        with discreetly():
+            try:
                 return await asyncio.to_thread(self._seal, sealing)
-        except Superseded:
-            raise ApplicationError(
-                "a later attempt sealed this entry", type="superseded", non_retryable=True
-            ) from None
+            except Superseded:
+                raise ApplicationError(
+                    "a later attempt sealed this entry", type="superseded", non_retryable=True
+                ) from None
 
     def _seal(self, sealing: Sealing) -> Sealed:
         request = self._request(sealing)

@@ -115,7 +115,8 @@ def _line(result: Screened) -> str:
         return f"{'failed':<7} {result.subject or result.place}"
     lower, upper = case.bounds
     gaps = f"  gaps: {', '.join(case.gaps)}" if case.gaps else ""
-    return f"{case.decision or case.status:<7} {lower:4.0%} to {upper:4.0%}  {case.case}  {result.subject}{gaps}"
+    decision = f"{case.decision or case.status:<7} {lower:4.0%} to {upper:4.0%}"
+    return f"{decision}  {case.case}  {result.subject}{gaps}"
 
 
 def _summary(results: Sequence[Screened]) -> str:

@@ -9,6 +9,8 @@ from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.record.entries import Head
 
+PREPARE = "onrecord.prepare"
+
 RUBRIC = SearchAttributeKey.for_keyword("OnrecordRubric")
 STATUS = SearchAttributeKey.for_keyword("OnrecordStatus")
 OUTCOME = SearchAttributeKey.for_keyword("OnrecordOutcome")
@@ -26,6 +28,25 @@ class Run(Frozen):
     inbox: tuple[Message, ...] = ()
     head: Head | None = None
     unsealed: tuple[Event, ...] = ()
+
+    @property
+    def terms(self) -> Terms:
+        return self.origin.terms if isinstance(self.origin, CaseState) else self.origin
+
+
+class NewCase(Frozen):
+    """What another workflow asks for. An activity turns it into a `Run`."""
+
+    rubric: str
+    evidence: tuple[str, ...]
+    notes: tuple[str, ...]
+    mode: Mode
+    key: str
+    subject: str | None
+    email: str | None
+    variant: str | None
+    model: str | None
+    context: dict[str, str]
 
 
 class Progress(Frozen):

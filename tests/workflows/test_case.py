@@ -143,19 +143,19 @@ async def test_answers_that_race_the_close_are_either_kept_or_refused(client):
 
 
 async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_linearly(client):
-    case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
-    first_run, stored = (await (await client._handle(case.case)).describe()).run_id, {}
-    for turn in range(1, 61):
-        case = await client.answer(case.case, f"Small talk, part {turn}.", message_id=str(turn))
-        if turn in (6, 60):
-            stored[turn] = sum(len(data) for _, data in objects(client.settings, case.case))
-    assert (await (await client._handle(case.case)).describe()).run_id != first_run
-    again = await client.answer(case.case, "Small talk, part 1.", message_id="1")
-    assert (len(again.evidence), again.question.id) == (60, "q61")
-    assert [each.run for each in await eventually(lambda: archives(client, case.case))] == [
-        first_run
-    ]
-    assert 0 < stored[60] <= 12 * stored[6]
+    async def talk(turns):
+        case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
+        for turn in (*range(turns), 0):
+            case = await client.answer(case.case, f"Small talk, part {turn}.", message_id=str(turn))
+        assert (len(case.evidence), case.questions_asked) == (turns, turns + 1)
+        await client.cancel(case.case)
+        replay = await client.replay(case.case)
+        stored = sum(len(data) for _, data in objects(client.settings, case.case))
+        return replay.ok, len(await archives(client, case.case)), stored
+
+    short, long = await talk(5), await talk(50)
+    assert (short[:2], long[:2]) == ((True, 1), (True, 2))
+    assert long[2] <= 12 * short[2]
 
 
 async def test_documents_and_long_answers_travel_by_reference(client, assessor):

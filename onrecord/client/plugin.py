@@ -1,0 +1,95 @@
+"""Adds onrecord's workflows and activities to a Temporal worker of the user's own."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Self
+
+from temporalio import activity
+from temporalio.contrib.pydantic import PydanticPayloadConverter
+from temporalio.converter import DataConverter, DefaultPayloadConverter
+from temporalio.exceptions import ApplicationError
+from temporalio.plugin import SimplePlugin
+from temporalio.worker import WorkflowRunner
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
+
+from onrecord.client import terms as checking
+from onrecord.client.inputs import Input, Text
+from onrecord.client.opening import Opening
+from onrecord.errors import ErasedError, InputError, RefusedError, SettingsError
+from onrecord.outbound.tools import PythonTool
+from onrecord.policy.events import Terms
+from onrecord.settings import Settings
+from onrecord.workers.codec import data_converter
+from onrecord.workers.hosting import WORKFLOWS, Host, workflow_runner
+from onrecord.workflows.interface import PREPARE, NewCase, Run
+
+
+class _Preparing(Opening):
+    @activity.defn(name=PREPARE)
+    async def prepare(self, new: NewCase) -> Run:
+        try:
+            rubric, model = await self._resolve(new.rubric, new.model)
+            fields = new.model_dump(include={"mode", "subject", "email", "variant", "context"})
+            case = self._case_id(rubric.name, new.key)
+            terms = checking.checked(Terms(case=case, rubric=rubric, model=model, **fields))
+            if await asyncio.to_thread(self._records.exists, case):
+                raise RefusedError(f"that key already names {case}, and an id is never reused")
+            given: list[Input] = [*new.evidence, *map(Text, new.notes)]
+            run = await asyncio.to_thread(self._prepare, terms, await self._retrieve(given))
+            return checking.within_payload_limit(run)
+        except (InputError, RefusedError, ErasedError) as error:
+            kind = type(error).__name__
+            raise ApplicationError(str(error), type=kind, non_retryable=True) from None
+
+
+class Plugin(SimplePlugin):
+    """Give it to Temporal's `Client.connect`, and every worker of that client can run cases."""
+
+    settings: Settings
+    """Filled in for the embedded stack, so `settings.temporal_address` is where to connect."""
+
+    @classmethod
+    async def load(
+        cls, settings: Settings | None = None, *, tools: Mapping[str, PythonTool] | None = None
+    ) -> Self:
+        preparing = await _Preparing.connect(settings)
+        records = preparing._records
+        host = await asyncio.to_thread(Host, preparing.settings, records, tools=tools)
+
+        def converter(theirs: DataConverter | None) -> DataConverter:
+            theirs = theirs or DataConverter.default
+            if theirs.payload_converter_class not in _COMPATIBLE:
+                raise SettingsError(
+                    "onrecord needs Temporal's default or Pydantic payload converter; "
+                    "give it a client and a worker of its own"
+                )
+            ours = data_converter(records, others=theirs.payload_codec)
+            return replace(
+                theirs,
+                payload_converter_class=ours.payload_converter_class,
+                payload_codec=ours.payload_codec,
+                failure_converter_class=ours.failure_converter_class,
+            )
+
+        plugin = cls(
+            "onrecord",
+            data_converter=converter,
+            workflows=WORKFLOWS,
+            activities=[*host.activities, preparing.prepare],
+            workflow_runner=_share_our_modules,
+            run_context=host.running,
+        )
+        plugin.settings = preparing.settings
+        return plugin
+
+
+_COMPATIBLE = (DefaultPayloadConverter, PydanticPayloadConverter)
+
+
+def _share_our_modules(theirs: WorkflowRunner | None) -> WorkflowRunner:
+    if isinstance(theirs, SandboxedWorkflowRunner):
+        return replace(
+            theirs, restrictions=theirs.restrictions.with_passthrough_modules("onrecord")
+        )
+    return theirs or workflow_runner()
