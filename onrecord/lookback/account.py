@@ -50,6 +50,8 @@ class Account(Frozen):
     by_model: tuple[Act, ...]
     by_code: tuple[Act, ...]
     by_people: tuple[Act, ...]
+    withheld: bool = False
+    """Whether internal evidence was left out."""
 
     def snapshot_of(self, turn: Turn) -> Given | None:
         return next((each for each in self.snapshots if each.number == turn.receipt.snapshot), None)

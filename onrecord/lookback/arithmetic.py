@@ -92,8 +92,8 @@ def _working(state: CaseState, points: float, scored: float, total: float) -> It
         yield "No criterion was scored, so there is no score, and the bounds are 0% to 100%."
         return
     earned, covered, whole = number(points), number(scored), number(total)
-    yield f"Score: {earned} points ÷ {covered} weight scored = {percent(result.score)}."
-    yield f"Coverage: {covered} weight scored ÷ {whole} in all = {percent(result.coverage)}."
+    yield f"Score, points over the weight scored: {earned} ÷ {covered} = {percent(result.score)}."
+    yield f"Coverage, the share of weight scored: {covered} ÷ {whole} = {percent(result.coverage)}."
     lower, upper = map(percent, result.bounds)
     if result.coverage == 1:
         yield f"Bounds: every criterion was scored, so both are {lower}."

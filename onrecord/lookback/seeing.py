@@ -41,6 +41,13 @@ class Given(Frozen):
     usage: Usage | None
     """`None` until the assessment is sealed."""
 
+    @property
+    def excerpts(self) -> list[Span] | None:
+        """The parts that any call was given. `None` means all of the evidence."""
+        if not self.calls or any(call.excerpts is None for call in self.calls):
+            return None
+        return [span for call in self.calls for span in call.excerpts or ()]
+
 
 class Segment(Frozen):
     start: int
@@ -111,10 +118,7 @@ def assessment(record: CaseRecord, number: int | None = None) -> Assessment:
 def seen(record: CaseRecord, snapshot_number: int | None = None) -> Seen:
     """The evidence exactly as one snapshot gave it. By default, the last."""
     then = assessment(record, snapshot_number)
-    calls, verdicts = then.given.calls, then.state.verdicts
-    excerpts = None
-    if calls and all(call.excerpts is not None for call in calls):
-        excerpts = [span for call in calls for span in call.excerpts or ()]
+    verdicts, excerpts = then.state.verdicts, then.given.excerpts
     items = tuple(marked(item, verdicts, excerpts) for item in record.seen(then.snapshot.plan))
     return Seen(case=record.case, snapshot=then.given, items=items, verdicts=verdicts)
 

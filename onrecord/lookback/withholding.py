@@ -1,0 +1,54 @@
+"""An account for a reader who may not see internal evidence."""
+
+from onrecord.lookback.account import Account, Provenance
+from onrecord.lookback.turns import Turn, what_is_missing
+from onrecord.policy.verdicts import Quote
+
+WITHHELD = "[internal evidence, withheld]"
+
+
+def without_internal(account: Account) -> Account:
+    """Internal items keep their ids, so the reader can tell that something was left out.
+
+    An assessor that has read them could give them away in anything that it writes, so its
+    reasoning goes too. What named people wrote stays.
+    """
+    internal = {item.id for item in account.evidence if item.internal}
+    if not internal:
+        return account
+
+    def quotes(given: tuple[Quote, ...]) -> tuple[Quote, ...]:
+        blank = {"start": 0, "end": 0, "text": WITHHELD, "place": None}
+        kept = (q.model_copy(update=blank) if q.evidence in internal else q for q in given)
+        return tuple(dict.fromkeys(kept))
+
+    def turn(given: Turn) -> Turn:
+        if not (chain := given.chain):
+            return given
+        missing = what_is_missing(chain.state) if chain.claimed else chain.missing
+        changes = {"quotes": quotes(chain.quotes), "missing": missing, "claimed": False}
+        return given.model_copy(update={"chain": chain.model_copy(update=changes)})
+
+    def item(given: Provenance) -> Provenance:
+        hidden = {"name": WITHHELD, "source": None}
+        return given.model_copy(update=hidden) if given.internal else given
+
+    result = account.result
+    criteria = {
+        id: each.model_copy(
+            update={"quotes": quotes(each.quotes), "reasoning": None, "missing": None}
+        )
+        for id, each in result.criteria.items()
+    }
+    listed = tuple(
+        each.model_copy(update={"name": WITHHELD}) if each.internal else each
+        for each in result.evidence
+    )
+    return account.model_copy(
+        update={
+            "withheld": True,
+            "result": result.model_copy(update={"criteria": criteria, "evidence": listed}),
+            "decisions": tuple(map(turn, account.decisions)),
+            "evidence": tuple(map(item, account.evidence)),
+        }
+    )
