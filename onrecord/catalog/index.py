@@ -114,7 +114,8 @@ class Index:
     ) -> tuple[FailedSend, ...]:
         """Newest first."""
         sends = tables.failed_sends
-        query = select(sends, sends.c.case_id.label("case")).order_by(sends.c.at.desc())
+        query = select(sends, sends.c.case_id.label("case"))
+        query = query.order_by(sends.c.at.desc(), *sends.primary_key)
         if case is not None:
             query = query.where(sends.c.case_id == case)
         if rubric is not None:
