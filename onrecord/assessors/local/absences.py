@@ -16,6 +16,8 @@ from onrecord.rubrics.schema import Criterion, State
 
 _SYNONYM = 0.55
 """The cosine at which two words mean nearly the same."""
+_MEASURABLE = 0.42
+"""Enough for what was "never measured", which can only be one of a few things."""
 _MOST_WORDS = 6
 _REASONS = {
     State.UNAVAILABLE: "The source says that this does not exist or is not known.",
@@ -55,19 +57,19 @@ class Absences:
             return False
         if absence.state is State.DECLINED and passage.kind != "answer":
             return False
-        fit = self._fit(criterion, absence.topic)
+        fit = self._fit(criterion, absence)
         if absence.lack or not replies:
             if fit <= 0.5:
                 return False
         elif fit <= 0.5 and len(absence.topic) > _MOST_WORDS:
             return False
-        rivals = (
-            self._fit(each, absence.topic) for each in self._criteria if each is not criterion
-        )
+        rivals = (self._fit(each, absence) for each in self._criteria if each is not criterion)
         return max(rivals, default=0) <= max(fit, 0.5) + 0.2 * replies
 
-    def _fit(self, criterion: Criterion, topic: list[str]) -> float:
+    def _fit(self, criterion: Criterion, absence: cues.Absence) -> float:
         """The share of the topic's words that the criterion uses too, or uses a synonym of."""
+        topic = absence.topic
+        near = _MEASURABLE if "measu" in absence.cue.lower() else _SYNONYM
         if len(topic) > _MOST_WORDS:
             return 0
         words = cues.content_words(" ".join([criterion.id, *descriptions(criterion)[:2]]))
@@ -76,7 +78,7 @@ class Absences:
         closeness = (self._models.embed(topic) @ self._models.embed(words[:60]).T).max(1)
         known = set(stems(" ".join(words)))
         return sum(
-            1 if set(stems(word)) & known else 0.75 * (cosine > _SYNONYM)
+            1 if set(stems(word)) & known else 0.75 * (cosine > near)
             for word, cosine in zip(topic, closeness, strict=True)
         ) / len(topic)
 

@@ -36,7 +36,7 @@ class Example(Frozen):
     criteria: tuple[Criterion, ...]
     passages: tuple[Passage, ...]
     labels: dict[str, Label]
-    """By criterion id. A criterion with no label is left out of the fitting, not taken as absent."""
+    """By criterion id. One with no label is left out of the fitting, not taken as absent."""
 
 
 class Calibration(Frozen):

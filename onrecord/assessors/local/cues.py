@@ -30,14 +30,15 @@ UNEXAMINED = _words(
     r"|examined?|assess(?:ed)?|discuss(?:ed)?|cover(?:ed)? (?:in|during)|get to(?! work))"
     r"|logs? (?:is|are|was|were) missing|no (?:\w+ )?logs? (?:was |were )?(?:found|available)"
 )
+_THEN = r"(?:\W*$|\s*[,.!;-]|(?= (?:i|we|it|they)\b))"
 YES = re.compile(
-    r"\W*(?:y|yes|yeah|yep|yup|correct|absolutely|definitely|of course|that['’]?s (?:right|correct))"
-    r"(?:\W*$|\s*[,.!;-]|(?= (?:i|we|it|they)\b))|\W*(?:i|we|it|they) (?:do|did|am|are|is|have)\W*$",
+    rf"\W*(?:y|yes|yeah|yep|yup|correct|absolutely|definitely|of course|that['’]?s right){_THEN}"
+    r"|\W*(?:i|we|it|they) (?:do|did|am|are|is|have)\W*$",
     re.IGNORECASE,
 )
 NO = re.compile(
-    r"\W*(?:n|no|nope|nah|never|none|nothing|not (?:yet|really|at all)|nothing (?:yet|so far))"
-    rf"(?:\W*$|\s*[,.!;-]|(?= (?:i|we|it|they)\b))|\W*(?:i|we|it|they) (?:\w+ )?{_NOT}\W*$",
+    rf"\W*(?:n|no|nope|nah|never|none|not (?:yet|really|at all)|nothing(?: yet| so far)?){_THEN}"
+    rf"|\W*(?:i|we|it|they) (?:\w+ )?{_NOT}\W*$",
     re.IGNORECASE,
 )
 _EMPTY = _words(
@@ -45,21 +46,25 @@ _EMPTY = _words(
     r"|sure|yes|yeah|no|fine|cool|great|nice|lol|(?:ha)+|hm+|um+|oh|well|please|sorry|bye|sir|madam"
     r"|how are you|whatever|what|why|a lot|lots|stuff|things?|various|some|something|many|this"
     r"|that|and|it|depends|(?:one|a) (?:sec|second|moment|minute)|hold on|wait|just|there|help"
+    r"|went|was|is|s|really|very|pretty|quite|good|better|alright|all|everything|anything"
 )
+_SAY = r"(?:say|share|give|tell|discuss|disclose|answer|comment|provide|go into|talk about)"
 _DECLINES = _words(
-    rf"(?:rather|prefer(?: to)?) not|{_NOT} (?:want|wish|going|willing|allowed|able|permitted) to "
-    rf"(?:say|share|give|tell|discuss|disclose|answer|go into|talk about)|{_NOT} comfortable \w+"
-    r"|(?:i|we) (?:can['’]?t|cannot|won['’]?t|will not) (?:say|share|disclose|discuss|tell you)"
-    r"|(?:is|are|['’]s) (?:confidential|private)(?=\W*$)|under (?:an )?nda|none of your business"
+    rf"(?:rather|prefer(?: to)?) not|(?:decline|refuse) to {_SAY}|{_NOT} comfortable \w+"
+    rf"|{_NOT} (?:want|wish|going|willing|prepared|allowed|permitted) to {_SAY}"
+    r"|(?:i|we) (?:can['’]?t|cannot|won['’]?t|will not) (?:share|disclose|discuss|comment)"
+    r"|not (?:telling|answering|saying|sharing)|i(?:['’]ll| will) pass|prefer to keep"
+    r"|(?:is|are|s) (?:confidential|private)(?=\W*$)|under (?:an )?nda|none of your business"
 )
 _IGNORANCE = _words(
     rf"{_NOT} (?:really |ever |actually |been )?(?:know|known|remember|recall|{_KEPT})"
     rf"|{_NONE} (?:\w+ ){{0,3}}(?:knows?|{_KEPT})|no (?:idea|clue)|unknown(?=\W*$)"
     rf"|(?:no|{_NOT} (?:have|got|get|keep|kept|see|saw))(?: \w+){{0,2}} {_DATA}"
+    r"|(?:can|could)(?:n?['’]?t|not| not) (?:say|tell you)"
 )
 _LACK = _words(
-    rf"(?:there(?: is| was| are| were|['’]s) |(?:i|we) (?:have|had|get|got|see|saw) |^\W*)no"
-    rf"|there (?:\w+ )?{_NOT}|(?:i|we) (?:\w+ )?{_NOT} (?:have|had|get|got|see|seen|find)"
+    rf"(?:there(?: is| was| are| were|['’]s) |(?:i|we) (?:have|had|get|got|see|saw) |^\W*)no(?= \w)"
+    rf"|there (?:\w+ )?{_NOT}|(?:(?:i|we) (?:\w+ )?|^){_NOT} (?:have|had|get|got|see|seen|find)"
     r"|(?:not |n['’]t |un)available|does(?: not|n['’]t) exist"
 )
 CLAUSE_BREAK = re.compile(
@@ -92,7 +97,7 @@ def absence(text: str) -> Absence | None:
     for cue in (_DECLINES, _IGNORANCE, _LACK):
         if match := cue.search(text):
             state = State.DECLINED if cue is _DECLINES else State.UNAVAILABLE
-            rest = _FRAME.sub(" ", f"{text[: match.start()]} {match[0]} {text[match.end() :]}")
+            rest = _FRAME.sub(" ", CORRECTION.sub(" ", text))
             return Absence(state, content_words(rest), match[0], lack=cue is _LACK)
     return None
 
@@ -101,6 +106,7 @@ _FRAME = _words(
     rf"{_NOT}|{_NONE}|{_KEPT}|knows?|known|unknown|remember|recall|idea|clue|rather|prefer|want|wish"
     r"|going|willing|allowed|able|permitted|share|sharing|tell|discuss|disclose|answer|go|talk"
     r"|comfortable|confidential|private|get|got|see|seen|saw|find|keep|kept|(?:un)?available|exist"
+    r"|decline|refuse|prepared|comment|provide|telling|answering|saying|pass|shown|displayed"
 )
 
 

@@ -88,7 +88,7 @@ def _make_embedding(model: str, target: Path) -> None:
 
 
 def _fetch(model: str, *files: str) -> Path:
-    """The folder that holds the model's files: the one named, or a download of `NAME[@REVISION]`."""
+    """Where the model's files are: the folder named, or a download of `NAME[@REVISION]`."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
         folder = _download(model, files)
@@ -110,8 +110,10 @@ def _download(model: str, files: tuple[str, ...]) -> Path:
     try:
         return Path(snapshot_download(name, revision=revision or None, allow_patterns=list(files)))
     except (HFValidationError, httpx2.HTTPError, OSError) as error:
-        if isinstance(error, HFValidationError) or (
-            isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)
+        # The client reports most refusals as "not in the cache", with the real cause behind.
+        if isinstance(error, HFValidationError) or any(
+            isinstance(each, HfHubHTTPError) and each.response.status_code in (401, 403, 404)
+            for each in (error, error.__cause__)
         ):
             raise ModelError(
                 "rejected",

@@ -52,8 +52,8 @@ class Hypotheses:
     """Whom the criterion is about, if that may be the evidence's own writer."""
 
     def frame(self, words: str) -> str:
-        """The model cannot tell that "I" is "the customer" unless the premise says so."""
-        return f'The {self.speaker} says: "{words}"' if self.speaker else words
+        """The model grants "the customer says X" only if the premise shows who is speaking."""
+        return f'The {self.speaker} says: "{words}"' if self.speaker and self.telling else words
 
 
 def hypotheses(criterion: Criterion) -> Hypotheses:
@@ -97,3 +97,8 @@ def negate(statement: str) -> str:
     else:
         word = "must not" if word == "may" else f"{word} not"
     return statement[: verb.start()] + word + after
+
+
+def describes(anchor: str) -> bool:
+    """Whether an anchor says anything that text could entail. "Strongly agree" does not."""
+    return len(anchor.split()) > 2

@@ -4,7 +4,7 @@ import math
 import re
 
 from onrecord.assessors.local.findings import Finding
-from onrecord.assessors.local.hypotheses import hypotheses
+from onrecord.assessors.local.hypotheses import describes, hypotheses
 from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.search import Index
 from onrecord.assessors.local.sentences import Sentence
@@ -41,7 +41,7 @@ def rate(models: Models, index: Index, criterion: Criterion) -> Finding | None:
     worst, best = min(criterion.levels), max(criterion.levels)
     odds = float(models.entail([(text, hypotheses(criterion).statement)])[0])
     ends = [criterion.levels[worst], criterion.levels[best]]
-    if all(len(anchor.split()) > 2 for anchor in ends):
+    if all(map(describes, ends)):
         low, high = models.entail([(text, anchor) for anchor in ends])
         odds = (odds + float(high - low)) / 2
     share = 1 / (1 + math.exp(-odds / _SOFTNESS))

@@ -14,20 +14,22 @@ from itertools import groupby
 from onrecord.assessors.local import cues, shapes
 from onrecord.assessors.local.absences import Absences
 from onrecord.assessors.local.findings import Finding, weigh
-from onrecord.assessors.local.hypotheses import declare, hypotheses, negate
+from onrecord.assessors.local.hypotheses import declare, describes, hypotheses, negate
 from onrecord.assessors.local.models import Models
-from onrecord.assessors.local.search import Index
+from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Sentence
 from onrecord.rubrics.schema import Criterion, State
 
-_ENTAILED = 0.5
+_ENTAILED = 0.0
+_TOLD = 1.0
+"""For a criterion about the writer, which the model is readier to grant than a plain fact."""
 _NEARLY = -1.0
 _RELATED = -4.0
 """Below this, the text is unrelated or says the opposite. The model has one label for both."""
 _ON_TOPIC = 0.35
 """The relevance that text needs before it can count against a criterion."""
 _SHORT = 320
-"""An item of up to this many characters is read whole, so that "it" and "that" keep their sense."""
+"""A reply of up to this many characters is read whole, so that "it" and "that" keep their sense."""
 _TRIES = 4
 
 Unit = tuple[Sentence, ...]
@@ -44,6 +46,7 @@ class Reader:
         self._absences = absences
         self._claims = hypotheses(criterion)
         self._shape = shapes.expected(self._claims.statement) if self._claims.telling else None
+        self._needed = _TOLD if self._claims.telling or self._claims.speaker else _ENTAILED
         self._places = [(each.turn, each.start) for each in index.sentences]
         self._relevance: list[float] = index.relevance(criterion).tolist()
         turns = [list(each) for _, each in groupby(index.sentences, lambda each: each.turn)]
@@ -98,13 +101,13 @@ class Reader:
         if not item or not self._replies(item) or not (asked := item[0].passage.asked):
             return None
         yes, no = cues.YES.match(item[0].text), cues.NO.match(item[0].text)
-        bare = len(item) == 1 and (reply := yes or no) and reply.end() >= len(item[0].text)
         if not (yes or no) or re.search(r"\b(?:but|except|only)\b", item[0].passage.text):
             return None
         own = self._criterion.text in asked
         meaning = self._claims.statement if own else declare(asked)
         if self._claims.telling or meaning is None:
-            if no and bare and (meaning or re.search(r"\b(?:if|any\w*)\b", asked, re.IGNORECASE)):
+            optional = meaning or re.search(r"\b(?:if|any\w*)\b", asked, re.IGNORECASE)
+            if no and optional and not self._best(item):
                 state = State.UNAVAILABLE if self._claims.telling else State.NEGATIVE
                 return Finding(state, (item[0],), "The reply is that there is none.")
             return None
@@ -121,56 +124,70 @@ class Reader:
     def _best(self, item: list[Sentence]) -> Finding | None:
         """The first unit that settles the criterion, or else the one that comes closest."""
         tried: list[tuple[float, Unit]] = []
-        for unit in self._units(item):
+        units = self._units(item)
+        for unit in units:
             odds = self._support(unit)
-            if odds > _ENTAILED and not self._hedged(unit):
-                return self._graded(unit, odds)
+            if odds > self._needed and not self._hedged(unit):
+                if len(unit) > 1:  # If one sentence is enough, it is the better quote.
+                    alone = (each for each in units[1:] if self._support(each) > self._needed)
+                    unit = next(alone, unit)
+                return self._met(unit, f"Entailment {1 / (1 + math.exp(-odds)):.2f}.")
             tried.append((odds, unit))
             if len(unit) > 1 and odds < _RELATED and max(map(self._rank, unit)) < _ON_TOPIC:
                 break
+        if not tried:
+            return None
         for _, unit in sorted(tried, key=lambda each: len(each[1])):
             if self._contradicts(unit):
                 return Finding(State.NEGATIVE, self._ranked(unit), "The text says the opposite.")
-        if item and (odds := self._as_reply(tuple(item))) > _ENTAILED:
-            return self._graded(tuple(item), odds)
-        return self._graded(*max(tried, key=lambda each: each[0])[::-1]) if tried else None
+        odds, unit = max(tried, key=lambda each: each[0])
+        if self._answers(tuple(item), odds):
+            if self._hedged(tuple(item)):
+                return Finding(State.WEAK, self._ranked(tuple(item)), "The reply is unsure.")
+            return self._met(tuple(item), "Read with its question, the reply gives it.")
+        return self._short_of(unit, odds) if odds > _RELATED else None
 
     def _units(self, item: list[Sentence]) -> list[Unit]:
         item = [each for each in item if not cues.is_small_talk(each.text)]
         fitting = [each for each in item if not self._shape or self._shape.search(each.text)]
         singles = [(each,) for each in sorted(fitting or item, key=self._rank, reverse=True)]
-        if len(item) > 1 and len(_text(item)) <= _SHORT:
+        if len(item) > 1 and item[0].passage.kind != "document" and len(_text(item)) <= _SHORT:
             return [tuple(item), *singles[:2]]
         return singles[:_TRIES]
 
     def _support(self, unit: Unit) -> float:
-        odds = self._odds(_text(unit), self._claims.statement)
-        if self._criterion.levels and odds > _RELATED:
-            bar = min(
-                each for each in self._criterion.levels if each >= self._criterion.sufficient_at
-            )
-            if _describes(anchor := self._criterion.levels[bar]):
-                odds = max(odds, (odds + self._odds(_text(unit), anchor)) / 2)
+        words, levels = _text(unit), self._criterion.levels
+        odds = self._odds(words, self._claims.statement)
+        if levels and _RELATED < odds < self._needed + 2:
+            anchor = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
+            if describes(anchor):
+                odds = max(odds, (odds + self._odds(words, anchor)) / 2)
         if self._shape:
-            return odds + 1 if self._shape.search(_text(unit)) else min(odds - 3, _NEARLY)
-        return odds
+            return odds + 1 if self._shape.search(words) else min(odds - 3, _NEARLY)
+        return odds - 3 * shapes.lacks_a_reason(self._claims.statement, words)
 
-    def _as_reply(self, unit: Unit) -> float:
-        """How well a reply such as "Acme" answers its question. Alone, it entails nothing."""
-        asked, words = unit[0].passage.asked, _text(unit)[:_SHORT]
-        if not (asked and self._replies(unit)) or cues.is_small_talk(words) or words[-1] == "?":
-            return -math.inf
-        if self._shape and not self._shape.search(words):
-            return -math.inf
-        exchange = f"Question: {asked[-_SHORT:]} Answer: {words}"
+    def _answers(self, unit: Unit, alone: float) -> bool:
+        """Whether a reply such as "Acme", which entails nothing alone, answers its question."""
+        passage, words = unit[0].passage, _text(unit)[:_SHORT]
+        if not (passage.asked and self._replies(unit)) or words[-1] == "?":
+            return False
+        if not self._shape.search(words) if self._shape else cues.absence(passage.text[:_SHORT]):
+            return False
+        if self._models.entail([(words, "This is small talk.")])[0] > _RELATED:
+            return False
+        exchange = f"Question: {passage.asked[-_SHORT:]} Answer: {words}"
         tests = [
             self._claims.statement,
             "The answer is relevant to the question.",
             "The answer is off-topic.",
         ]
         met, relevant, astray = self._models.entail([(exchange, each) for each in tests])
-        # With the question in the premise, the first test passes almost any reply.
-        return float(min(met + 2, relevant - astray - (0 if self._shape else 1.5)))
+        # With the question in the premise, the first test passes almost any reply. It counts
+        # only if the reply is also related when read alone, or is clearly to the point.
+        if met > 2.3 and alone > _RELATED and len(words.split()) > 4:
+            return True
+        margin = 0.5 if self._shape else 2.0 if met > -1.5 else 2.5
+        return bool(met > -3.5 and relevant - astray > margin)
 
     def _contradicts(self, unit: Unit) -> bool:
         words = _text(unit)
@@ -184,44 +201,58 @@ class Reader:
         if against > _ENTAILED:
             return True
         # The model balks at small gaps, as from "keys" to "encryption keys", in both directions.
-        return bool(cues.NEGATION.search(words)) and odds < -7 and against - odds > 3.5
+        shared = set(stems(words)) & set(stems(self._claims.statement))
+        return bool(shared and cues.NEGATION.search(words)) and odds < -6.5 and against - odds > 3.5
 
-    def _graded(self, unit: Unit, odds: float) -> Finding | None:
-        if odds < _RELATED:
+    def _met(self, unit: Unit, reason: str) -> Finding:
+        score = None
+        if self._criterion.levels:
+            bar = self._criterion.sufficient_at
+            score = self._level(unit, range(bar + 1, max(self._criterion.levels) + 1), bar)
+        return Finding(State.SUFFICIENT, self._ranked(unit), reason, score)
+
+    def _short_of(self, unit: Unit, odds: float) -> Finding | None:
+        near, score = odds > self._needed + _NEARLY, None
+        if self._criterion.levels and (odds > _RELATED + 1.5 or self._replies(unit)):
+            below = range(min(self._criterion.levels), self._criterion.sufficient_at)
+            score = self._level(unit, below, None)
+        if not near and score is None:
             return None
-        met = odds > _ENTAILED and not self._hedged(unit)
-        reason = f"Entailment {1 / (1 + math.exp(-odds)):.2f}."
-        if not self._criterion.levels:
-            state = State.SUFFICIENT if met else State.WEAK
-            return Finding(state, self._ranked(unit), reason) if odds > _NEARLY else None
-        bar = self._criterion.sufficient_at
-        fits = {
-            level: self._odds(_text(unit), anchor)
-            for level, anchor in self._criterion.levels.items()
-            if (level > bar if met else level < bar) and _describes(anchor)
-        }
-        reached = [level for level, fit in fits.items() if fit > 2]
-        if met:
-            return Finding(State.SUFFICIENT, self._ranked(unit), reason, max(reached, default=bar))
-        if not reached and odds < _NEARLY:
-            return None
-        return Finding(State.WEAK, self._ranked(unit), reason, max(reached, default=bar - 1))
+        return Finding(State.WEAK, self._ranked(unit), "It is touched on, short of the bar.", score)
+
+    def _level(self, unit: Unit, among: range, default: int | None) -> int | None:
+        """The highest of these levels whose anchor the text clearly entails."""
+        anchors = sorted(self._criterion.levels.items(), reverse=True)
+        for level, anchor in anchors:
+            if level in among and describes(anchor) and self._odds(_text(unit), anchor) > 2:
+                return level
+        return default
 
     def _amend(self, earlier: Finding, item: list[Sentence]) -> Finding | None:
         """A correction is about what was said, so it need not mention the criterion at all."""
-        passage, said = item[0].passage, _text(earlier.sentences)[:_SHORT]
+        passage = item[0].passage
         if passage.kind == "document" or earlier.state is not State.SUFFICIENT:
             return None
         if not cues.CORRECTION.search(passage.text):
             return None
+        quoted = earlier.sentences[0]
         for sentence in item[:_TRIES]:
-            both = (sentence, earlier.sentences[0])
-            if set(re.findall(r"\d+", said)) & set(re.findall(r"\d+", sentence.text)):
+            both, words = (sentence, quoted), sentence.text
+            if set(re.findall(r"\d+", quoted.text)) & set(re.findall(r"\d+", words)):
                 return replace(earlier, sentences=both, reason="A figure was corrected.")
-            for clause in cues.CLAUSE_BREAK.split(sentence.text)[:_TRIES]:
-                if (denied := cues.affirm(clause)) and self._models.entail([(said, denied)])[0] > 0:
-                    return Finding(State.WEAK, both, "It was taken back.", conflict=True)
+            denials = [each for each in map(cues.affirm, cues.CLAUSE_BREAK.split(words)) if each]
+            if cues.absence(words) and len(denials) < 2:
+                continue
+            repeats = len(set(stems(words)) & set(stems(quoted.text))) > 1
+            if (repeats and self._rank(sentence) > _ON_TOPIC / 2) or any(
+                self._odds(each, self._claims.statement) > _NEARLY and self._took(quoted, each)
+                for each in denials[:2]
+            ):
+                return Finding(State.WEAK, both, "It was taken back.", conflict=True)
         return None
+
+    def _took(self, quoted: Sentence, denied: str) -> bool:
+        return bool(self._models.entail([(quoted.premise, denied)])[0] > _RELATED)
 
     def _replies(self, unit: Sequence[Sentence]) -> bool:
         return unit[0].passage.criterion == self._criterion.id
@@ -237,12 +268,7 @@ class Reader:
 
 
 def _text(unit: Sequence[Sentence]) -> str:
-    if len(unit) == 1:
-        return unit[0].premise
     # Lines often have no closing mark, and would run into each other.
-    return " ".join(each.text + "." * each.text[-1].isalnum() for each in unit)
-
-
-def _describes(anchor: str) -> bool:
-    """Whether an anchor says anything that text could entail. "Strongly agree" does not."""
-    return len(anchor.split()) > 2
+    joined = " ".join(each.text + "." * each.text[-1].isalnum() for each in unit)
+    text = unit[0].premise if len(unit) == 1 else joined
+    return text.capitalize() if text.isupper() and " " in text else text

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from onrecord.assessors.local.features import BUCKETS, Rows
 from onrecord.assessors.local.models import Floats
 
-FOLDS = 10
+FOLDS = 5
 
 
 class Ridge:

@@ -6,7 +6,7 @@ from onrecord.policy.verdicts import Usage
 
 
 def select(models: Models, ballot: Ballot) -> Pick:
-    """Takes the choice of most worth. Confidence is its share against the best other criterion's."""
+    """Takes the choice of most worth. Confidence is its share against the runner-up."""
     usage = Usage(calls=1)
     allowed = [
         each

@@ -19,9 +19,17 @@ _TIME = (
     r"|quarter|year|since|after|until|always|immediately|just now)s?\b"
 )
 _QUOTED = (
-    r"[\"“«`][^\"”»`]{3,}[\"”»`]|(?<!\w)['‘].{3,}['’](?!\w)|\d{3}|[a-z][_-]?\d|\w_\w|: *\w"
-    r"|\b(?:says|said|saying|reads)\b|(?-i:[a-z](?:Error|Exception)\b)"
+    r"[\"“«`][^\"”»`]{3,}[\"”»`]|(?<!\w)['‘].{3,}['’](?!\w)|\d{3}|[a-z][_-]?\d|\w_\w"
+    r"|(?:error|message|warning)\W*: *\w|\b(?:says|said|saying|reads)\b"
+    r"|(?-i:[a-z](?:Error|Exception)\b)"
 )
+_ASKS_WHY = re.compile(r"\b(?:explains|says|states) why\b|\bgives (?:a|the) reason\b")
+_REASON = re.compile(
+    r"\b(?:because|since|as|so|due to|in order|reason|why|instead|rather|over|but|otherwise)\b",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r"\(.*?\)|\bup.to.date\b")
+_GOVERNS = re.compile(r"\b(?:quotes|when|how (?:many|much|big)|(?:size|number|amount) of)\b")
 _SHAPES = [
     (re.compile(rf"\b(?:{asks})\b", re.IGNORECASE), re.compile(shape, re.IGNORECASE))
     for asks, shape in [
@@ -41,9 +49,17 @@ _SHAPES = [
 
 def expected(statement: str) -> re.Pattern[str] | None:
     """What must appear in any text that gives what the statement asks for."""
-    shapes = [shape for asks, shape in _SHAPES if asks.search(statement)]
-    if not shapes or re.search(r"\b(?:name|description) or\b|\bor (?:\w+ ){0,2}name\b", statement):
-        return None
-    if " or " not in statement:
-        return shapes[0]
-    return re.compile("|".join(shape.pattern for shape in shapes), re.IGNORECASE)
+    alternatives = [
+        next((shape for asks, shape in _SHAPES if asks.search(each)), None)
+        for each in _ASIDE.sub("", statement).split(" or ")
+    ]
+    shapes = [each.pattern for each in alternatives if each]
+    # "An error message or error code" still follows its verb, but "a name or number" needs neither.
+    if len(shapes) < len(alternatives):
+        return alternatives[0] if alternatives[0] and _GOVERNS.search(statement) else None
+    return re.compile("|".join(shapes), re.IGNORECASE)
+
+
+def lacks_a_reason(statement: str, text: str) -> bool:
+    """Whether the statement asks why, and the text has none of the words that bring in a reason."""
+    return bool(_ASKS_WHY.search(statement)) and not _REASON.search(text)
