@@ -54,7 +54,7 @@ variants:
         bar: 3
 
   - id: experienced
-    when: The person has professional work experience.
+    when: The person has a job or has had one.
     criteria:
       - id: ownership
         text: The person personally led or owned a specific piece of work.
@@ -67,7 +67,7 @@ variants:
           4: The person led a specific piece of work from its start to its delivery.
         bar: 3
       - id: outcome
-        text: The person's work produced a concrete result.
+        text: The person reports a concrete improvement, such as a saving, an increase or a reduction.
         question: What changed as a result of your work?
         weight: 3
         levels:
@@ -79,7 +79,7 @@ variants:
         # Plenty of good work is never measured, and asking again will not produce a figure.
         accept: [unavailable]
       - id: role
-        text: The person names their job title or occupation.
+        text: The person gives an exact job title, such as nurse or engineer.
         question: What is your current or most recent job title?
         weight: 2
       - id: scope

@@ -25,7 +25,7 @@ criteria:
       3: The customer contrasts what happens with what should happen.
     bar: 2
   - id: product
-    text: The customer names the product, page or feature that has the problem.
+    text: The customer mentions a specific app, page or feature.
     question: Which product, page or feature is this happening in?
     weight: 2.5
   - id: error
@@ -69,7 +69,7 @@ criteria:
     bar: 2
     accept: [unavailable]
   - id: tried
-    text: The customer has tried a specific fix.
+    text: The customer has already tried something to fix the problem.
     question: What have you tried so far, if anything?
     accept: [weak]
   - id: version
@@ -80,22 +80,22 @@ criteria:
     check: {pattern: '(?i)\b(?:version|ver\.?|build|release|v)[ :]{0,2}\d+(?:\.\d+)+'}
 
   - id: outage
-    text: The whole service is down for many users.
+    text: The service is down for everyone.
     required: false
     scored: false
     actions: {not_observed: [], weak: [], sufficient: [escalate]}
   - id: data_loss
-    text: The customer's saved data has been lost or destroyed.
+    text: The customer's data has been lost or deleted.
     required: false
     scored: false
     actions: {not_observed: [], weak: [], sufficient: [escalate]}
   - id: security
-    text: Someone has gained unauthorised access to an account or its data.
+    text: An account has been hacked or accessed without permission.
     required: false
     scored: false
     actions: {not_observed: [], weak: [], sufficient: [escalate]}
   - id: wants_person
-    text: The customer asks to speak to a human.
+    text: The customer asks to talk to a real person.
     required: false
     scored: false
     actions: {not_observed: [], weak: [], sufficient: [escalate]}
