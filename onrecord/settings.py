@@ -86,9 +86,10 @@ class Settings(BaseSettings):
     web_requests_per_minute: PositiveInt = 1200
     log_format: Literal["text", "json"] = "text"
 
-    # Tables of the configuration file, parsed by `onrecord.outbound`.
+    # Tables of the configuration file, each parsed by the package that uses it.
     tools: dict[str, dict[str, Any]] = Field(default={}, repr=False)
     channels: dict[str, dict[str, Any]] = Field(default={}, repr=False)
+    targets: dict[str, dict[str, Any]] = Field(default={}, repr=False)
 
     @property
     def embedded(self) -> bool:

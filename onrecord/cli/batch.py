@@ -25,7 +25,7 @@ _COLUMNS = (
 
 
 def screen_batch(
-    rubric: Rubric,
+    rubric: Rubric | str,
     source: Path,
     output: Path | None,
     model: str | None,
@@ -35,9 +35,10 @@ def screen_batch(
 ) -> None:
     if output:
         _check_output(output, source)
-    subjects = read_subjects(source, [variant.id for variant in rubric.variants])
 
     async def screen(client: Client) -> list[Screened]:
+        variants = [variant.id for variant in (await client.rubric(rubric)).variants]
+        subjects = read_subjects(source, variants)
         results, console = [], Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
@@ -47,10 +48,10 @@ def screen_batch(
             ):
                 results.append(result)
                 progress.advance(bar)
-        return results
+        order = {each.place: number for number, each in enumerate(subjects)}
+        return sorted(results, key=lambda result: order[result.place])
 
-    order = {each.place: number for number, each in enumerate(subjects)}
-    results = sorted(with_client(screen), key=lambda result: order[result.place])
+    results = with_client(screen)
     if output:
         _write(output, results)
     if as_json:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onrecord.cli.running import AsJson, CaseId, Model, RubricSource, print_case
+from onrecord.cli.running import AsJson, CaseId, Model, RubricSource, early, print_case
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,9 +55,7 @@ def start(
     as_json: AsJson = False,
 ) -> None:
     """Start a case, or attach to the one with that key."""
-    from onrecord.rubrics.loading import load_rubric
-
-    loaded, given, fields = load_rubric(rubric), inputs(evidence, internal), parse_context(context)
+    loaded, given, fields = early(rubric), inputs(evidence, internal), parse_context(context)
     print_case(
         lambda client: client.start(
             loaded,

@@ -16,6 +16,8 @@ from onrecord.client import Client
 from onrecord.client.inputs import located
 from onrecord.errors import ClosedError, InputError, RefusedError
 from onrecord.policy.views import Case
+from onrecord.settings import Settings
+from onrecord.workers.links import login_name
 
 Step = Coroutine[Any, Any, Case]
 
@@ -34,7 +36,9 @@ class Conversation:
     def __init__(self, *, to_stderr: bool) -> None:
         self._console = Console(stderr=to_stderr, highlight=False)
         self._runner = asyncio.Runner()
-        self.client = self._runner.run(Client.connect(on_warning=warn))
+        settings = Settings.load()
+        self._embedded = settings.embedded
+        self.client = self._runner.run(Client.connect(settings, on_warning=warn))
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401  Importing it gives `input` line editing.
@@ -74,6 +78,12 @@ class Conversation:
         else:
             self._say(f"Your answers are sent to {case.model} to be assessed.", "dim")
         self._say("Everything is kept in a sealed record. Type /help for your options.", "dim")
+        if self.client.settings.web_url:
+            theirs = self._runner.run(self.client.invite(case.case))
+            self._say(f"\nTo answer in a browser instead: {theirs}")
+            if self._embedded:  # Whoever runs the embedded stack owns it.
+                ours = self._runner.run(self.client.sign_in_link(login_name(), ["admin"]))
+                self._say(f"To watch as an operator: {ours}?next=/cases/{case.case}")
 
     def _turn(self, case: Case) -> Case:
         assert case.question is not None
@@ -136,8 +146,8 @@ class Conversation:
             return self._runner.run(step)
 
     def _say(self, text: str, style: str = "") -> None:
-        # Commands are left on one line, so that they can be copied.
-        self._console.print(plain(text, style), soft_wrap="onrecord " in text)
+        # Commands and links are left on one line, so that they can be copied.
+        self._console.print(plain(text, style), soft_wrap="onrecord " in text or "://" in text)
 
 
 def _progress(case: Case) -> Text:

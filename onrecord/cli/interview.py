@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from onrecord.cli import cases
-from onrecord.cli.running import AsJson, Model, print_json
+from onrecord.cli.running import AsJson, Model, early, print_json
 from onrecord.errors import InputError
 
 app = typer.Typer()
@@ -30,14 +30,13 @@ def interview(
     """Hold an interview in the terminal."""
     from onrecord.cli.conversation import Conversation
     from onrecord.cli.scorecard import show_case
-    from onrecord.rubrics.loading import load_rubric
 
     if (rubric is None) == (resume is None):
         raise InputError(
             "give a rubric to start, such as `onrecord interview career-profile`, or --resume CASE "
             "to go on with a case. To start from a resume file, use --evidence FILE."
         )
-    loaded = load_rubric(rubric) if rubric else None
+    loaded = early(rubric) if rubric else None
     given, fields = cases.inputs(evidence, None), cases.parse_context(context)
     with Conversation(to_stderr=as_json) as conversation:
         client = conversation.client

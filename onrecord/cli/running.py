@@ -6,6 +6,7 @@ Commands import the rest of the package inside their bodies, so that `--help` lo
 import json
 import re
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -13,13 +14,14 @@ import typer
 if TYPE_CHECKING:
     from onrecord.client import Client
     from onrecord.policy.views import Case
+    from onrecord.rubrics.schema import Rubric
 
 T = TypeVar("T")
 
 CaseId = Annotated[str, typer.Argument(metavar="CASE", help="A case id.", show_default=False)]
 RubricSource = Annotated[
     str,
-    typer.Argument(metavar="RUBRIC", help="A YAML, JSON, CSV or XLSX file, or a shipped name."),
+    typer.Argument(metavar="RUBRIC", help="A YAML, JSON, CSV or XLSX file, or a rubric's name."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 By = Annotated[str, typer.Option("--by", metavar="NAME", help="Who is doing this. It is recorded.")]
@@ -55,6 +57,14 @@ def print_case(work: "Callable[[Client], Awaitable[Case]]", as_json: bool) -> "C
 
         show_case(case)
     return case
+
+
+def early(rubric: str) -> "Rubric | str":
+    """Reads a rubric's file now, before any server starts. A name may be a published rubric's."""
+    from onrecord.rubrics.loading import load_rubric
+
+    is_name = re.fullmatch(r"[\w-]+(\.(?!ya?ml|json|[ct]sv|xlsx)[\w-]+)*(@\d+)?", rubric)
+    return rubric if is_name and not Path(rubric).is_file() else load_rubric(rubric)
 
 
 def print_json(value: object) -> None:

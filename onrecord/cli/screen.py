@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from onrecord.cli import cases
-from onrecord.cli.running import AsJson, Model, RubricSource, print_case
+from onrecord.cli.running import AsJson, Model, RubricSource, early, print_case
 from onrecord.errors import InputError
 
 app = typer.Typer()
@@ -36,9 +36,7 @@ def screen(
     as_json: AsJson = False,
 ) -> None:
     """Decide pass, hold or reject, without asking."""
-    from onrecord.rubrics.loading import load_rubric
-
-    loaded, fields = load_rubric(rubric), cases.parse_context(context)
+    loaded, fields = early(rubric), cases.parse_context(context)
     files = [*(evidence or ()), *(more or ())]
     if subjects:
         from onrecord.cli.batch import screen_batch
@@ -49,7 +47,7 @@ def screen(
             )
         screen_batch(loaded, subjects, output, model, fields, concurrency, as_json)
         return
-    if output or not (files or loaded.tool_calls):
+    if output or not (files or context):
         raise InputError(
             "give --evidence FILE for one subject, or --subjects PATH [-o FILE] for many"
         )

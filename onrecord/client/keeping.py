@@ -14,7 +14,6 @@ from temporalio.client import WorkflowFailureError
 from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.client.connection import check_id, person, remark, unreachable
-from onrecord.client.naming import copies_of
 from onrecord.client.steering import Steering
 from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
 from onrecord.policy.amendments import Exported, Held
@@ -132,7 +131,7 @@ class Keeping(Steering):
     def _with_copies(self, cases: list[str]) -> list[str]:
         found = list(dict.fromkeys(cases))
         for case in found:  # The list grows as copies of copies turn up.
-            found += [each for each in copies_of(self._records, case) if each not in found]
+            found += [each for each in self._records.copies_of(case) if each not in found]
         return [case for case in found if case in cases or self._has_key(case)]
 
     def _has_key(self, case: str) -> bool:
@@ -147,8 +146,7 @@ class Keeping(Steering):
         await asyncio.to_thread(self._catalog.index.forget, case)
 
     async def _scrub(self) -> None:
-        if self._embedded:
-            await asyncio.to_thread(stack.scrub, self.settings)
+        await asyncio.to_thread(stack.scrub, self.settings)
 
     async def _delete_runs(self, case: str) -> None:
         """Every run of the case, and of the workflows that it started."""

@@ -66,6 +66,10 @@ class Opening(Messaging):
         )
         return await self._open(terms, await self._retrieve(evidence), wait)
 
+    async def rubric(self, rubric: RubricSource) -> Rubric:
+        """The rubric that a case started now with this path or name would run under."""
+        return (await self._resolve(rubric, None))[0]
+
     async def recover(self, case: str) -> Case:
         """Resumes an open case from its record, after Temporal lost or terminated its workflow."""
         record = await self._read(case)
@@ -112,6 +116,8 @@ class Opening(Messaging):
         self._ready_models(terms)
         rubric = terms.rubric
         self._records.create(terms.case, light=rubric.record == "light", subject=terms.subject)
+        if after:
+            self._records.note_copy(after.case, terms.case)
         staging = self._staging(
             terms.case, datetime.now(UTC) + rubric.budget.time + rubric.retention
         )

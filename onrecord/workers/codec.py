@@ -36,23 +36,34 @@ def case_of(payload: Payload) -> str | None:
 class CaseCodec(PayloadCodec, WithSerializationContext):
     """Encodes for workflows whose id is a case id, or a case id, a slash and anything else.
 
-    Other workflows' payloads pass through. Decoding needs no context: a payload names its case.
+    Other workflows' payloads go to the codec `others`, or pass through. Decoding needs no context:
+    a payload names its case.
     """
 
-    def __init__(self, keys: KeySource, case: str | None = None) -> None:
+    def __init__(
+        self, keys: KeySource, case: str | None = None, others: PayloadCodec | None = None
+    ) -> None:
         self._keys = keys
         self._case = case
+        self._others = others
 
     def with_context(self, context: SerializationContext) -> Self:
         case = ""
         if isinstance(context, WorkflowSerializationContext | ActivitySerializationContext):
             case = (context.workflow_id or "").partition("/")[0]
-        return type(self)(self._keys, case if CASE_ID.fullmatch(case) else None)
+        others = self._others
+        if isinstance(others, WithSerializationContext):
+            others = others.with_context(context)
+        return type(self)(self._keys, case if CASE_ID.fullmatch(case) else None, others)
 
     async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        if self._case is None and self._others:
+            return await self._others.encode(payloads)
         return [await self._encode(payload) for payload in payloads]
 
     async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        if self._others and not any(case_of(p) or _READABLE in p.metadata for p in payloads):
+            return await self._others.decode(payloads)
         return [await self._decode(payload) for payload in payloads]
 
     async def _encode(self, payload: Payload) -> Payload:
@@ -93,10 +104,10 @@ class _PayloadConverter(PydanticPayloadConverter):
         return payloads
 
 
-def data_converter(keys: KeySource) -> DataConverter:
+def data_converter(keys: KeySource, others: PayloadCodec | None = None) -> DataConverter:
     """`keys` is a `Records`, or a readable `Bundle` to replay its histories with no server."""
     return DataConverter(
         payload_converter_class=_PayloadConverter,
-        payload_codec=CaseCodec(keys),
+        payload_codec=CaseCodec(keys, others=others),
         failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
     )

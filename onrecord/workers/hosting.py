@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import lru_cache, partial
+from importlib.metadata import version
 from typing import Any
 
 from temporalio.client import Client
@@ -34,6 +35,8 @@ from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
 logger = logging.getLogger(__name__)
 
 WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
+# Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
+BUILD_ID = f"onrecord-{version('onrecord')}"
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
@@ -81,6 +84,7 @@ class Host:
             workflows=WORKFLOWS,
             activities=self.activities,
             workflow_runner=workflow_runner(),
+            build_id=BUILD_ID,
             # How long an idle case waits for a worker that has died, before another takes it.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
             # The server enforces this across workers, but not on activities that start eagerly.

@@ -48,7 +48,8 @@ def onrecord(client, monkeypatch, capsys, tmp_path):
 
 
 def test_help_loads_no_sdk():
-    script = "import sys, onrecord.cli as c; c.app(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys, onrecord.cli as c; c.app(['--help'], standalone_mode=False)"
+    script += "; print(*sys.modules)"
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
