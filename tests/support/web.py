@@ -17,10 +17,6 @@ class Web:
     def __init__(self, client, url, closing, *, in_process, **settings):
         self.url = url
         self.client = copy.copy(client)
-        if not hasattr(client, "invite"):  # TEMPORARY
-            from onrecord.client.inviting import Inviting
-
-            self.client.__class__ = type("Client", (type(client), Inviting), {})
         self.client.settings = client.settings.model_copy(update={"web_url": url, **settings})
         self.app = create_app(self.client)
         self.site = self.app.state.site

@@ -1,6 +1,15 @@
 """The REST API. Each module is one topic; add a new one to `routers`, and it is served at /v1."""
 
-from onrecord.web.api import auditing, conversing, listing, opening, records, rubrics, steering
+from onrecord.web.api import (
+    auditing,
+    conversing,
+    keeping,
+    listing,
+    opening,
+    records,
+    rubrics,
+    steering,
+)
 
 routers = [
     opening.router,
@@ -8,6 +17,7 @@ routers = [
     conversing.router,
     steering.router,
     records.router,
+    keeping.router,
     rubrics.router,
     auditing.router,
 ]

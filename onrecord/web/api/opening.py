@@ -28,8 +28,6 @@ Caller = Annotated[Person, requires("converse")]
 class _Opening(Body):
     rubric: str | dict[str, JsonValue]
     """A published or shipped name, `NAME@VERSION`, or a whole rubric."""
-    key: str | None = None
-    """Yours, such as a ticket id. The same rubric name and key again attach to the same case."""
     subject: str | None = None
     """Whom the case is about, for finding and erasing it. By default, the key."""
     variant: str | None = None
@@ -38,6 +36,8 @@ class _Opening(Body):
 
 
 class Start(_Opening):
+    key: str | None = None
+    """Yours, such as a ticket id. The same rubric name and key again attach to the same case."""
     evidence: Several = ()
     email: str | None = None
     """Where an email channel sends the respondent's questions."""
@@ -52,7 +52,6 @@ class Screen(_Opening):
 class ScreenFiles(Body):
     rubric: str
     files: list[UploadFile]
-    key: str | None = None
     subject: str | None = None
     variant: str | None = None
     model: str | None = None
@@ -94,7 +93,10 @@ async def screen(
     key: IdempotencyKey = None,
     wait: Wait = 0,
 ) -> Case:
-    """Decides pass, hold or reject from the evidence alone, and asks nothing."""
+    """Decides pass, hold or reject from the evidence alone, and asks nothing.
+
+    The same subject, rubric, model and evidence give the same case again.
+    """
     case = await _screen(site, person, body, inputs(body.evidence), key)
     return await opened(request, response, site, person, case, wait)
 
@@ -160,10 +162,9 @@ async def _screen(
     rubric, model = await resolve(site, person, body.rubric, body.model)
     return await site.client.screen(
         rubric,
-        evidence=evidence,
-        key=key if body.key is None else body.key,
+        evidence,
+        subject=key if body.subject is None else body.subject,
         variant=body.variant,
         model=model,
-        subject=body.subject,
         wait=False,
     )

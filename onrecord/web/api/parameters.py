@@ -26,7 +26,8 @@ IdempotencyKey = Annotated[
         alias="Idempotency-Key",
         min_length=1,
         max_length=500,
-        description="Stands in for the body's `key` or `message_id`, if that is absent.",
+        description="Stands in for the body's `key`, `message_id` or, in a screening, `subject`, "
+        "if that is absent.",
     ),
 ]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]

@@ -1,4 +1,4 @@
-"""Looking into a case's record, and keeping or erasing it."""
+"""Looking into a case's record."""
 
 from typing import Annotated
 

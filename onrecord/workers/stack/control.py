@@ -1,5 +1,6 @@
 """Looking at the stack, stopping it, and cleaning its store."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -82,6 +83,8 @@ def scrub(settings: Settings) -> None:
     """
     settings = ensure(settings)
     home = Home(settings.home)
+    if not os.access(home.state_file, os.F_OK):  # A deployment's home may be out of reach.
+        return
     with home.explaining_errors():
         state = home.read_state()
     if _is_embedded(settings, state):

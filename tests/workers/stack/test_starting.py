@@ -192,7 +192,7 @@ def test_secrets_stay_out_of_other_users_sight_and_api_keys_off_the_disk(setting
 
 
 @pytest.mark.parametrize("change", ["key", "setting", "config", "code"])
-def test_a_change_restarts_the_worker_alone(settings, monkeypatch, change):
+def test_a_change_restarts_only_what_it_concerns(settings, monkeypatch, change):
     stack.ensure(settings)
     before = pids(settings)
     match change:
@@ -205,7 +205,8 @@ def test_a_change_restarts_the_worker_alone(settings, monkeypatch, change):
         case "code":
             (environment.PACKAGE / "upgraded.py").touch()
     stack.ensure(Settings.load())
-    assert {name for name, pid in pids(settings).items() if pid != before[name]} == {"worker"}
+    restarted = {name for name, pid in pids(settings).items() if pid != before[name]}
+    assert restarted == ({"worker"} if change == "key" else {"worker", "web"})
 
 
 def test_a_shell_without_a_secret_does_not_take_it_away(settings, monkeypatch):
@@ -216,11 +217,11 @@ def test_a_shell_without_a_secret_does_not_take_it_away(settings, monkeypatch):
         stack.ensure(Settings(tools=tools))
     before = pids(settings)
     stack.ensure(Settings(tools=tools, model="openai:other"))
-    assert pids(settings) == before
+    assert pids(settings)["worker"] == before["worker"]
 
     monkeypatch.setenv("OPENAI_LOG", "info")
     stack.ensure(Settings(tools=tools))
-    assert pids(settings) != before
+    assert pids(settings)["worker"] != before["worker"]
     wanted = {"OPENAI_API_KEY": "key", "CRM_TOKEN": "token", "OPENAI_LOG": "info"}
     assert wanted.items() <= worker_variables(settings).items()
 
@@ -284,7 +285,18 @@ def test_an_interrupted_start_is_finished_by_the_next_command(settings, use_work
     use_worker()
     stack.ensure(settings)
     assert stack.status(settings).running
-    assert pids(settings) == before
+    assert pids(settings) | {"web": None} == before
+
+
+def test_only_a_command_that_prints_a_link_waits_for_the_web_server(settings):
+    services.STAGES[2][0] = stand_in(services.WEB, ready=False)
+    filled = stack.ensure(settings)
+    assert stack.status(settings).services["web"].state == "starting"
+    assert stack.status(settings).web_url == filled.web_url
+    assert worker_variables(settings)["ONRECORD_WEB_URL"] == filled.web_url
+    kill(settings, "web")
+    with pytest.raises(UnavailableError, match='"web" stopped at once'):
+        stack.await_web(filled)
 
 
 def test_logs_are_bounded_and_keep_the_newest_lines(settings, use_worker):
@@ -340,6 +352,7 @@ def test_up_status_and_down_print_one_json_value(settings):
     assert run("status")["running"] is False
     assert not settings.home.exists()
     started = run("up")
+    assert started.pop("sign_in_url").startswith(f"{started['web_url']}/sign-in/link/")
     assert started == run("status")
     assert started["running"] is True
     assert started["temporal_ui_url"] in CliRunner().invoke(app, ["status"]).stdout

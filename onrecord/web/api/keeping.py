@@ -1,0 +1,100 @@
+"""Proving, keeping and erasing a case's record."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, BinaryIO
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from onrecord.frozen import Frozen
+from onrecord.record.verification import Verification
+from onrecord.web.access import TheClient, requires
+from onrecord.web.api.parameters import Body, CaseId
+from onrecord.web.permissions import Person
+
+router = APIRouter(prefix="/cases/{case}", tags=["records"])
+Holder = Annotated[Person, requires("hold")]
+
+
+class Why(Body):
+    reason: str | None = None
+
+
+class Hold(Frozen):
+    held: bool
+
+
+class Erased(Frozen):
+    erased: tuple[str, ...]
+    """The case, and those that had copied its evidence."""
+
+
+class Bundle(StreamingResponse):
+    media_type = "application/zip"
+
+
+_UNSAID = Why()
+
+
+@router.post("/verify", dependencies=[requires("inspect")])
+async def verify(
+    client: TheClient,
+    case: CaseId,
+    head: Annotated[str | None, Query(description="A digest that the chain must reach.")] = None,
+) -> Verification:
+    """Checks the chain, its contents and its locks. Damage is a 200 with `ok` false."""
+    return await client.verify(case, head=head)
+
+
+@router.post("/export", status_code=200, response_class=Bundle)
+async def export(
+    client: TheClient,
+    person: Annotated[Person, requires("export")],
+    case: CaseId,
+    readable: Annotated[
+        bool, Query(description="Adds the case's key, and so puts this copy beyond erasure.")
+    ] = False,
+) -> Bundle:
+    """The record as one zip file. The export itself is recorded in it."""
+    with TemporaryDirectory(prefix="onrecord-") as folder:
+        path = Path(folder, "bundle.zip")
+        await client.export(case, path, readable=readable, by=person.name)
+        # Only the open file outlives the folder, so a dropped connection leaves nothing behind.
+        size, file = path.stat().st_size, path.open("rb")
+    saved_as = f'attachment; filename="{case}.zip"'
+    return Bundle(
+        _chunks(file), headers={"Content-Disposition": saved_as, "Content-Length": str(size)}
+    )
+
+
+@router.post("/hold")
+async def hold(client: TheClient, person: Holder, case: CaseId, body: Why = _UNSAID) -> Hold:
+    """Places a legal hold, which blocks erasure and purging."""
+    await client.hold(case, by=person.name, reason=body.reason)
+    return Hold(held=True)
+
+
+@router.post("/release")
+async def release(client: TheClient, person: Holder, case: CaseId, body: Why = _UNSAID) -> Hold:
+    """Lifts a legal hold."""
+    await client.release(case, by=person.name, reason=body.reason)
+    return Hold(held=False)
+
+
+@router.post("/erase")
+async def erase(
+    client: TheClient,
+    person: Annotated[Person, requires("erase")],
+    case: CaseId,
+    body: Why = _UNSAID,
+) -> Erased:
+    """Makes the case unreadable for good. Its chain still verifies. Safe to repeat."""
+    return Erased(erased=tuple(await client.erase(case, by=person.name, reason=body.reason)))
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(256 * 1024):
+            yield chunk
