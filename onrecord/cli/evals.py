@@ -1,6 +1,5 @@
 """`onrecord eval`: how well a model's verdicts and interviews agree with a labelled set."""
 
-import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,8 +70,6 @@ def eval_command(
     from onrecord.evals.spending import Cap
     from onrecord.settings import Settings
 
-    if max_cost is not None and not math.isfinite(max_cost):
-        raise InputError("--max-cost must be a number, such as 2.50")
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise InputError(f"{html}: --html needs the name of a file in a folder that exists")
     dataset = load_dataset(source)
