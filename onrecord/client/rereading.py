@@ -38,7 +38,7 @@ async def reread(
         if isinstance(found, Absent):
             return {item.id: found for item in group}
         if settings.redact or any(item.content.redactor for item in group):
-            found = await asyncio.to_thread(lambda: [redact_document(each) for each in found])
+            found = [await asyncio.to_thread(redact_document, each) for each in found]
         return {item.id: _counterpart(item, group[0], found) for item in group}
 
     results = await asyncio.gather(*map(read, groups.values()))

@@ -50,7 +50,7 @@ class Edits:
     """What turned one text into another."""
 
     def __init__(self, then: str, now: str) -> None:
-        self._now = now
+        self._now = f"\n{now}\n"
         self._old, self._new = old, new = _lines(then), _lines(now)
         self._starts = [0, *accumulate(len(line) + 1 for line in old)]
         head = _common(old, new)
@@ -89,7 +89,7 @@ class Edits:
             if tag != "equal" and a <= last and b > first
         ]
         held = "\n".join(self._old[first : last + 1])
-        if not touching or f"\n{held}\n" in f"\n{self._now}\n":
+        if not touching or f"\n{held}\n" in self._now:
             return None
         instead = "\n".join(line for c, d in touching for line in self._new[c : min(d, c + 20)])
         if words in self._now or " ".join(words.split()) in " ".join(instead.split()):

@@ -35,6 +35,7 @@ async def test_another_rubric_is_shown_beside_the_original_which_stays(client, a
     assert await client.cases_of(subject) == [original.case, rehearsal.case]
 
 
+@pytest.mark.long  # An erasure waits for every cache to drop the key.
 async def test_erasing_the_original_erases_its_rehearsals(client):
     case = (await client.start(rubric("a"), evidence=Text("a: yes"))).case
     rehearsal = (await client.rejudge(case)).rehearsal

@@ -209,20 +209,22 @@ async def test_variants_reminders_lapses_and_deadlines_replay(client):
         {"id": "new", "when": "They are new.", "criteria": [{"id": "study", "text": "Studied."}]},
         {"id": "old", "when": "They are not.", "criteria": [{"id": "work", "text": "Worked."}]},
     ]
-    timed = rubric("a", variants=variants, reminders={"every": "1s"}, budget={"time": "3s"})
-    lapsing = rubric("a", approval={"questions": True, "expires": "1s"})
-    cases = await asyncio.gather(client.start(timed), client.start(lapsing))
-    await client.answer(cases[0].case, "variant.old: yes")
+    rubrics = {
+        "reminded": rubric("a", variants=variants, reminders={"every": "1s", "most": 1}),
+        "observed": rubric("a", approval={"questions": True, "expires": "1s"}),
+        "variant": rubric("a", variants=variants, budget={"time": "1s"}),
+    }
 
-    async def closed():
-        return all([(await client.show(each.case)).outcome for each in cases])
+    async def replays_with(kind):
+        case = (await client.start(rubrics[kind])).case
 
-    await eventually(closed)
+        async def happened():
+            return any(event.type == kind for _, event in (await client._read(case)).events)
 
-    for each in cases:
-        assert (await client.replay(each.case)).ok
-    kinds = {event.type for each in cases for _, event in (await client._read(each.case)).events}
-    assert {"variant", "observed"} <= kinds
+        await eventually(happened)
+        return (await client.replay(case)).ok
+
+    assert await asyncio.gather(*map(replays_with, rubrics)) == [True] * 3
 
 
 async def test_tool_calls_replay_and_are_not_made_again(client, assessor):
