@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from temporalio.client import WorkflowHistory
 from temporalio.service import RPCError
 
-from onrecord.assessors.models import check_model
 from onrecord.client import naming
 from onrecord.client import terms as checking
 from onrecord.client.inputs import Input
@@ -125,9 +124,6 @@ class LookingBack(Opening):
                 rehearsal=True,
             )
         )
-        # Checked here too, so that a mistyped model does not use up an id and leave a key.
-        check_model(model, self.settings, credentials=self._embedded)
-        terms = await asyncio.to_thread(naming.claim_rehearsal, self._records, terms)
         run = await asyncio.to_thread(self._prepare, terms, (), replace(record, state=then.state))
         await self._launch(terms, run)
         await self._rest(terms.case)

@@ -14,7 +14,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Archived
 from onrecord.record.cipher import KeySource
 from onrecord.workers.codec import data_converter
-from onrecord.workers.hosting import workflow_runner
+from onrecord.workers.hosting import BUILD_ID, workflow_runner
 from onrecord.workflows.case import CaseWorkflow
 from onrecord.workflows.interface import Ending
 
@@ -50,6 +50,7 @@ async def replay_histories(
             workflow_runner=workflow_runner(),
             workflow_task_executor=executor,
             data_converter=converter,
+            build_id=BUILD_ID,
         )
         for run, kept in runs.items():
             history = kept
