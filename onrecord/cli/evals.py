@@ -112,7 +112,9 @@ def _show(report: "Report") -> None:
         columns = (Column(Text(each), overflow="fold") for each in header)
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in rows:
-            table.add_row(*map(Text, row))
+            # With many columns, an interval goes under its figure so as to fit 80 characters.
+            cells = (each.replace(" [", "\n[") if len(row) > 3 else each for each in row)
+            table.add_row(*map(Text, cells))
         console.print("", table)
     say()
     for note in tables.notes(report):
