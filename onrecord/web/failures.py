@@ -1,5 +1,6 @@
 """Answers a failure with a problem for programs, or with a page for browsers."""
 
+import logging
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
@@ -12,6 +13,8 @@ from onrecord import errors
 from onrecord.web import pages
 from onrecord.web.problems import MEDIA_TYPE, describe
 
+logger = logging.getLogger("onrecord.web")
+
 _FOR_PROGRAMS = ("v1", "codec", "metrics", "healthz", "readyz", "openapi.json")
 
 
@@ -22,6 +25,8 @@ def explain_failures(app: FastAPI) -> None:
 
 def respond(request: Request, error: Exception) -> Response:
     problem = describe(error)
+    if problem.status >= 500 and isinstance(error, errors.OnrecordError):
+        logger.warning("%s: %s", type(error).__name__, error)
     headers: Mapping[str, str] = {}
     if isinstance(error, HTTPException):
         headers = error.headers or {}

@@ -67,6 +67,8 @@ class Gate:
         if path.startswith("/r/"):
             case = request.state.linked_case = await site.linked_case(path.split("/")[2])
             person, caller = None, case and f"case {case}"
+            if case and request.method not in SAFE_METHODS:
+                site.respondent_posts.spend(case)
         else:
             person = request.state.person = await site.identify(request)
             caller = person and f"person {person.name}"

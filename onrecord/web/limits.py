@@ -15,6 +15,8 @@ UPLOAD_BYTES = FILE_BYTES + MB
 BODY_BYTES = 16 * MB
 PUBLIC_BODY_BYTES = 64 * 1024
 FAILED_SIGN_INS_PER_MINUTE = 10
+RESPONDENT_POSTS_PER_MINUTE = 60
+"""What a respondent sends is locked in the store and costs a model call."""
 
 
 class Allowance:

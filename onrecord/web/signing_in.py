@@ -48,7 +48,8 @@ async def offer_link(request: Request, site: TheSite, next: str = HOME) -> Respo
 
 
 @router.post("/sign-in/link/{token}", dependencies=[public])
-async def redeem_link(request: Request, site: TheSite, token: str, next: Field = HOME) -> Response:
+async def redeem_link(request: Request, site: TheSite, token: str, next: Field = "") -> Response:
+    next = next or request.query_params.get("next", HOME)
     problem = "That link was used already, or has expired. `onrecord sign-in` prints a new one."
     return await _try(request, site, site.catalog.tokens.redeem_sign_in, token, next, problem)
 

@@ -16,7 +16,7 @@ from onrecord.rubrics.schema import Rubric
 from onrecord.web import naming
 from onrecord.web.cookies import Cookie
 from onrecord.web.headers import origin_of
-from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, Allowance
+from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, RESPONDENT_POSTS_PER_MINUTE, Allowance
 from onrecord.web.metrics import Metrics
 from onrecord.web.oidc import Provider
 from onrecord.web.permissions import Person
@@ -41,6 +41,7 @@ class Site:
         self.oidc = Provider(settings, self.origin, digest) if settings.oidc_issuer else None
         self.requests = Allowance(settings.web_requests_per_minute, "requests")
         self.failed_sign_ins = Allowance(FAILED_SIGN_INS_PER_MINUTE, "failed sign-ins")
+        self.respondent_posts = Allowance(RESPONDENT_POSTS_PER_MINUTE, "messages")
         self.metrics = Metrics()
         self.closing = asyncio.Event()
         self.readiness: asyncio.Task[dict[str, bool]] | None = None

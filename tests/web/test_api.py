@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import json
 import time
 
 import pytest
@@ -230,3 +231,48 @@ async def test_links_are_made_listed_and_revoked(web, api):
     assert (len(listed.json()), secret in listed.text) == (1, False)
     assert (await api.delete(f"{url}/links")).json() == {"revoked": 1}
     assert await web.site.linked_case(secret) is None
+
+
+@pytest.mark.parametrize("awkward", ["\ud800", "a\0b", " "], ids=["surrogate", "nul", "blank"])
+async def test_awkward_text_in_any_field_is_never_a_server_error(web, awkward):
+    admin, url = await web.bearer("admin"), f"/v1/cases/{(await web.client.start(rubric())).case}"
+    starts = ("rubric", "key", "subject", "variant", "model", "email")
+    bodies = [
+        *(("/v1/cases", {"rubric": inline(), field: awkward}) for field in starts),
+        ("/v1/cases", {"rubric": inline(), "context": {awkward: awkward}, awkward: 1}),
+        ("/v1/cases", {"rubric": {**inline(), "title": awkward, awkward: awkward}}),
+        *(
+            (f"{url}/answers", {"text": "a", f: awkward})
+            for f in ("text", "question", "message_id")
+        ),
+        (f"{url}/corrections", {"text": "a", "corrects": awkward}),
+        (f"{url}/skip", {"question": awkward}),
+        (f"{url}/evidence", {"evidence": [text("b", name=awkward)], "replaces": awkward}),
+        (f"{url}/evidence", {"evidence": [{"type": "file", "name": "a", "base64": awkward}]}),
+        (f"{url}/pin", {"criterion": awkward}),
+        (f"{url}/extend", {"duration": awkward}),
+        (f"{url}/cancel", {"reason": awkward}),
+    ]
+    for path, body in bodies:
+        as_json = {"Content-Type": "application/json"}
+        response = await admin.post(path, content=json.dumps(body), headers=as_json)
+        assert response.status_code < 500, ascii((path, body))
+
+
+async def test_extreme_values_are_never_a_server_error(web):
+    admin, url = await web.bearer("admin"), f"/v1/cases/{(await web.client.start(rubric())).case}"
+    for path in (
+        "/v1/stats?since=0001-01-01T00:00:00%2B23:00",
+        "/v1/stats?since=9999-12-31T23:59:59-23:00&rubric=%00",
+        "/v1/cases?subject=%00&search=%ff&rubric=%00",
+        "/v1/access-log?name=%00&case=",
+        "/v1/rubrics/%00@999999999",
+        f"{url}?wait=nan",
+        f"{url}/seen?snapshot={10**30}",
+        f"{url}/evidence/%00",
+    ):
+        assert (await admin.get(path)).status_code < 500, path
+    for depth in (200, 900, 100_000):
+        nested = '{"rubric": {"name": ' + "[" * depth + "]" * depth + "}}"
+        as_json = {"Content-Type": "application/json"}
+        assert (await admin.post("/v1/cases", content=nested, headers=as_json)).status_code < 500

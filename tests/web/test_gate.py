@@ -150,3 +150,10 @@ async def test_shutting_down_answers_long_polls(live):
         await asyncio.sleep(0.02)
     live.server.should_exit = True
     assert (await polling).json()["head"] == case.head
+
+
+async def test_a_respondent_cannot_flood_a_case_through_several_links(web):
+    case = (await web.client.start(rubric())).case
+    links, http = [await web.link(case), await web.link(case)], web.anonymous()
+    posts = [await http.post(f"{links[n % 2]}/nothing") for n in range(61)]
+    assert [each.status_code for each in posts][-2:] == [404, 429]

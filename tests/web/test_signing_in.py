@@ -71,3 +71,8 @@ async def test_over_https_the_cookie_is_bound_to_the_host(client):
     assert name.startswith("__host-onrecord-session-")
     assert {"secure", "httponly", "samesite=lax", "path=/"} <= set(flags)
     assert "strict-transport-security" in response.headers
+
+
+async def test_a_sign_in_link_can_lead_to_a_page(web):
+    link = await web.sign_in_link("operator") + "?next=/approvals"
+    assert (await web.anonymous().post(link)).headers["location"] == "/approvals"

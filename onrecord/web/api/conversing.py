@@ -10,7 +10,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.views import Case
 from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.api.evidence import Several, inputs, uploads
-from onrecord.web.api.parameters import Body, CaseId, IdempotencyKey, Wait
+from onrecord.web.api.parameters import Body, CaseId, Id, IdempotencyKey, Wait
 from onrecord.web.permissions import Person
 
 router = APIRouter(prefix="/cases/{case}", tags=["conversation"])
@@ -23,7 +23,7 @@ class Message(Body):
 
 
 class Skip(Message):
-    question: str | None = None
+    question: Id | None = None
     """The question's id. By default, the latest."""
 
 
@@ -32,21 +32,21 @@ class Answer(Skip):
 
 
 class Correction(Message):
-    corrects: str
+    corrects: Id
     """The evidence id of the answer to replace. That stays in the record, superseded."""
     text: str
 
 
 class NewEvidence(Body):
     evidence: Annotated[Several, Field(min_length=1)]
-    replaces: str | None = None
+    replaces: Id | None = None
     """The id of an item that the one given here supersedes."""
 
 
 class NewFiles(Body):
     files: list[UploadFile]
     internal: bool = False
-    replaces: str | None = None
+    replaces: Id | None = None
 
 
 class Cancellation(Body):

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Header, Path, Query
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from onrecord.frozen import Frozen
 
@@ -30,6 +30,8 @@ IdempotencyKey = Annotated[
         "if that is absent.",
     ),
 ]
+Id = Annotated[str, Field(max_length=200)]
+"""Of a part of a case. Having a limit also makes Pydantic refuse half a surrogate pair."""
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Cursor = Annotated[str | None, Query(description="From the page before.")]
 

@@ -8,7 +8,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.receipts import Decision
 from onrecord.policy.views import Case
 from onrecord.web.access import TheClient, TheSite, requires
-from onrecord.web.api.parameters import Body, CaseId, Wait
+from onrecord.web.api.parameters import Body, CaseId, Id, Wait
 from onrecord.web.permissions import Person
 
 router = APIRouter(prefix="/cases/{case}", tags=["steering"])
@@ -17,7 +17,7 @@ Operator = Annotated[Person, requires("steer")]
 
 
 class Review(Body):
-    approval: str | None = None
+    approval: Id | None = None
     """The id of the approval that the person saw, so that no later one is decided unseen."""
     reason: str | None = None
 
@@ -33,7 +33,7 @@ class Extension(Body):
 
 
 class Pin(Body):
-    criterion: str
+    criterion: Id
 
 
 class Resent(Frozen):
