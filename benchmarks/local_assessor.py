@@ -1,6 +1,6 @@
 """Time and memory of the local assessor, on a fictional two-page resume.
 
-    python benchmarks/local_assessor.py [RESUME.txt]
+    python -m benchmarks.local_assessor [RESUME.txt]
 
 CPU seconds are summed over threads. On a busy machine they say more than the wall clock does.
 """

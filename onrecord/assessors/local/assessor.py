@@ -11,7 +11,7 @@ from onrecord.assessors.local.absences import Absences
 from onrecord.assessors.local.calibration import Calibration
 from onrecord.assessors.local.download import EMBEDDING_MODEL
 from onrecord.assessors.local.findings import Finding, claim
-from onrecord.assessors.local.learned import Detector, unpack
+from onrecord.assessors.local.learned import Rater, unpack
 from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.rating import rate
 from onrecord.assessors.local.reader import Reader
@@ -85,14 +85,18 @@ class LocalAssessor:
         return Reply(claims=tuple(claims), usage=Usage(calls=1))
 
     def _find(self, request: Request, index: Index, criterion: Criterion) -> Finding | None:
-        absences = Absences(self.models, request.criteria)
-        items = max(3, min(40, _READINGS // len(request.criteria)))
-        reader = Reader(self.models, index, criterion, absences, items)
         if self._calibration and (learned := self._calibration.learned(criterion)):
-            rarity = unpack(self._calibration.rarity)
-            if isinstance(learned, Detector):
-                return reader.follow(learned.find(self.models, index, rarity, criterion))
-            return learned.find(self.models, index, rarity, criterion)
-        if request.purpose == "judge" and criterion.levels:
-            return rate(self.models, index, criterion)
-        return reader.read()
+            found = learned.find(self.models, index, unpack(self._calibration.rarity), criterion)
+            if isinstance(learned, Rater):
+                return found
+            return self._reader(request, index, criterion).follow(found)
+        if request.purpose == "judge":
+            if criterion.levels:
+                return rate(self.models, index, criterion)
+            # Only the work earns credit. What follows it is context.
+            index = Index(self.models, request.passages[:1], request.criteria)
+        return self._reader(request, index, criterion).read()
+
+    def _reader(self, request: Request, index: Index, criterion: Criterion) -> Reader:
+        items = max(3, min(40, _READINGS // len(request.criteria)))
+        return Reader(self.models, index, criterion, Absences(self.models, request.criteria), items)

@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.linear_model import Ridge as DenseRidge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -146,11 +147,11 @@ def _detectors(
 def _targets(
     ridge: Ridge,
     indexes: list[Index],
-    owners: Floats,
+    owners: NDArray[np.int64],
     relevance: Floats,
     labelled: _Labelled,
     states: list[State],
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, NDArray[np.bool_]]:
     """For each sentence, whether it is evidence and, if so, which state it leans to."""
     known = np.isin(owners, list(labelled.labels))
     evidence = np.zeros(len(owners), bool)
@@ -186,7 +187,7 @@ def _targets(
     return np.c_[evidence, leans], np.c_[known, np.tile(evidence[:, None], len(states))]
 
 
-def _decisions(inputs: Floats, places: Floats, truth: Floats) -> Floats:
+def _decisions(inputs: Floats, places: NDArray[np.int64], truth: NDArray[np.int64]) -> Floats:
     """Weights by criterion, state and signal, with a bias last. Only the biases differ."""
     scaler = StandardScaler().fit(inputs)
     offsets = 2 * np.eye(places.max() + 1)
@@ -201,7 +202,7 @@ def _decisions(inputs: Floats, places: Floats, truth: Floats) -> Floats:
     return np.array([np.c_[shared, bias] for bias in biases.T])
 
 
-def _threshold(states: list[State], chances: Floats, truth: Floats) -> float:
+def _threshold(states: list[State], chances: Floats, truth: NDArray[np.int64]) -> float:
     for threshold in (0.5, 0.55, 0.6, 0.65):
         right = [
             states[actual] is State.SUFFICIENT

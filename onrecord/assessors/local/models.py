@@ -123,10 +123,7 @@ class _Network:
 
     def run(self, inputs: Sequence[str | Pair]) -> Iterator[tuple[int, Floats]]:
         """Each input's index and result. Inputs of like length share a batch, to spare padding."""
-        encoded: list[Encoding] = [
-            self._tokenizer.encode(*map(_encodable, [each] if isinstance(each, str) else each))
-            for each in inputs
-        ]
+        encoded = [self._encode(each) for each in inputs]
         waiting = sorted(range(len(encoded)), key=lambda index: len(encoded[index]))
         while waiting:
             batch = [waiting.pop()]
@@ -142,6 +139,11 @@ class _Network:
                 ids[row, : len(encoded[index])] = encoded[index].ids
                 mask[row, : len(encoded[index])] = 1
             yield from zip(batch, self._forward(ids, mask), strict=True)
+
+    def _encode(self, text: str | Pair) -> Encoding:
+        if isinstance(text, str):
+            return self._tokenizer.encode(_encodable(text))
+        return self._tokenizer.encode(_encodable(text[0]), _encodable(text[1]))
 
     def _forward(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
         raise NotImplementedError

@@ -18,6 +18,7 @@ from onrecord.assessors.local.hypotheses import declare, describes, hypotheses, 
 from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Sentence
+from onrecord.assessors.replies import plain_refusal
 from onrecord.rubrics.schema import Criterion, State
 
 _ENTAILED = 0.0
@@ -93,6 +94,8 @@ class Reader:
 
     def _read_item(self, item: list[Sentence]) -> Finding | None:
         refusal, rest = self._absences.separate(self._criterion, item)
+        if refusal and plain_refusal(item[0].passage.text):  # "No, I don't know" is not a "no".
+            return refusal
         found = self._polar_reply(rest) or self._best(rest)
         return refusal if refusal and (not found or found.state is State.WEAK) else found
 
@@ -150,7 +153,7 @@ class Reader:
     def _units(self, item: list[Sentence]) -> list[Unit]:
         item = [each for each in item if not cues.is_small_talk(each.text)]
         fitting = [each for each in item if not self._shape or self._shape.search(each.text)]
-        singles = [(each,) for each in sorted(fitting or item, key=self._rank, reverse=True)]
+        singles: list[Unit] = [(each,) for each in self._ranked(tuple(fitting or item))]
         if len(item) > 1 and item[0].passage.kind != "document" and len(_text(item)) <= _SHORT:
             return [tuple(item), *singles[:2]]
         return singles[:_TRIES]
@@ -240,19 +243,21 @@ class Reader:
             both, words = (sentence, quoted), sentence.text
             if set(re.findall(r"\d+", quoted.text)) & set(re.findall(r"\d+", words)):
                 return replace(earlier, sentences=both, reason="A figure was corrected.")
-            denials = [each for each in map(cues.affirm, cues.CLAUSE_BREAK.split(words)) if each]
-            if cues.absence(words) and len(denials) < 2:
-                continue
-            repeats = len(set(stems(words)) & set(stems(quoted.text))) > 1
-            if (repeats and self._rank(sentence) > _ON_TOPIC / 2) or any(
-                self._odds(each, self._claims.statement) > _NEARLY and self._took(quoted, each)
-                for each in denials[:2]
-            ):
+            if not cues.absence(words) and self._takes_back(sentence, quoted):
                 return Finding(State.WEAK, both, "It was taken back.", conflict=True)
         return None
 
-    def _took(self, quoted: Sentence, denied: str) -> bool:
-        return bool(self._models.entail([(quoted.premise, denied)])[0] > _RELATED)
+    def _takes_back(self, sentence: Sentence, quoted: Sentence) -> bool:
+        words, entail = sentence.text, self._models.entail
+        if len(set(stems(words)) & set(stems(quoted.text))) > 1:
+            denies = cues.NEGATION.search(words) and self._rank(sentence) > _ON_TOPIC / 2
+            return bool(denies or entail([(words, negate(quoted.text))])[0] > _NEARLY)
+        denials = [each for each in map(cues.affirm, cues.CLAUSE_BREAK.split(words)) if each]
+        return any(
+            self._odds(each, self._claims.statement) > _RELATED
+            and entail([(quoted.premise, each)])[0] > _NEARLY
+            for each in denials[:2]
+        )
 
     def _replies(self, unit: Sequence[Sentence]) -> bool:
         return unit[0].passage.criterion == self._criterion.id

@@ -173,12 +173,23 @@ async def test_a_later_correction_wins(local):
     assert await settled(local, [ENCRYPTED], first, second) == {"encrypted": "negative"}
 
 
-async def test_taking_something_back_reopens_that_criterion_alone(local):
-    retraction = answer(
-        "Actually, I didn't lead the redesign, my manager did.", CAREER["goal"], "b"
-    )
-    found = await settled(local, BOTH, answer(FULL_ANSWER, OWNERSHIP), retraction)
-    assert found == {"outcome": "sufficient"}
+@pytest.mark.parametrize(
+    ("text", "still_settled"),
+    [
+        ("Actually, I didn't lead the redesign, my manager did.", {"outcome"}),
+        ("Actually I didn't lead it.", {"outcome"}),
+        ("Actually, the retry redesign took six months.", {"ownership", "outcome"}),
+    ],
+)
+async def test_only_what_is_taken_back_is_reopened(local, text, still_settled):
+    later = answer(text, CAREER["goal"], "later")
+    found = await settled(local, BOTH, answer(FULL_ANSWER, OWNERSHIP), later)
+    assert found == dict.fromkeys(still_settled, "sufficient")
+
+
+async def test_not_knowing_is_not_a_no(local):
+    found = await settled(local, [ENCRYPTED], answer("No, I don't know", ENCRYPTED))
+    assert found == {"encrypted": "unavailable"}
 
 
 async def test_a_corrected_figure_is_quoted_first(local):
