@@ -11,10 +11,11 @@ from mimetypes import guess_extension
 
 from onrecord.errors import UnreadableError
 from onrecord.intake import limits
-from onrecord.intake.decoding import decode, wide_encoding
+from onrecord.intake.decoding import decode
 from onrecord.intake.extraction import Attachment, Extraction, clean, extracted, versions
 from onrecord.intake.replies import new_text
 from onrecord.intake.webpage import LIBRARIES, Page, render_html, source_text
+from onrecord.tables.text import wide_encoding
 
 _SHOWN = ("From", "Date", "Subject")
 _SIGNATURES = ("pkcs7-signature", "pgp-signature")

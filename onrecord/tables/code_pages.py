@@ -8,7 +8,7 @@ is asked only about other scripts, and shown only their words.
 import re
 from itertools import islice
 
-# The earlier entry wins a tie.
+# In a tie, the page in which one alphabet spells the most wins, and then the earlier one.
 _ALPHABETS = (
     ("cp1252", "àâæçéèêëîïôœùûüÿ äöüßé áéíñóúü áàâãçéêíóôõú àèéìòóù åäöæøé àçèéíïòóúü šžäöõü"),
     ("cp1250", "ąćęłńóśźż áčďéěíňóřšťúůýž áäčďéíĺľňóôŕšťúýž áéíóöőúüű čćđšž ăâîşţ"),
@@ -28,13 +28,18 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 def guess_code_page(data: bytes) -> str | None:
     words = [word[0] for word in islice(_WORD.finditer(data), 2000)]
-    misfits = [
-        (sum(not _is_spelt(word.decode(page, "replace"), alphabets) for word in words), page)
-        for page, alphabets in _ALPHABETS
-    ]
-    fewest, page = min(misfits, key=lambda each: each[0])
-    if fewest * 3 <= len(words):
-        return page
+
+    def misfits(page: str, alphabets: str) -> int:
+        return sum(not _is_spelt(word.decode(page, "replace"), alphabets) for word in words)
+
+    counts = [misfits(*each) for each in _ALPHABETS]
+    if min(counts) * 3 <= len(words):
+        tied = [
+            each for each, count in zip(_ALPHABETS, counts, strict=True) if count == min(counts)
+        ]
+        if tied[0] is _ALPHABETS[0]:  # By far the commonest, and often a mix of languages.
+            return tied[0][0]
+        return min(tied, key=lambda each: min(misfits(each[0], one) for one in each[1].split()))[0]
 
     import chardet  # Its models take a moment to load, and few files get this far.
 

@@ -11,7 +11,6 @@ from onrecord.tables.code_pages import guess_code_page
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
@@ -26,8 +25,7 @@ def decode(data: bytes, name: str) -> str:
 
     Raises `UnreadableError` for binary data, and for text that no one encoding explains.
     """
-    encoding = next((each for mark, each in _MARKS if data.startswith(mark)), None)
-    encoding = encoding or _unmarked_utf16(data[:_SAMPLE])
+    encoding = "utf-8" if data.startswith(codecs.BOM_UTF8) else wide_encoding(data)
     if encoding is None:
         _refuse_binary(data[:_SAMPLE].decode("latin-1"), name)
     try:
@@ -43,6 +41,12 @@ def decode(data: bytes, name: str) -> str:
         text = _from_code_page(data, name)
     _refuse_binary(text[:_SAMPLE], name)
     return text.lstrip("\ufeff")
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, if the data is in one of them."""
+    marked = next((each for mark, each in _MARKS if data.startswith(mark)), None)
+    return marked or _unmarked_utf16(data[:_SAMPLE])
 
 
 def plain_lines(text: str) -> str:
