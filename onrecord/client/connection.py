@@ -105,7 +105,10 @@ class Connection:
     async def _amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
         def amend() -> CaseRecord:
             record = self._casebook.amend(case, amendment, operation)
-            self._catalog.index.note(record)
+            try:
+                self._catalog.index.note(record)
+            except UnavailableError as error:  # The record is what counts, and it is written.
+                self._warn(f"{error} Run `onrecord reindex` once it is back.")
             return record
 
         return await asyncio.to_thread(amend)

@@ -20,7 +20,7 @@ from onrecord.client.inputs import Input, Retrieved, retrieve_all
 from onrecord.client.messaging import Messaging
 from onrecord.errors import ClosedError, RefusedError, SettingsError
 from onrecord.policy import transitions
-from onrecord.policy.events import Terms
+from onrecord.policy.events import POLICY_VERSION, Terms
 from onrecord.policy.evidence import Blob, Source, Submission
 from onrecord.policy.messages import Message, Submit
 from onrecord.policy.views import Case
@@ -187,7 +187,8 @@ class Opening(Messaging):
                 continue
             if not evidence:
                 return await self.show(case)
-            terms = state.terms.model_copy(update={"case": linked, "previous": case})
+            changes = {"case": linked, "previous": case, "policy": POLICY_VERSION}
+            terms = state.terms.model_copy(update=changes)
             run = await asyncio.to_thread(self._prepare, terms, evidence, await self._read(case))
             if await self._launch(terms, run):
                 return await (self._rest(linked) if wait else self.show(linked))
