@@ -227,6 +227,7 @@ promotions = Table(
     Column("previous", Integer),
     Column("comparison", Serial, ForeignKey("comparisons.id")),
     _required("by", Words),
+    Column("reason", Words),
     _required("at", Time),
     Index(None, "name", "id"),
 )

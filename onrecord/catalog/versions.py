@@ -1,5 +1,6 @@
 """Published rubrics: versions that never change, their comparisons, and which one is live."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -61,6 +62,8 @@ class Promotion(Frozen):
     previous: int | None
     comparison: int | None
     by: str
+    reason: str | None = None
+    """Why a flagged version was promoted all the same, or why one was rolled back."""
     at: datetime
 
 
@@ -126,8 +129,20 @@ class Versions:
         with self._database.reading() as connection:
             return tuple(map(Comparison.model_validate, connection.execute(query).mappings()))
 
-    def promote(self, name: str, version: int, by: str, comparison: int | None = None) -> Promotion:
-        """Makes a version live. A comparison must be of that version, against the live one."""
+    def promote(
+        self,
+        name: str,
+        version: int,
+        by: str,
+        comparison: int | None = None,
+        *,
+        reason: str | None = None,
+        replaces: int | None = None,
+    ) -> Promotion:
+        """Makes a version live. A comparison must be of that version, against the live one.
+
+        While none is live, `replaces` is the version that a rollback should return to.
+        """
         with self._database.writing(lock_of(name)) as connection:
             _get(connection, name, version)
             live = _live(connection, name)
@@ -142,46 +157,66 @@ class Versions:
                         f'version {live} of "{name}" is live, and comparison {comparison} was '
                         "made against another baseline; run the gate again"
                     )
-            return self._enter(connection, name, "promote", version, by, comparison)
+            entry = Promotion(
+                name=name,
+                action="promote",
+                version=version,
+                previous=live or replaces,
+                comparison=comparison,
+                by=by,
+                reason=reason,
+                at=self._database.now(),
+            )
+            return _enter(connection, entry)
 
-    def rollback(self, name: str, by: str) -> Promotion:
-        """Undoes the latest promotion that stands. Again, and it undoes the one before."""
+    def rollback(
+        self, name: str, by: str, *, reason: str | None = None, live: int | None = None
+    ) -> Promotion:
+        """Undoes the latest promotion that stands. Again, and it undoes the one before.
+
+        With `live`, it undoes only that version, so that sending it twice goes back once.
+        """
         with self._database.writing(lock_of(name)) as connection:
-            standing = []
-            for entry in reversed(_log(connection, name)):
-                if entry.action == "promote":
-                    standing.append(entry.version)
-                else:
-                    standing.pop()
-            if len(standing) < 2:
+            present, earlier = _live(connection, name), fallback(_log(connection, name))
+            if live not in (None, present):
+                raise RefusedError(
+                    f"version {live} is not the live one; look at the versions again"
+                )
+            if earlier is None:
                 raise RefusedError("no earlier version of that rubric was live; promote another")
-            return self._enter(connection, name, "rollback", standing[-2], by, None)
+            entry = Promotion(
+                name=name,
+                action="rollback",
+                version=earlier,
+                previous=present,
+                comparison=None,
+                by=by,
+                reason=reason,
+                at=self._database.now(),
+            )
+            return _enter(connection, entry)
 
     def log(self, name: str) -> tuple[Promotion, ...]:
         """Promotions and rollbacks, newest first."""
         with self._database.reading() as connection:
             return _log(connection, name)
 
-    def _enter(
-        self,
-        connection: Connection,
-        name: str,
-        action: Literal["promote", "rollback"],
-        version: int,
-        by: str,
-        comparison: int | None,
-    ) -> Promotion:
-        entry = Promotion(
-            name=name,
-            action=action,
-            version=version,
-            previous=_live(connection, name),
-            comparison=comparison,
-            by=checked_name(by, "a person's name"),
-            at=self._database.now(),
-        )
-        connection.execute(insert(promotions), dict(entry))
-        return entry
+
+def fallback(log: Sequence[Promotion]) -> int | None:
+    """The version that a rollback would make live."""
+    standing: list[int | None] = []
+    for entry in reversed(log):
+        if entry.action == "promote":
+            standing.append(entry.previous)
+        else:
+            standing.pop()
+    return standing[-1] if standing else None
+
+
+def _enter(connection: Connection, entry: Promotion) -> Promotion:
+    entry = entry.model_copy(update={"by": checked_name(entry.by, "a person's name")})
+    connection.execute(insert(promotions), dict(entry))
+    return entry
 
 
 def lock_of(name: str) -> str:

@@ -240,6 +240,7 @@ def upgrade() -> None:
         sa.Column("previous", sa.Integer()),
         sa.Column("comparison", SERIAL),
         sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
         sa.Column("at", TIME, nullable=False),
         sa.ForeignKeyConstraint(
             ["comparison"], ["comparisons.id"], name="fk_promotions_comparison"

@@ -1,0 +1,282 @@
+"""Runs one scenario under one harness, through the production policy. Nothing leaves the process
+but model calls, and where the record cannot say what came next, the replay stops."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+
+from onrecord.assessors.base import ModelError
+from onrecord.cases import snapshotting
+from onrecord.cases.case_record import CaseRecord
+from onrecord.evals.offline import OfflineCase
+from onrecord.gate.changes import Harness
+from onrecord.gate.models import Models, Unavailable
+from onrecord.gate.report import Unknown
+from onrecord.gate.scenarios import (
+    OPERATOR,
+    Arrival,
+    Judged,
+    Scenario,
+    action_key,
+    is_request,
+    request_key,
+    waiting_for,
+)
+from onrecord.policy import events, messages, steps
+from onrecord.policy.admission import may_approve
+from onrecord.policy.evidence import Submission
+from onrecord.policy.receipts import Option
+from onrecord.policy.requests import Ballot, Pick, Request
+from onrecord.policy.snapshots import Plan
+from onrecord.policy.state import CaseState
+from onrecord.policy.tools import ToolInfo
+from onrecord.policy.validation import unassessed, validate
+from onrecord.policy.verdicts import Usage
+
+_UNSURVEYED = ToolInfo(fingerprint="unknown", irreversible=False)
+
+
+@dataclass(frozen=True)
+class Replayed:
+    record: CaseRecord
+    model: str
+    unknown: Unknown | None
+    """What the replay stopped at, if it did not close."""
+    reused: int
+    """Requests that needed no model call."""
+
+
+class _NoResult(Exception):
+    pass
+
+
+async def replay(
+    scenario: Scenario, harness: Harness, models: Models, *, calls: bool = True
+) -> Replayed:
+    """Raises `Unavailable` if a model is needed and cannot, or may not, be called.
+
+    New verdicts join the scenario's, so no request is ever judged twice in one comparison.
+    """
+    return await _Replay(scenario, harness, models, calls).play()
+
+
+class _Replay(OfflineCase):
+    def __init__(self, scenario: Scenario, harness: Harness, models: Models, calls: bool) -> None:
+        then, rubric = scenario.record.state, harness.rubric
+        kept = any(each.id == then.terms.variant for each in rubric.variants)
+        model = models.name(harness, scenario)
+        terms = then.terms.model_copy(
+            update={
+                "rubric": rubric,
+                "model": model,
+                "variant": then.terms.variant if kept else None,
+                "policy": events.POLICY_VERSION,
+            }
+        )
+        super().__init__(
+            terms,
+            models.assessor(model),
+            tools=_tools(scenario, harness),
+            results=self._result,
+            fetch=scenario.record.fetch,
+            now=then.opened_at,
+        )
+        self._scenario, self._prompt = scenario, harness.prompt
+        self._models, self._calls = models, calls
+        self._left = dict(enumerate(scenario.arrivals))
+        self._last, self._answers, self._reused = -1, 0, 0
+        self._last_message = self._last_request = self.now
+        self._since, self._requested = Counter(["opened"]), Counter[str]()
+        self._evidence: dict[str, str] = {}
+        """From the record's ids to this replay's, as the order may differ."""
+
+    async def play(self) -> Replayed:
+        self._take_interruptions("opened")
+        try:
+            while (wake := await self.run()) and self._go_on(wake):
+                pass
+            unknown = None if self.state.closure else self._unknown()
+        except _NoResult:
+            unknown = self._unknown()
+        return Replayed(self.record, self.state.terms.model, unknown, self._reused)
+
+    # People
+
+    def _go_on(self, wake: datetime) -> bool:
+        """Delivers the next message, or lets time pass. False if the record knows of neither."""
+        scenario, wanted = self._scenario, waiting_for(self.state)
+        if (
+            self.state.taken_over_by is None
+            and self._requested[wanted] > scenario.requested[wanted]
+        ):
+            return False
+        index = next((i for i in self._left if self._is_due(i, wanted)), None)
+        if index is None:
+            ignored_until = scenario.ignored_until.get(wanted)
+            if ignored_until is None or wake > ignored_until:
+                return False
+            self.now = wake
+            return True
+        arrival = self._left[index]
+        began = self._last_message
+        due = (max(began, self._last_request) if arrival.reply_to else began) + arrival.delay
+        self.now = max(self.now, min(due, wake))
+        if due <= wake:
+            self._deliver(index)
+            self._take_interruptions("received")
+        return True
+
+    def _is_due(self, index: int, wanted: str) -> bool:
+        arrival = self._left[index]
+        if arrival.reply_to:
+            is_time = arrival.reply_to == wanted
+        else:
+            is_time = arrival.answers_before <= self._answers or wanted == OPERATOR
+        return is_time and self._body(arrival) is not None
+
+    def _take_interruptions(self, latest: str) -> None:
+        """A message that came while the case was working comes at the same point again."""
+        while (
+            (arrival := self._left.get(index := self._last + 1))
+            and arrival.interrupts == (latest, self._since[latest])
+            and self._is_due(index, waiting_for(self.state))
+        ):
+            self.now = max(self.now, self._last_message + arrival.delay)
+            self._deliver(index)
+            latest = "received"
+
+    def _deliver(self, index: int) -> None:
+        arrival = self._left.pop(index)
+        body = self._body(arrival)
+        if isinstance(body, messages.Submit):
+            self._number(arrival.first_evidence, len(body.items))
+        self._answers += bool(arrival.reply_to and self.state.open_question)
+        self._last, self._last_message, self._since = index, self.now, Counter()
+        # Not `receive`: admission would pass the answer off as one to the candidate's wording.
+        message = arrival.message.model_copy(update={"body": body})
+        self._note(events.Received(at=self.now, message=message))
+
+    def _body(self, arrival: Arrival) -> messages.Body | None:
+        """The message with this replay's ids, or `None` if it is about what has not happened."""
+        match body := arrival.message.body:
+            case messages.Submit():
+                if any(e.supersedes and e.supersedes not in self._evidence for e in body.items):
+                    return None
+                return messages.Submit(items=tuple(map(self._item, body.items)))
+            case messages.Skip():
+                question = self._question(body.question)
+                return messages.Skip(question=question) if question else None
+            case messages.Review() if arrival.reply_to:
+                pending = self.state.pending
+                if pending is None or not may_approve(pending.approvers, body.by):
+                    return None
+                return body.model_copy(update={"receipt": pending.receipt.id})
+            case messages.Review():
+                return None  # It came too late to count.
+            case _:
+                return body
+
+    def _item(self, item: Submission) -> Submission:
+        supersedes = item.supersedes and self._evidence[item.supersedes]
+        return item.model_copy(
+            update={"question": self._question(item.question), "supersedes": supersedes}
+        )
+
+    def _question(self, recorded: str | None) -> str | None:
+        then = self._scenario.record.state
+        if (question := then.question(recorded)) is None:
+            return None
+        alike = self.state.questions_about(question.criterion)
+        nth = then.questions_about(question.criterion).index(question)
+        return alike[min(nth, len(alike) - 1)].id if alike else None
+
+    def _number(self, first: int, count: int) -> None:
+        here = len(self.state.evidence) + 1
+        self._evidence |= {f"e{first + n}": f"e{here + n}" for n in range(count)}
+
+    def _note(self, event: events.Event) -> None:
+        super()._note(event)
+        self._since[event.type] += 1
+        if is_request(event, self.state):
+            self._requested[waiting_for(self.state)] += 1
+            self._last_request = self.now
+        if not isinstance(event, events.Received) and not self.state.closure:
+            self._take_interruptions(event.type)
+
+    def _unknown(self) -> Unknown:
+        pending = self.state.pending
+        if pending is None or (option := pending.receipt.option) is None:
+            return Unknown(needs="operator")
+        if pending.stage == "awaiting_approval":
+            return Unknown(needs="approval", criterion=option.criterion, tool=option.tool)
+        needs = "tool_result" if option.tool else "answer"
+        return Unknown(needs=needs, criterion=option.criterion, tool=option.tool)
+
+    # Tools and models
+
+    def _result(self, state: CaseState, option: Option) -> tuple[Submission, ...] | None:
+        if (result := self._scenario.results.get(action_key(option))) is None:
+            raise _NoResult
+        self._number(result.first_evidence, len(result.items or ()))
+        return result.items
+
+    async def _assess(self, plan: Plan) -> None:
+        setup = self._models.setup(self.state.terms.model, self._prompt, self._scenario)
+        snapshot = await asyncio.to_thread(snapshotting.snapshot, self.record, plan, setup)
+        self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
+        verdicts, usage = (
+            await asyncio.to_thread(snapshotting.check, self.record, snapshot),
+            Usage(),
+        )
+        for call in range(len(plan.calls)):
+            found, used = await self._judge(self.record.request(snapshot, call), plan)
+            verdicts, usage = verdicts | found, usage + used
+        self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+
+    async def _judge(self, request: Request, plan: Plan) -> Judged:
+        ids = [each.id for each in request.criteria]
+        if not plan.attempts:
+            return unassessed(ids, "budget"), Usage()
+        known, key = self._scenario.verdicts, request_key(request)
+        if key in known:
+            self._reused += 1
+            return known[key]
+        if not self._calls:
+            raise Unavailable
+        reply, calls = await self._models.assess(self.state.terms.model, request, plan.attempts)
+        if isinstance(reply, ModelError):
+            known[key] = unassessed(ids, reply.failure), Usage(calls=calls)
+        else:
+            verdicts = validate(request, reply, self.record.contents(plan))
+            known[key] = verdicts, reply.usage.model_copy(update={"calls": calls})
+        return known[key]
+
+    async def _select(self, step: steps.Select) -> None:
+        terms, known = self.state.terms, self._scenario.picks
+        model = terms.selector or terms.model
+        ballot = Ballot(setup=self._models.setup(model, self._prompt, self._scenario), **dict(step))
+        self._note(events.Balloted(at=self.now, ballot=ballot))
+        if (key := ballot.sha256()) in known:
+            self._reused += 1
+        elif not self._calls:
+            raise Unavailable
+        else:
+            output = await self._models.select(model, ballot)
+            failed = isinstance(output, ModelError)
+            pick = Pick() if isinstance(output, ModelError) else output
+            pick = pick.model_copy(update={"usage": pick.usage.model_copy(update={"calls": 1})})
+            known[key] = events.Picked(at=self.now, pick=pick, failure="budget" if failed else None)
+        self._note(known[key].model_copy(update={"at": self.now}))
+
+
+def _tools(scenario: Scenario, harness: Harness) -> dict[str, ToolInfo]:
+    """A tool that the case never looked for may well be live, so it stays on the menu."""
+    recorded = scenario.record.state.rubric.tool_calls if scenario.surveyed else ()
+    unsurveyed = {c.tool for c in harness.rubric.tool_calls} - {c.tool for c in recorded}
+    tools = dict.fromkeys(unsurveyed, _UNSURVEYED) | scenario.tools
+    return {
+        name: info.model_copy(update={"irreversible": True}) if name in harness.tools else info
+        for name, info in tools.items()
+        if harness.tools.get(name) != "withdrawn"
+    }
