@@ -99,8 +99,11 @@ class Tokens:
 
     # Respondents' links
 
-    def create_link(self, case: str, expires_in: timedelta) -> tuple[str, Link]:
-        secret = _new(_LINK)
+    def create_link(
+        self, case: str, expires_in: timedelta, seed: str | None = None
+    ) -> tuple[str, Link]:
+        """The same `seed` gives the same link again, as it stands. It must be as hard to guess."""
+        secret = _LINK + seed if seed else _new(_LINK)
         link = Link(
             id=f"link-{secrets.token_hex(8)}",
             case=case,
@@ -112,6 +115,9 @@ class Tokens:
         with self._database.writing(case) as connection:
             if noting.is_forgotten(connection, case):
                 raise ErasedError(f"{case} was erased, so there is nothing to link to")
+            known = select(links, links.c.case_id.label("case")).filter_by(hash=_hash(secret))
+            if seed and (row := connection.execute(known).mappings().first()):
+                return secret, Link.model_validate(row)
             connection.execute(insert(links).values(hash=_hash(secret), case_id=case, **values))
         return secret, link
 

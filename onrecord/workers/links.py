@@ -26,7 +26,7 @@ def link_url(web_url: str, secret: str) -> str:
 def notice_link(
     catalog: Catalog, records: Records, web_url: str | None, record: CaseRecord
 ) -> str | None:
-    """The link for a notice to the respondent.
+    """The link for a notice to the respondent: the same one, however often it is retried.
 
     There is none after a revocation, until someone invites the respondent again: the address
     that the notice goes to may be the reason for it.
@@ -34,7 +34,8 @@ def notice_link(
     issued = catalog.tokens.links(record.case)
     if not web_url or (issued and issued[-1].revoked_at):
         return None
-    secret, _ = catalog.tokens.create_link(record.case, usual_life(record.state.deadline))
+    seed = records.keyed_digest("link", f"{record.case}/{record.head.sequence}".encode())
+    secret, _ = catalog.tokens.create_link(record.case, usual_life(record.state.deadline), seed)
     return link_url(web_url, secret)
 
 
