@@ -141,7 +141,7 @@ class Index:
         """Every criterion of the `limit` cases that closed last, the oldest case first."""
         shared = tables.cases.c["case_id", "rubric", "digest", "stream", "mode", "model", "outcome"]
         latest = (
-            select(*shared, _case.closed_at.label("at"))
+            select(*shared, _case.rehearsal, _case.closed_at.label("at"))
             .where(*_matching(rubric=rubric, digest=digest, stream=stream))
             .where(_case.closed_at.is_not(None))
             .order_by(_case.closed_at.desc(), _case.case_id.desc())

@@ -43,6 +43,7 @@ class CaseRow(Frozen):
     taken_over: bool
     needs_confirmation: bool
     held: bool
+    rehearsal: bool = False
     approval: PendingApproval | None
     opened_at: datetime
     updated_at: datetime
@@ -73,6 +74,7 @@ class ScoreRow(Frozen):
     mode: Mode
     model: str
     outcome: Outcome
+    rehearsal: bool = False
     at: datetime
     """When the case closed."""
     criterion: str

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import JsonValue
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from onrecord.catalog import versions
 from onrecord.catalog.columns import checked_name
@@ -110,6 +110,11 @@ class Suggestions:
         with self._database.writing(LOCK) as connection:
             _open(connection, id)
             return self._decide(connection, id, "dismissed", by, None)
+
+    def withdraw(self, id: str) -> None:
+        """Deletes an open suggestion that the scores no longer support. A decided one stays."""
+        with self._database.writing(LOCK) as connection:
+            connection.execute(delete(suggestions).filter_by(id=id, status="open"))
 
     def _decide(
         self,

@@ -65,6 +65,7 @@ cases = Table(
     _required("taken_over", Boolean),
     _required("needs_confirmation", Boolean),
     _required("held", Boolean),
+    _required("rehearsal", Boolean),
     Column("approval", JSON(none_as_null=True)),
     _required("opened_at", Time),
     _required("updated_at", Time),

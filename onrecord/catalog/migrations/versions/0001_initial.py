@@ -46,6 +46,7 @@ def upgrade() -> None:
         sa.Column("taken_over", sa.Boolean(), nullable=False),
         sa.Column("needs_confirmation", sa.Boolean(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("rehearsal", sa.Boolean(), nullable=False),
         sa.Column("approval", sa.JSON(none_as_null=True)),
         sa.Column("opened_at", TIME, nullable=False),
         sa.Column("updated_at", TIME, nullable=False),
