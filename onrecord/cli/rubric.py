@@ -1,4 +1,4 @@
-"""`onrecord rubric`: check, list and copy rubrics. None of these needs a server."""
+"""`onrecord rubric`: draft, check, list and copy rubrics."""
 
 import json
 import sys
@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord.cli.drafting import new
+
 if TYPE_CHECKING:
     from onrecord.rubrics.schema import Action, Criterion, Rubric
 
-app = typer.Typer(help="Check, list and copy rubrics.", no_args_is_help=True)
+app = typer.Typer(help="Draft, check, list and copy rubrics.", no_args_is_help=True)
+app.command()(new)
 
 Source = Annotated[
     str,

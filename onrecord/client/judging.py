@@ -1,7 +1,204 @@
-"""Judging"""
+"""Scores finished work. Each judge of it is a sealed case of its own."""
 
-from onrecord.client.opening import Opening
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from onrecord.client import terms as checking
+from onrecord.client.feedback import Feedback
+from onrecord.client.inputs import Input, Retrieved, well_formed
+from onrecord.client.opening import Opening, RubricSource
+from onrecord.client.streams import Streams, stream_name
+from onrecord.client.suggesting import Suggesting
+from onrecord.errors import ErasedError, InputError, NotFoundError
+from onrecord.intake.redaction import redact_text
+from onrecord.judging import judgements, targets
+from onrecord.judging.drafting import Brief, brief_of
+from onrecord.judging.judgements import Judgement
+from onrecord.judging.panels import MAX_JUDGES
+from onrecord.judging.work import as_work, conversation, prompt_of, work_of
+from onrecord.policy.events import Terms
+from onrecord.policy.evidence import Source
+from onrecord.record.entries import CASE_ID
+
+Work = Input | Iterable[Input]
+"""A document or transcript, followed by any references; or the id of a case."""
+
+# Fields of a case's context, which no model sees. They let a judgement be read again later.
+_JUDGES, _PANEL_OF, _RERUN_OF, _TARGET = "judges", "panel_of", "rerun_of", "target"
 
 
-class Judging(Opening):
-    pass
+class Judging(Opening, Streams, Feedback, Suggesting):
+    async def judge(
+        self,
+        rubric: RubricSource,
+        work: Work,
+        *,
+        prompt: str | None = None,
+        model: str | None = None,
+        panel: Sequence[str] = (),
+        trials: int = 1,
+        min_score: float | str | None = None,
+        target: str | None = None,
+        instructions: str | None = None,
+        stream: str | None = None,
+        subject: str | None = None,
+        variant: str | None = None,
+        key: str | None = None,
+        wait: bool = True,
+    ) -> Judgement:
+        """Judges each criterion on its own, `trials` times by `model` or by each of `panel`.
+
+        `prompt` is what a document answers. A `target` is given the work's prompt, with any
+        `instructions`, and its reply is judged beside the original. A target can be a URL, so
+        never pass one that came from a stranger. The same `key` again judges nothing anew.
+        """
+        min_score = judgements.parse_min_score(min_score)
+        if model and panel:
+            raise InputError("give one model, or a panel of them, and not both")
+        if instructions and not target:
+            raise InputError("instructions are for a target, so name one")
+        if not 1 <= trials * max(1, len(panel)) <= MAX_JUDGES:
+            raise InputError(f"the panel times the trials must come to 1 to {MAX_JUDGES} judges")
+        rubric, model = await self._resolve(rubric, model)
+        models = [each for each in panel or [model] for _ in range(trials)]
+        stream = None if stream is None else stream_name(stream)
+        terms = Terms(
+            case=self._case_id(f":judge {rubric.name} {stream!r}", key),
+            rubric=rubric,
+            mode="judge",
+            model=models[0],
+            variant=variant,
+            subject=subject,
+            stream=stream,
+            context={_JUDGES: str(len(models))} if len(models) > 1 else {},
+        )
+        if key is None or not await asyncio.to_thread(self._records.exists, terms.case):
+            terms, given = await self._take(checking.checked(terms), work, prompt)
+            for each in dict.fromkeys(models):
+                await asyncio.to_thread(self._ready_models, _but(terms, model=each))
+            # Before anything is stored, so that a target which fails leaves no half of a result.
+            again = await self._rerun(given, target, instructions) if target else None
+            if await self._convene(terms, models, given) and target and again:
+                context = {_RERUN_OF: terms.case, _TARGET: targets.label(target)}
+                rerun = self._copy(terms, stream=None, context=terms.context | context)
+                await self._convene(checking.checked(rerun), models, again)
+        return await self.judgement(terms.case, min_score=min_score, wait=wait)
+
+    async def send(
+        self,
+        stream: str,
+        work: Work,
+        *,
+        prompt: str | None = None,
+        min_score: float | str | None = None,
+        subject: str | None = None,
+        key: str | None = None,
+        wait: bool = True,
+    ) -> Judgement:
+        """Judges an output with the rubric and the model that are pinned to its stream."""
+        rubric, model = await self._pinned(stream)
+        return await self.judge(
+            rubric,
+            work,
+            prompt=prompt,
+            model=model,
+            min_score=min_score,
+            stream=stream,
+            subject=subject,
+            key=key,
+            wait=wait,
+        )
+
+    async def judgement(
+        self, case: str, *, min_score: float | str | None = None, wait: bool = False
+    ) -> Judgement:
+        """Reads a judgement from its cases' records, with its panel and its rerun."""
+        least, terms = judgements.parse_min_score(min_score), (await self._state(case)).terms
+        if terms.mode != "judge":
+            raise NotFoundError(f"{case} is no judgement; `onrecord judge RUBRIC CASE` makes one")
+        copies = await self._copies(case)
+        seats = [case, *(each.case for each in copies if each.context.get(_PANEL_OF) == case)]
+        judges = await asyncio.gather(*map(self.wait if wait else self.show, seats))
+        judgement = judgements.conclude(
+            judges,
+            int(terms.context.get(_JUDGES, 1)),
+            stream=terms.stream,
+            target=terms.context.get(_TARGET),
+        )
+        for each in copies:
+            if each.context.get(_RERUN_OF) == case:
+                judgement = judgements.beside(judgement, await self.judgement(each.case, wait=wait))
+        return judgements.checked(judgement, least)
+
+    async def brief(self, case: str) -> Brief:
+        """What an owner said in the interview of `drafting.interview_rubric`, to draft from."""
+        return await asyncio.to_thread(brief_of, await self._read(case))
+
+    async def _take(
+        self, terms: Terms, work: Work, prompt: str | None
+    ) -> tuple[Terms, list[Retrieved]]:
+        if isinstance(work, str) and CASE_ID.fullmatch(work):
+            record = await self._read(work)
+            terms = _but(terms, previous=work, subject=terms.subject or record.state.terms.subject)
+            source = Source(kind="case", locator=work)
+            documents = await asyncio.to_thread(work_of, record)
+            given = [Retrieved((each,), "document", source=source) for each in documents]
+        elif not (given := await self._retrieve(work)):
+            raise InputError("there is no work to judge")
+
+        def cleaned(each: Retrieved) -> Retrieved:
+            first, *attached = each.documents
+            asked = prompt and well_formed(prompt) if each is given[0] else None
+            documents = (as_work(first, asked), *map(as_work, attached))
+            return replace(each, documents=documents, kind="document")
+
+        return terms, await asyncio.to_thread(lambda: [cleaned(each) for each in given])
+
+    async def _rerun(
+        self, given: Sequence[Retrieved], name: str, instructions: str | None
+    ) -> list[Retrieved]:
+        """The prompt with the target's reply, and the same references."""
+        target = targets.find_target(name, self.settings)
+        prompt = prompt_of(given[0].documents[0], instructions and well_formed(instructions))
+        if self.settings.redact:  # The target is sent what the record will hold.
+            prompt = tuple(t.model_copy(update={"text": redact_text(t.text)}) for t in prompt)
+        reply = await targets.run(target, prompt, self.settings)
+        return [Retrieved((conversation((*prompt, *reply), "rerun"),), "document"), *given[1:]]
+
+    async def _convene(
+        self, terms: Terms, models: Sequence[str], given: Sequence[Retrieved]
+    ) -> bool:
+        """Every judge after the first is a rehearsal, so the work counts as one run."""
+        if not await self._seat(terms, given):
+            return False
+        for model in models[1:]:
+            context = {_PANEL_OF: terms.case}
+            await self._seat(self._copy(terms, model=model, rehearsal=True, context=context), given)
+        return True
+
+    async def _seat(self, terms: Terms, given: Sequence[Retrieved]) -> bool:
+        """False if someone with the same key got there first."""
+        if terms.previous:
+            await asyncio.to_thread(self._note_copy, terms.previous, terms)
+        return await self._launch(terms, await asyncio.to_thread(self._prepare, terms, given))
+
+    def _copy(self, terms: Terms, **changes: object) -> Terms:
+        return _but(terms, case=self._case_id(":judge", None), previous=terms.case, **changes)
+
+    def _note_copy(self, original: str, copy: Terms) -> None:
+        """Before the copy holds any text, so that erasing the original always reaches it."""
+        self._records.create(copy.case, light=copy.rubric.record == "light", subject=copy.subject)
+        self._records.note_copy(original, copy.case)
+
+    async def _copies(self, case: str) -> list[Terms]:
+        found = []
+        for copy in await asyncio.to_thread(self._records.copies_of, case):
+            with suppress(ErasedError, NotFoundError):
+                found.append((await self._state(copy)).terms)
+        return found
+
+
+def _but(terms: Terms, **changes: object) -> Terms:
+    return terms.model_copy(update=changes)

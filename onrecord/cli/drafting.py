@@ -1,0 +1,109 @@
+"""`onrecord rubric new`: from an interview, a description or complaints to a rubric's file."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onrecord.cli.running import AsJson, Model, print_json, say, warn
+from onrecord.errors import InputError, RefusedError
+
+if TYPE_CHECKING:
+    from onrecord.judging.drafting import Brief
+
+_DEFAULT_NAME = "my-rubric"
+
+
+def new(
+    name: Annotated[str | None, typer.Argument(help="By default, the file's name.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, NAME.yaml.")
+    ] = None,
+    from_description: Annotated[
+        str | None, typer.Option(metavar="TEXT|FILE", help="What good work does. Asks nothing.")
+    ] = None,
+    from_complaints: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="What went wrong, one a line. Asks nothing.")
+    ] = None,
+    resume: Annotated[str | None, typer.Option(metavar="CASE", help="Go on with it.")] = None,
+    model: Model = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft a rubric by interview, or from a description or complaints."""
+    import asyncio
+
+    from onrecord.judging import drafting
+    from onrecord.judging.prompting import writer_for
+    from onrecord.settings import Settings
+
+    if name and output is None and Path(name).suffix in (".yaml", ".yml"):
+        name, output = None, Path(name)
+    name = drafting.check_name(name or (output.stem if output else _DEFAULT_NAME))
+    path, settings = _unused(output or Path(f"{name}.yaml")), Settings.load(model=model)
+    writer, case = writer_for(settings.model, settings), None
+    if from_description is None and from_complaints is None:
+        case, brief = _interview(resume, model, as_json, path)
+    elif resume:
+        raise InputError("--resume goes on with an interview; leave out the other sources")
+    else:
+        wishes = from_description or ""
+        is_file = os.path.isfile(wishes)  # noqa: PTH113 (Path.is_file raises for a long text.)
+        if not is_file and wishes.endswith((".txt", ".md")) and len(wishes.split()) == 1:
+            raise InputError(f"{wishes}: there is no such file; check the path")
+        brief = drafting.Brief(
+            wishes=_read(Path(wishes)) if is_file else wishes,
+            complaints=_read(from_complaints) if from_complaints else "",
+        )
+    draft = asyncio.run(drafting.draft(name, brief, writer))
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(draft.yaml)
+    except OSError as error:
+        raise InputError(f"{path} was not written ({error.strerror}); name another") from None
+    if as_json:
+        print_json({"path": str(path), "case": case, **dict(draft)})
+        return
+    say(f"Wrote {path}, worded by {settings.model if draft.by_model else 'templates'}:")
+    for criterion in draft.rubric.criteria:
+        say(f"  {criterion.id} (weight {criterion.weight:g}): {criterion.text}")
+    for warning in draft.warnings:
+        warn(warning)
+    say(f"Edit its levels, then try it: onrecord judge {path} WORK")
+
+
+def _unused(path: Path) -> Path:
+    """Checked before any question is asked."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, and is never overwritten; give another name, or -o FILE")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise InputError(f"{path} cannot be written; name a file in a folder that exists")
+    return path
+
+
+def _read(path: Path) -> str:
+    from onrecord.intake.reading import read_path
+
+    return read_path(path)[0].content.text
+
+
+def _interview(
+    resume: str | None, model: str | None, as_json: bool, path: Path
+) -> "tuple[str, Brief]":
+    from onrecord.cli.conversation import Conversation
+    from onrecord.cli.running import with_client
+    from onrecord.judging.drafting import interview_rubric
+
+    with Conversation(to_stderr=as_json) as conversation:
+        client = conversation.client
+        case = conversation.hold(
+            client.show(resume)
+            if resume
+            else client.start(interview_rubric(), model=model, wait=False)
+        )
+    if case.status != "closed":
+        raise RefusedError(
+            "the interview is not over, so nothing was written. To finish it and write the "
+            f"rubric: onrecord rubric new --resume {case.case} -o {path}"
+        )
+    return case.case, with_client(lambda client: client.brief(case.case))

@@ -1,0 +1,190 @@
+"""Reads a run of scores, and suggests what to change. Only a person makes the change."""
+
+import asyncio
+from collections.abc import Sequence
+
+from onrecord.assessors.writing import Writer
+from onrecord.catalog.rows import ScoreRow
+from onrecord.catalog.suggestions import Proposal, Suggestion, SuggestionStatus
+from onrecord.catalog.versions import Candidate, Version
+from onrecord.client.connection import Connection, person
+from onrecord.errors import NotFoundError
+from onrecord.frozen import Frozen
+from onrecord.judging import changes, history, patterns, proposals
+from onrecord.judging.history import History
+from onrecord.judging.patterns import MIN_RUNS, Pattern
+from onrecord.judging.prompting import UnusableWording, writer_for
+from onrecord.rubrics.loading import dump_rubric
+
+RUNS = 500
+"""How many of a rubric's latest cases are read, unless a caller says otherwise."""
+
+
+class Review(Frozen):
+    """What the history of one version of a rubric suggests."""
+
+    rubric: str
+    digest: str
+    stream: str | None
+    runs: int
+    latest_only: bool
+    """There are too few runs for a pattern, so the latest was used alone."""
+    summary: str
+    suggestions: tuple[Suggestion, ...]
+    """Open ones. What a person has decided is not raised again until most of its runs are new."""
+
+
+class Suggesting(Connection):
+    async def score_history(
+        self, rubric: str, *, stream: str | None = None, limit: int = RUNS
+    ) -> History:
+        """The scores of a rubric's latest closed cases, by version and criterion."""
+        rows = await self._score_rows(rubric, None, stream, limit)
+        stored = await asyncio.to_thread(self._versions_of, rubric)
+        numbers = {each.digest: each.number for each in reversed(stored)}
+        return history.history(rubric, stream, rows, numbers)
+
+    async def suggest(
+        self,
+        rubric: str,
+        *,
+        stream: str | None = None,
+        digest: str | None = None,
+        model: str | None = None,
+    ) -> Review:
+        """Looks for patterns in one version's runs: by default, the version that was used last.
+
+        Templates word the suggestions, unless `model` names one that can write.
+        """
+        writer = writer_for(model, self.settings) if model else None
+        if not (rows := await self._score_rows(rubric, digest, stream, RUNS)):
+            raise NotFoundError(
+                f"rubric {rubric[:100]!r} has scored nothing{' there' if stream or digest else ''} "
+                "yet; `onrecord judge` scores a piece of work"
+            )
+        digest = rows[-1].digest
+        rows = [row for row in rows if row.digest == digest]
+        listed = await self.suggestions(rubric)
+        earlier = [each for each in listed if each.digest == digest]
+        found = patterns.find(rows)
+        raised = [await self._propose(each, rows[-1], stream, earlier, writer) for each in found]
+        current = tuple(each for each in raised if each and each.status == "open")
+        for each in earlier:
+            in_view = each.stream == stream or (stream is None and each.kind == "low")
+            if each.status == "open" and in_view and each not in current:
+                await asyncio.to_thread(self._catalog.suggestions.withdraw, each.id)
+        runs = len({row.case for row in rows})
+        return Review(
+            rubric=rubric,
+            digest=digest,
+            stream=stream,
+            runs=runs,
+            latest_only=runs < MIN_RUNS,
+            summary=_summary(runs, len(current), len(found) - len(current)),
+            suggestions=current,
+        )
+
+    async def suggestions(
+        self, rubric: str | None = None, *, status: SuggestionStatus | None = None
+    ) -> tuple[Suggestion, ...]:
+        """The latest 200, newest first."""
+        return await asyncio.to_thread(self._catalog.suggestions.list, rubric, status=status)
+
+    async def accept_suggestion(self, id: str, *, by: str) -> Suggestion:
+        """Stores a candidate version with the change in it. Nothing live changes."""
+        by, suggestion = person(by), await asyncio.to_thread(self._catalog.suggestions.get, id)
+        state = await self._state(suggestion.cases[-1])
+        criterion = state.criterion(suggestion.criterion or "")
+        stored = await asyncio.to_thread(self._versions_of, suggestion.rubric)
+        live = await asyncio.to_thread(self._catalog.versions.live, suggestion.rubric)
+        # On top of what is live, if it fits, so that promoting the candidate undoes nothing.
+        base = live if live and changes.has(live.rubric, criterion) else None
+        same = base or next((each for each in stored if each.digest == suggestion.digest), None)
+        setup = base or live or same
+        rubric, instructions = changes.apply(
+            changes.CHANGE.validate_python(suggestion.change),
+            criterion,
+            base.rubric if base else state.rubric,
+            setup.instructions if setup else None,
+        )
+        candidate = Candidate(
+            rubric=rubric,
+            source=same.source if same and same.rubric == rubric else dump_rubric(rubric),
+            model=setup.model if setup else None,
+            instructions=instructions,
+            author=by,
+            note=suggestion.wording,
+            origin=id,
+        )
+        return await asyncio.to_thread(self._catalog.suggestions.accept, id, by, candidate)
+
+    async def dismiss_suggestion(self, id: str, *, by: str) -> Suggestion:
+        return await asyncio.to_thread(self._catalog.suggestions.dismiss, id, person(by))
+
+    async def candidate_of(self, suggestion: Suggestion) -> Version | None:
+        """The version that accepting the suggestion made."""
+        if suggestion.version is None:
+            return None
+        versions = self._catalog.versions
+        return await asyncio.to_thread(versions.get, suggestion.rubric, suggestion.version)
+
+    async def _score_rows(
+        self, rubric: str, digest: str | None, stream: str | None, limit: int
+    ) -> list[ScoreRow]:
+        rows = await asyncio.to_thread(self._catalog.index.scores, rubric, digest, stream, limit)
+        return history.runs_only(rows)
+
+    def _versions_of(self, rubric: str) -> list[Version]:
+        """The live version first, and then the rest, oldest first."""
+        versions = self._catalog.versions
+        return [*filter(None, [versions.live(rubric)]), *reversed(versions.list(rubric))]
+
+    async def _propose(
+        self,
+        pattern: Pattern,
+        of: ScoreRow,
+        stream: str | None,
+        earlier: Sequence[Suggestion],
+        writer: Writer | None,
+    ) -> Suggestion | None:
+        stream, finding = pattern.stream or stream, proposals.finding(pattern)
+        about = (pattern.kind, pattern.criterion, stream)
+        same = [each for each in earlier if (each.kind, each.criterion, each.stream) == about]
+        decided = {case for each in same if each.status != "open" for case in each.cases}
+        if len(decided.intersection(pattern.cases)) * 2 >= len(pattern.cases):
+            return None
+        old = next((each for each in same if each.status == "open"), None)
+        if old and old.cases == pattern.cases and old.wording.startswith(finding) and not writer:
+            return old
+        state = await self._state(pattern.cases[-1])
+        criterion = state.criterion(pattern.criterion)
+        change = proposals.by_template(pattern, criterion, state.rubric)
+        try:
+            if writer:
+                change = await proposals.by_model(writer, pattern, criterion, state.rubric)
+        except UnusableWording as error:
+            self._warn(f'a template worded the change to "{criterion.id}", not the model: {error}')
+        if old:  # New words get a new id, so that nobody accepts what they have not read.
+            await asyncio.to_thread(self._catalog.suggestions.withdraw, old.id)
+        proposal = Proposal(
+            rubric=of.rubric,
+            digest=of.digest,
+            stream=stream,
+            criterion=pattern.criterion,
+            kind=pattern.kind,
+            wording=f"{finding}\n{changes.describe(change, criterion)}",
+            change=change.model_dump(mode="json"),
+            cases=pattern.cases,
+        )
+        return await asyncio.to_thread(self._catalog.suggestions.add, proposal)
+
+
+def _summary(runs: int, raised: int, decided: int) -> str:
+    if runs < MIN_RUNS:
+        count = "is only 1 run" if runs == 1 else f"are only {runs} runs"
+        text = f"There {count}, and a pattern needs {MIN_RUNS}, so the latest was used alone."
+    else:
+        text = f"{runs} runs were read."
+    if not raised:
+        text += " Nothing new calls for a change." if decided else " Nothing calls for a change."
+    return text

@@ -1,0 +1,1 @@
+"""Judging finished work, and learning from a run of scores. Nothing here touches a store."""

@@ -1,0 +1,130 @@
+"""A rubric's scores over time, for each of its versions and criteria."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from datetime import datetime
+from statistics import fmean, pstdev
+from typing import TypeVar
+
+from onrecord.catalog.rows import ScoreRow
+from onrecord.frozen import Frozen
+from onrecord.policy.amendments import Complaint
+from onrecord.rubrics.schema import State
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class Run(Frozen):
+    case: str
+    at: datetime
+    stream: str | None
+    model: str
+    score: float | None
+    shares: dict[str, float | None]
+    """Each criterion's score from 0 to 1, or `None` where it was not scored."""
+    overruled: tuple[str, ...]
+    """The criteria whose verdicts people overruled."""
+
+
+class CriterionHistory(Frozen):
+    runs: int
+    """Those in which it was assessed."""
+    scored: int
+    mean: float | None
+    spread: float | None
+    """The standard deviation of its scores, which run from 0 to 1."""
+    lowest: float | None
+    highest: float | None
+    rated: int
+    overruled: int
+    overrule_rate: float | None
+    """`overruled` over `runs`."""
+    reasons: dict[Complaint, int]
+
+
+class VersionHistory(Frozen):
+    digest: str
+    version: int | None
+    """The published version with this digest: the live one if it is, or else the first."""
+    runs: tuple[Run, ...]
+    """Oldest first."""
+    criteria: dict[str, CriterionHistory]
+
+
+class History(Frozen):
+    rubric: str
+    stream: str | None
+    versions: tuple[VersionHistory, ...]
+    """The one that was used last comes first."""
+
+
+def runs_only(rows: Iterable[ScoreRow]) -> list[ScoreRow]:
+    """A second opinion is the same work again, and a cancelled case is unfinished."""
+    return [row for row in rows if not row.rehearsal and row.outcome != "cancelled"]
+
+
+def is_overruled(row: ScoreRow) -> bool:
+    return row.unfair > 0 and row.unfair >= row.fair
+
+
+def grouped(
+    rows: Iterable[ScoreRow], key: Callable[[ScoreRow], _Key]
+) -> dict[_Key, list[ScoreRow]]:
+    groups: dict[_Key, list[ScoreRow]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def history(
+    rubric: str, stream: str | None, rows: Sequence[ScoreRow], numbers: Mapping[str, int]
+) -> History:
+    """`rows` come oldest first, and `numbers` are published versions by digest."""
+    versions = [
+        VersionHistory(
+            digest=digest,
+            version=numbers.get(digest),
+            runs=tuple(map(_run, grouped(own, lambda row: row.case).values())),
+            criteria={id: summary(g) for id, g in grouped(own, lambda row: row.criterion).items()},
+        )
+        for digest, own in grouped(rows, lambda row: row.digest).items()
+    ]
+    versions.sort(key=lambda each: each.runs[-1].at, reverse=True)
+    return History(rubric=rubric, stream=stream, versions=tuple(versions))
+
+
+def assessed(rows: Iterable[ScoreRow]) -> list[ScoreRow]:
+    return [row for row in rows if row.state is not State.UNASSESSED]
+
+
+def summary(rows: Sequence[ScoreRow]) -> CriterionHistory:
+    rows = assessed(rows)
+    shares = [row.share for row in rows if row.share is not None]
+    overruled = [row for row in rows if is_overruled(row)]
+    reasons = sum((Counter(row.reasons) for row in overruled), Counter[Complaint]())
+    return CriterionHistory(
+        runs=len(rows),
+        scored=len(shares),
+        mean=round(fmean(shares), 9) if shares else None,
+        spread=round(pstdev(shares), 9) if shares else None,
+        lowest=min(shares, default=None),
+        highest=max(shares, default=None),
+        rated=sum(row.fair + row.unfair > 0 for row in rows),
+        overruled=len(overruled),
+        overrule_rate=len(overruled) / len(rows) if rows else None,
+        reasons=dict(reasons.most_common()),
+    )
+
+
+def _run(rows: Sequence[ScoreRow]) -> Run:
+    counted = [(row.share, row.weight) for row in rows if row.scored and row.share is not None]
+    shares, weights = [share for share, _ in counted], [weight for _, weight in counted]
+    return Run(
+        case=rows[0].case,
+        at=rows[0].at,
+        stream=rows[0].stream,
+        model=rows[0].model,
+        score=round(fmean(shares, weights), 9) if counted else None,
+        shares={row.criterion: row.share for row in rows},
+        overruled=tuple(row.criterion for row in rows if is_overruled(row)),
+    )

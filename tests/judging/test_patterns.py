@@ -1,0 +1,113 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from onrecord.catalog.rows import ScoreRow
+from onrecord.judging import changes, history, patterns, proposals
+from tests.support.cases import rubric
+from tests.support.judging import graded
+
+START = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+def rows(runs, reason="too_harsh", **fields):
+    """A run is a level from 1 to 4, - for not observed or ? for unassessed; + is fair, ! unfair."""
+    found = []
+    for number, run in enumerate(runs.split()):
+        level = int(run[0]) if run[0].isdigit() else None
+        state = {"-": "not_observed", "?": "unassessed", "1": "weak", "2": "weak"}.get(run[0])
+        row = {
+            "case": f"case-{fields.get('stream')}-{number}",
+            "rubric": "test",
+            "digest": "d",
+            "stream": None,
+            "mode": "judge",
+            "model": "local",
+            "outcome": "complete",
+            "at": START + timedelta(days=number),
+            "criterion": "sources",
+            "state": state or "sufficient",
+            "level": level,
+            "share": level and (level - 1) / 3,
+            "weight": 1,
+            "scored": True,
+            "fair": run.count("+"),
+            "unfair": run.count("!"),
+            "reasons": {reason: 1} if "!" in run else {},
+        }
+        found.append(ScoreRow(**row | fields))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ("1+ 2+ 2 3 1", ["low"]),
+        ("1 1 1 1", ["low"]),
+        ("1! 2! 2 3 1", ["overruled"]),
+        ("4! 4! 4 4", ["overruled"]),
+        ("3 4 " * 20 + "3! 4! 3! 4! 3+", ["overruled"]),
+        ("1!++ 2!++ 1 2", ["low"]),
+        ("4 4 4 4", ["constant"]),
+        ("- - - 4", ["rarely_observed"]),
+        ("4 4 4 3 4 4 4 4", []),
+        ("4+ 3! 4+ 2 3 4", []),
+        ("3! 4! " + "3+ 4+ " * 5, []),
+        ("1 1 1 1 1 3 4 3 4", []),
+        ("? ? ? ? 4 3", []),
+        ("1 1 4", []),
+        ("4 4 1", ["low"]),
+        ("4 4 4!", ["overruled"]),
+    ],
+)
+def test_each_history_gets_its_own_diagnosis(runs, expected):
+    assert [each.kind for each in patterns.find(rows(runs))] == expected
+
+
+def test_under_four_runs_only_the_latest_is_cited():
+    runs = rows("1 1 1")
+    assert patterns.find(runs)[0].cases == (runs[-1].case,)
+
+
+def test_a_weak_agent_is_not_hidden_by_a_strong_one():
+    both = rows("1 2 1 2", stream="weak") + rows("3 4 " * 8, stream="strong")
+    assert [(each.kind, each.stream) for each in patterns.find(both)] == [("low", "weak")]
+
+
+def test_weak_applicants_and_finished_interviews_are_nobodys_fault():
+    assert patterns.find(rows("1 2 1 2", mode="screen")) == []
+    assert patterns.find(rows("4 4 4 4", mode="interview")) == []
+    assert patterns.find(rows("4! 4! 4 4", mode="interview"))[0].kind == "overruled"
+
+
+def test_history_keeps_versions_apart_and_leaves_out_second_opinions():
+    old, new = rows("1 4", digest="old"), rows("? 4 4! 4", digest="new", stream="bot")
+    counted = history.runs_only([*old, *new, *rows("1", rehearsal=True)])
+    newest, oldest = history.history("test", None, counted, {"old": 1}).versions
+    assert (newest.digest, newest.version, oldest.version) == ("new", None, 1)
+    assert [run.score for run in oldest.runs] == [0, 1]
+    assert oldest.criteria["sources"].spread == 0.5
+    assert newest.criteria["sources"].overrule_rate == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("standard", [graded(), graded("sources"), rubric("sources", "clarity")])
+@pytest.mark.parametrize(
+    "runs",
+    [
+        *(rows(each) for each in ("1 1 2 1", "4 4 4 4", "- - - -")),
+        *(rows("1! 2! 3 4", reason) for reason in proposals.COMPLAINTS),
+    ],
+)
+def test_every_template_makes_a_real_change_to_its_own_criterion_alone(standard, runs):
+    (pattern,) = patterns.find(runs)
+    criterion = standard.criteria[0]
+    change = proposals.by_template(pattern, criterion, standard)
+    stored = changes.CHANGE.validate_python(change.model_dump(mode="json"))
+
+    after, instructions = changes.apply(stored, criterion, standard, None)
+
+    assert (after == standard) == (instructions is not None) == (pattern.kind == "low")
+    assert after.criteria[1:] == standard.criteria[1:]
+    assert any(each.scored for each in after.criteria)
+    assert "sources" in proposals.finding(pattern)
+    assert "sources" in changes.describe(change, criterion)

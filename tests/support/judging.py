@@ -1,0 +1,35 @@
+"""Rubrics and histories to judge with. The scripted assessor reads each level from the work."""
+
+import asyncio
+import secrets
+
+from onrecord.client.inputs import Text
+from tests.support.cases import eventually, rubric
+
+LEVELS = {1: "It is absent.", 2: "It is hinted at.", 3: "It is there.", 4: "It is there in full."}
+
+
+def graded(*ids, **fields):
+    """With a name of its own, since the session's catalog holds every test's history."""
+    criteria = ({"id": id, "levels": LEVELS, "bar": 3} for id in ids or ("sources", "clarity"))
+    return rubric(*criteria, name=f"judged-{secrets.token_hex(4)}", **fields)
+
+
+def work(**levels):
+    return Text("\n".join(f"{id}@{level}: as it was written" for id, level in levels.items()))
+
+
+async def indexed(client, name, count):
+    async def caught_up():
+        versions = (await client.score_history(name)).versions
+        return sum(len(each.runs) for each in versions) >= count
+
+    await eventually(caught_up)
+
+
+async def plant(client, rubric, runs, **options):
+    """Judges each dict of levels, and returns the cases' ids once the history has them."""
+    before = sum(len(each.runs) for each in (await client.score_history(rubric.name)).versions)
+    judged = await asyncio.gather(*(client.judge(rubric, work(**r), **options) for r in runs))
+    await indexed(client, rubric.name, before + len(runs))
+    return [each.case for each in judged]
