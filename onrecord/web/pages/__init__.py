@@ -2,12 +2,40 @@
 
 from fastapi import APIRouter, Request, Response
 
+from onrecord.web.pages import (
+    access_log,
+    approvals,
+    case_list,
+    case_page,
+    dashboard,
+    evidence,
+    inviting,
+    keeping,
+    respondent,
+    steering,
+)
 from onrecord.web.pages.rendering import render
 
-routers: list[APIRouter] = []
+routers: list[APIRouter] = [
+    respondent.router,
+    # These two come before /cases/{case}, which would match /cases/new and /cases/export.
+    case_list.router,
+    inviting.router,
+    case_page.router,
+    evidence.router,
+    steering.router,
+    keeping.router,
+    approvals.router,
+    dashboard.router,
+    access_log.router,
+]
 
 
 def error_page(request: Request, status: int, title: str, detail: str) -> Response:
+    if (path := request.scope["path"]).startswith("/r/"):
+        is_live = getattr(request.state, "linked_case", None)
+        base = f"/r/{path.split('/')[2]}" if is_live else None
+        return render(request, "respondent/error.html", status, base=base, detail=detail)
     return render(request, "error.html", status, title=title, detail=detail)
 
 

@@ -1,5 +1,6 @@
 """Numbers, times and enums as pages show them. Each function is a filter in templates."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -50,6 +51,10 @@ def ago(at: datetime) -> str:
 
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+def indented(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def with_code(message: str) -> Markup:

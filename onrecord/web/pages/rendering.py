@@ -55,7 +55,7 @@ def _environment() -> Environment:
     )
     filters = (
         *(formats.percent, formats.number, formats.counted, formats.words, formats.with_code),
-        *(formats.when, formats.span, formats.ago),
+        *(formats.when, formats.span, formats.ago, formats.indented),
     )
     environment.filters.update({each.__name__: each for each in filters})
     environment.globals.update(navigation=NAVIGATION, url=url)
