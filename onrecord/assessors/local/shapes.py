@@ -19,7 +19,7 @@ _TIME = (
     r"|quarter|year|since|after|until|always|immediately|just now)s?\b"
 )
 _QUOTED = (
-    r"[\"“«`][^\"”»`]{3,}[\"”»`]|(?<!\w)['‘].{3,}['’](?!\w)|\d{3}|[a-z][_-]?\d|\w_\w"
+    r"[\"“«`][^\"”»`]{3,}[\"”»`]|(?<!\w)['‘].{3,}['’](?!\w)|(?<![\d,.])\d{3}|[a-z][_-]?\d|\w_\w"
     r"|(?:error|message|warning)\W*: *\w|\b(?:says|said|saying|reads)\b"
     r"|(?-i:[a-z](?:Error|Exception)\b)"
 )

@@ -57,14 +57,14 @@ variants:
     when: The person has a job or has had one.
     criteria:
       - id: ownership
-        text: The person personally led or owned a specific piece of work.
+        text: The person personally led or owned a specific project or initiative.
         question: Which piece of work did you personally lead or own?
         weight: 3
         levels:
           1: The person took part in a team's work.
           2: The person claims responsibility in general terms.
-          3: The person led or owned a specific piece of work.
-          4: The person led a specific piece of work from its start to its delivery.
+          3: The person led or owned a specific project or initiative.
+          4: The person led a specific project from its start to its delivery.
         bar: 3
       - id: outcome
         text: The person reports a concrete improvement, such as a saving, an increase or a reduction.
