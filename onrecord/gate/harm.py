@@ -47,7 +47,8 @@ def distances(scenario: Scenario, state: CaseState) -> list[float | None]:
     """How far a case ended from each thing that people said was right. Zero is agreement."""
     found = [_distance(each, scenario.record.state, state) for each in scenario.known_verdicts]
     if known := scenario.known_decision:
-        found.append(state.closure and abs(_RANKS[state.closure.decision] - _RANKS[known]))
+        closure = state.closure
+        found.append(abs(_RANKS[closure.decision] - _RANKS[known]) if closure else None)
     return found
 
 

@@ -1,6 +1,7 @@
 """A rubric's versions: what a name stands for, what is in force, and what may be promoted."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -85,10 +86,24 @@ class Lineage:
         name = candidate.name
         if live := self.catalog.versions.live(name):
             return live
-        source = shipped_source(name)
-        if rubric := parse_rubric(source) if source else self._recorded(candidate):
-            source = source or dump_rubric(rubric)
+        if source := self.unpublished(name, unlike=candidate.sha256()):
+            rubric = parse_rubric(source)
             return self.store(Candidate(rubric=rubric, source=source, author=by, origin=BASELINE))
+        return None
+
+    def unpublished(self, name: str, unlike: str | None = None) -> str | None:
+        """The YAML of the shipped rubric, or else of the one that the latest closed case froze.
+
+        Someone who has tried a candidate on a case still means to compare it with the old rubric,
+        so the digest `unlike` comes last.
+        """
+        if source := shipped_source(name):
+            return source
+        rows = self.catalog.index.cases(rubric=name, status="closed", limit=_RECENT).items
+        for row in sorted(rows, key=lambda row: row.digest == unlike):
+            with suppress(DamagedError, ErasedError, NotFoundError):
+                if not (terms := self.casebook.read(row.case).state.terms).rehearsal:
+                    return dump_rubric(terms.rubric)
         return None
 
     def closed_cases(self, name: str, limit: int) -> list[str]:
@@ -174,19 +189,6 @@ class Lineage:
         if source := shipped_source(name):
             used.add(parse_rubric(source).sha256())
         return baseline.digest in used if baseline else not self.closed_cases(name, 1)
-
-    def _recorded(self, candidate: Rubric) -> Rubric | None:
-        rows = self.catalog.index.cases(rubric=candidate.name, status="closed", limit=_RECENT).items
-        # Someone who has tried the candidate on a case still means to compare it with the old.
-        digest = candidate.sha256()
-        for row in sorted(rows, key=lambda row: row.digest == digest):
-            try:
-                terms = self.casebook.read(row.case).state.terms
-            except (DamagedError, ErasedError, NotFoundError):
-                continue
-            if not terms.rehearsal:
-                return terms.rubric
-        return None
 
 
 def comparison_of(stored: versions.Comparison) -> Comparison:
