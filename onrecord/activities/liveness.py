@@ -17,17 +17,23 @@ _BEAT_SECONDS = 2
 
 @asynccontextmanager
 async def heartbeating() -> AsyncIterator[None]:
+    """What the body of every activity that can take long runs in."""
+    with _beating(), discreetly():
+        yield
+
+
+@contextmanager
+def _beating() -> Iterator[None]:
     """The first beat waits, so a quick call costs Temporal nothing."""
 
     async def beat() -> None:
-        while True:
+        while not activity.info().is_local:
             await asyncio.sleep(_BEAT_SECONDS)
             activity.heartbeat()
 
     beating = asyncio.create_task(beat())
     try:
-        with discreetly():
-            yield
+        yield
     finally:
         beating.cancel()
 
@@ -54,6 +60,12 @@ async def patiently(work: Callable[[], T]) -> T:
         except UnavailableError as error:
             activity.logger.warning("%s; trying again", error)
             await asyncio.sleep(1)
+
+
+async def waiting_for_the_store(work: Callable[[], T]) -> T:
+    """Like `patiently`, for what the SDK does in an activity's name after its body has returned."""
+    with _beating():
+        return await patiently(work)
 
 
 def is_last_attempt() -> bool:

@@ -22,8 +22,9 @@ from temporalio.service import RPCError, RPCStatusCode
 from onrecord import errors
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client.connection import Connection, check_id, unreachable
-from onrecord.errors import ClosedError, RefusedError, UnavailableError
+from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableError
 from onrecord.policy import admission
+from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message
 from onrecord.policy.views import Case
 from onrecord.workflows.interface import Progress
@@ -126,8 +127,34 @@ class Messaging(Connection):
                 )
             )
             if progress.resting:
-                return await self.show(case)
+                record = await self._read(case)
+                if progress.head and record.events[-1][0].digest == progress.head.digest:
+                    return record.view()
+                known = await self._read(case, progress.head)
+                strays = [each for each in _messages(record) if each.id not in known.state.messages]
+                if not await self._send_again(case, strays):
+                    return known.view()
             await asyncio.sleep(pause := min(1.0, pause * 1.5))
+
+    async def _send_again(self, case: str, strays: list[Message]) -> bool:
+        """Whether the case takes any of these messages, which are sealed and yet unknown to it.
+
+        Temporal can die with a message that it never acknowledged, just after a worker sealed it.
+        If the sender died too, the record would end in that attempt and look busy for days.
+        """
+        taken = False
+        for message in strays:
+            with suppress(InputError, RefusedError):
+                await self._update(case, "send", message)
+                taken = True
+        return taken
+
+    async def _sealed_messages(self, case: str) -> dict[str, Message]:
+        """By id. Being here does not make a message safe: only an acknowledgement does."""
+        try:
+            return {each.id: each for each in _messages(await self._read(case))}
+        except errors.NotFoundError:
+            return {}
 
     async def _read_ended(self, case: str) -> CaseRecord:
         """The record of a case whose workflow has ended, or is sealing its closing entry."""
@@ -140,6 +167,10 @@ class Messaging(Connection):
                 f"or Temporal lost its data. `onrecord recover {case}` resumes it from the record."
             )
         return record
+
+
+def _messages(record: CaseRecord) -> list[Message]:
+    return [event.message for _, event in record.events if isinstance(event, Received)]
 
 
 async def _persistently(

@@ -16,4 +16,5 @@ def readable(summary: str) -> str:
 
 
 def is_readable(value: object) -> bool:
-    return isinstance(value, str) and hasattr(value, "onrecord_readable")
+    """Also true of a model whose class has the mark, because none of its fields can hold text."""
+    return hasattr(type(value), "onrecord_readable")
