@@ -38,7 +38,7 @@ def new(
     from onrecord.settings import Settings
 
     if name and output is None and Path(name).suffix in (".yaml", ".yml"):
-        name, output = None, Path(name)
+        name, output = Path(name).stem, Path(name)
     name = drafting.check_name(name or (output.stem if output else _DEFAULT_NAME))
     path, settings = _unused(output or Path(f"{name}.yaml")), Settings.load(model=model)
     writer, case = writer_for(settings.model, settings), None

@@ -1,8 +1,6 @@
 """Which rubric scores the output of each named agent or stream."""
 
 import asyncio
-import re
-from importlib.resources import files
 from pathlib import Path
 
 from onrecord.assessors.models import check_model
@@ -12,10 +10,10 @@ from onrecord.catalog.versions import Candidate
 from onrecord.client.connection import Connection, person
 from onrecord.errors import NotFoundError
 from onrecord.frozen import Frozen
+from onrecord.gate.lineage import Lineage, shipped_source
 from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric, shipped_names
 from onrecord.rubrics.schema import Rubric
 
-_NUMBERED = re.compile(r"(.+)@([0-9]{1,9})")
 _LATEST_CASES = 1000
 _OFFERS = 5
 
@@ -83,14 +81,11 @@ class Streams(Connection):
 
     def _pinned_as(self, name: str) -> tuple[Rubric, str | None]:
         """Never a file, so a pin means the same in every folder and on every machine."""
-        versions, numbered = self._catalog.versions, _NUMBERED.fullmatch(name)
-        version = versions.get(numbered[1], int(numbered[2])) if numbered else versions.live(name)
-        if version:
+        if version := Lineage(self._catalog, self._casebook).named(name):
             return version.rubric, version.model
-        if name not in shipped_names():
-            raise NotFoundError(f"there is no shipped or live rubric {name[:100]!r}")
-        source = files("onrecord.rubrics") / "shipped" / f"{name}.yaml"
-        return parse_rubric(source.read_bytes(), source.name), None
+        if source := shipped_source(name):
+            return parse_rubric(source), None
+        raise NotFoundError(f"there is no shipped or live rubric {name[:100]!r}")
 
     def _keep_for_pin(self, source: Path | Rubric, by: str) -> str:
         rubric, versions = load_rubric(source), self._catalog.versions

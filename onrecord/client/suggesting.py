@@ -10,6 +10,7 @@ from onrecord.catalog.versions import Candidate, Version
 from onrecord.client.connection import Connection, person
 from onrecord.errors import NotFoundError
 from onrecord.frozen import Frozen
+from onrecord.gate.lineage import Lineage
 from onrecord.judging import changes, history, patterns, proposals
 from onrecord.judging.history import History
 from onrecord.judging.patterns import MIN_RUNS, Pattern
@@ -116,6 +117,8 @@ class Suggesting(Connection):
             note=suggestion.wording,
             origin=id,
         )
+        # What the candidate would replace is stored first, to be compared with and rolled back to.
+        await asyncio.to_thread(Lineage(self._catalog, self._casebook).in_force, rubric, by)
         return await asyncio.to_thread(self._catalog.suggestions.accept, id, by, candidate)
 
     async def dismiss_suggestion(self, id: str, *, by: str) -> Suggestion:

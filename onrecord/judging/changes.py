@@ -88,7 +88,7 @@ def apply(
 
 
 def has(rubric: Rubric, criterion: Criterion) -> bool:
-    return any(criterion in part.criteria for part in (rubric, *rubric.variants))
+    return criterion in rubric.criteria or any(criterion in v.criteria for v in rubric.variants)
 
 
 def _replaced(rubric: Rubric, before: Criterion, after: Criterion) -> Rubric:

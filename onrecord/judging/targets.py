@@ -1,8 +1,10 @@
 """Runs a prompt again, against a model or an HTTP agent."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from typing import Annotated, Literal, assert_never
+from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, JsonValue
 
@@ -137,9 +139,16 @@ async def _ask_model(model: str, prompt: Sequence[Turn], settings: Settings) -> 
 
 
 async def _ask_agent(target: HttpTarget, prompt: Sequence[Turn]) -> tuple[Turn, ...]:
-    url = target.url.partition("#")[0].replace("{", "%7B").replace("}", "%7D").replace(" ", "%20")
-    call = HttpTable.model_construct(
-        **dict(target) | {"url": url}, method="POST", irreversible=False
+    # In a tool's URL, braces would be placeholders.
+    url = re.sub(r"[{}\s]", lambda match: quote(match[0]), target.url.partition("#")[0])
+    call = HttpTable(
+        kind="http",
+        method="POST",
+        url=url,
+        headers=target.headers,
+        timeout=target.timeout,
+        max_bytes=target.max_bytes,
+        irreversible=False,
     )
     messages: JsonValue = [{"role": turn.role, "content": turn.text} for turn in prompt]
     try:

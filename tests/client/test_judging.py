@@ -1,6 +1,4 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -10,7 +8,7 @@ from onrecord.client.inputs import File, Text, Upload
 from onrecord.errors import ErasedError, InputError, NotFoundError, OnrecordError
 from onrecord.policy.verdicts import Citation, Claim, Reply
 from tests.support.cases import own_queue, rubric, running_worker
-from tests.support.judging import graded, indexed, work
+from tests.support.judging import graded, http_agent, indexed, work
 from tests.support.providers import ProviderServer, keyword_model, say
 
 EXCLUDED = ("PRIVATE-THOUGHT", "author-model-9", "0.4242", "EARLIER-VERDICT", "by-the-author")
@@ -62,24 +60,8 @@ def provider(monkeypatch):
 
 @pytest.fixture
 def agent():
-    """An HTTP agent that sends `agent.reply`, and keeps what it was `asked`."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.asked.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            self.send_response(server.status)
-            self.end_headers()
-            self.wfile.write(server.reply.encode())
-
-        def log_message(self, *args):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.status, server.reply = [], 200, ""
-        server.url = f"http://127.0.0.1:{server.server_port}/chat"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with http_agent() as server:
         yield server
-        server.shutdown()
 
 
 async def test_the_judges_own_requests_hold_the_conversation_and_one_criterion_and_no_more(

@@ -1,7 +1,11 @@
 """Rubrics and histories to judge with. The scripted assessor reads each level from the work."""
 
 import asyncio
+import json
 import secrets
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from onrecord.client.inputs import Text
 from tests.support.cases import eventually, rubric
@@ -33,3 +37,27 @@ async def plant(client, rubric, runs, **options):
     judged = await asyncio.gather(*(client.judge(rubric, work(**r), **options) for r in runs))
     await indexed(client, rubric.name, before + len(runs))
     return [each.case for each in judged]
+
+
+@contextmanager
+def http_agent(reply=""):
+    """An agent on loopback that sends its `reply` and `status`, and keeps what it was `asked`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.asked.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(server.status)
+            self.end_headers()
+            self.wfile.write(server.reply.encode())
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.status, server.reply = [], 200, reply
+        server.url = f"http://127.0.0.1:{server.server_port}/chat"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

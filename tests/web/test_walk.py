@@ -39,6 +39,9 @@ EXPECTED = [
     (r"GET /v1/cases/\{case\}/.*", STAFF),
     (r"GET /v1/.*", EVERY_ROLE),
     (r"GET /(cases|approvals|dashboard|rubrics)([/.].*)?", STAFF),
+    (r"GET /(judgements|streams|drafts)(/.*)?", STAFF),
+    (r"POST /v1/streams/.*/outputs", SPEAKERS),
+    (r"(POST|PUT|DELETE) (/v1)?/(streams|drafts)(/.*)?", OPERATORS),
     (r"(POST|PUT|DELETE) (/v1)?/(rubrics|suggestions)(/.*)?", OPERATORS),
     (r"(POST|DELETE) (/v1)?/(cases|screenings|judgements)(/.*)?", SPEAKERS),
 ]

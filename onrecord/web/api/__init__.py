@@ -3,12 +3,15 @@
 from onrecord.web.api import (
     auditing,
     conversing,
+    judging,
     keeping,
+    learning,
     listing,
     opening,
     records,
     rubrics,
     steering,
+    versions,
 )
 
 routers = [
@@ -19,5 +22,8 @@ routers = [
     records.router,
     keeping.router,
     rubrics.router,
+    versions.router,
+    judging.router,
+    learning.router,
     auditing.router,
 ]

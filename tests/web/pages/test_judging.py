@@ -1,0 +1,90 @@
+import io
+import zipfile
+
+from onrecord.client.inputs import Text
+from tests.support.browser import assert_accessible, browser, visit  # noqa: F401
+from tests.support.cases import rubric
+from tests.support.judging import graded, indexed, plant
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, visit):  # noqa: F811
+    standard, client = graded(), live.client
+    (case,) = await plant(client, standard, [{"sources": 2, "clarity": 4}])
+    page = await visit(
+        await live.sign_in_link("operator", name="Ann") + f"?next=/judgements/{case}"
+    )
+    await page.get_by_role("button").click()
+    assert "67%" in await page.locator("#result").inner_text()
+
+    verdict = page.locator("#criterion-sources")
+    await verdict.get_by_text("Is this verdict fair?").click()
+    await verdict.get_by_label("If not, why?").select_option("too_harsh")
+    await verdict.get_by_label("The right level").fill("3")
+    await assert_accessible(page)
+    await verdict.get_by_role("button", name="Unfair").click()
+    await verdict.get_by_text("should be level 3").wait_for()
+
+    await page.get_by_role("link", name="Score history", exact=True).click()
+    await page.get_by_role("button", name="Look for patterns").click()
+    await page.get_by_text("That points at the rubric.").wait_for()
+    await assert_accessible(page)
+    await page.get_by_role("button", name="Accept as a candidate").click()
+    await page.get_by_role("link", name="Candidate version").click()
+    await page.get_by_text('Lower the bar of "sources" from 3 to 2.').first.wait_for()
+
+    (accepted,) = await client.suggestions(standard.name)
+    candidate = await client.candidate_of(accepted)
+    assert (accepted.by, accepted.cases, candidate.rubric.criteria[0].bar) == ("Ann", (case,), 2)
+    assert page.url.endswith(f"version={candidate.number}")
+    assert client._catalog.versions.live(standard.name) is None
+
+
+async def test_pasted_work_is_judged_once_and_stays_text(web):
+    http, stream = await web.browser("operator"), f"{MARKUP}{graded().name}"
+    form = {"csrf": http.csrf, "rubric": "answer-quality", "key": stream, "stream": stream}
+    refused = await http.post("/judgements", data={**form, "text": MARKUP, "target": "bot"})
+    assert (refused.status_code, "declares no such target" in refused.text) == (404, True)
+
+    form |= {"text": f"clarity@4: {MARKUP}", "trials": 2}
+    first, second = [await http.post("/judgements", data=form) for _ in range(2)]
+    assert first.headers["location"] == second.headers["location"]
+    await web.client.judgement(first.headers["location"].rpartition("/")[2], wait=True)
+    await indexed(web.client, "answer-quality", 1)
+
+    paths = (
+        first.headers["location"],
+        "/judgements",
+        "/streams",
+        "/rubrics/answer-quality/history",
+    )
+    pages = [refused.text, *[(await http.get(path)).text for path in paths]]
+    assert all("&lt;img" in each and MARKUP not in each for each in pages)
+    assert "The 2 judges agree throughout." in pages[1]
+    assert "Pin answer-quality" in pages[3]
+
+
+async def test_a_screenings_verdict_is_rated_on_its_case_page_and_exported(web):
+    standard = rubric("order", name=graded().name, decision={"pass": 0.7, "reject": 0.4})
+    case = (await web.client.screen(standard, Text("order: A-17"))).case
+    http = await web.browser("operator")
+    form = {"csrf": http.csrf, "criterion": "order", "fair": "false", "score": "", "note": MARKUP}
+
+    assert "needs a reason" in (await http.post(f"/cases/{case}/ratings", data=form)).text
+    form |= {"reason": "too_lenient", "state": "weak"}
+    page = await http.post(f"/cases/{case}/ratings", data=form, follow_redirects=True)
+    assert ("should be weak" in page.text, MARKUP in page.text) == (True, False)
+
+    await indexed(web.client, standard.name, 1)
+    path = f"/rubrics/{standard.name}/corrections/export"
+    with zipfile.ZipFile(io.BytesIO((await http.post(path, data=form)).content)) as archive:
+        assert b'"state": "weak"' in archive.read("corrections/cases.jsonl")
+
+
+async def test_the_drafting_page_turns_complaints_into_yaml(web):
+    http = await web.browser("operator")
+    form = {"csrf": http.csrf, "name": "replies", "complaints": "It never cites a source."}
+    assert "text: The work cites a source." in (await http.post("/drafts", data=form)).text
+    refused = await http.post("/drafts", data={**form, "name": "two words"})
+    assert (refused.status_code, form["complaints"] in refused.text) == (422, True)
