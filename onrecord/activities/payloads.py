@@ -1,6 +1,7 @@
 """What workflows and activities hand each other. Running workflows hold these, so only add."""
 
 from datetime import datetime
+from typing import ClassVar
 
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import NoticeKind
@@ -39,8 +40,13 @@ class Sealed(Frozen):
 
 
 class Task(Frozen):
-    """Points at the sealed entry that says what to do. An activity is given nothing else."""
+    """Points at the sealed entry that says what to do. An activity is given nothing else.
 
+    It holds no text, and is not encrypted: the key is in the store, and an attempt that could not
+    be decoded during an outage would be spent without having run.
+    """
+
+    onrecord_readable: ClassVar[bool] = True
     case: str
     head: Head
     call: int = 0
@@ -55,6 +61,7 @@ class Sending(Frozen):
 
 
 class Delivery(Frozen):
+    onrecord_readable: ClassVar[bool] = True
     case: str
     head: Head
     kind: NoticeKind

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from onrecord.activities.liveness import discreetly
+from onrecord.activities.liveness import heartbeating
 from onrecord.activities.payloads import SEAL, Sealed, Sealing
 from onrecord.assessors.base import Assessor
 from onrecord.cases import snapshotting
@@ -32,7 +32,7 @@ class Sealer:
 
     @activity.defn(name=SEAL)
     async def seal(self, sealing: Sealing) -> Sealed:
-        with discreetly():
+        async with heartbeating():
             try:
                 return await asyncio.to_thread(self._seal, sealing)
             except Superseded:

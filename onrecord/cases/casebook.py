@@ -72,6 +72,13 @@ class Casebook:
         sealed = (*record.events[: -len(events)], *((head, event) for event in events))
         return self._keep(replace(record, head=head, events=sealed))
 
+    def learn(self, case: str, after: Head | None, head: Head, events: tuple[Event, ...]) -> None:
+        """Takes the workflow's word for an entry, if it comes straight after what we hold."""
+        with self._lock:
+            known = self._recent.get(case)
+        if known and known.head == after and head.sequence == known.head.sequence + 1:
+            self._keep(known.extended(head, Body(events=events)))
+
     def amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
         """Appends an amendment, once for each `operation`."""
         body = Body(amendment=amendment)

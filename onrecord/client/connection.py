@@ -93,7 +93,8 @@ class Connection:
         return await asyncio.to_thread(self._casebook.read, check_id(case), through)
 
     async def _read_with_history(self, case: str) -> CaseRecord:
-        """Waits a little for a case that has only just closed to have its history archived."""
+        """Read afresh, and after a short wait if the case has only just closed, for its archive."""
+        self._casebook.forget(case)
         while True:
             record = await self._read(case)
             archived = any(isinstance(each, Archived) and each.last for each in record.amendments)

@@ -108,6 +108,8 @@ class Messaging(Connection):
         ):
             progress = await update.result()
             if progress.resting:
+                for entry in progress.turn:
+                    self._casebook.learn(case, entry.after, entry.head, entry.events)
                 return (await self._read(case, progress.head)).view()
         _raise_if_cancelled()
         try:

@@ -171,16 +171,19 @@ class Opening(Messaging):
         """Gives a case the evidence that it lacks. After its close, that starts a linked case."""
         while True:
             state = await self._state(case)
-            evidence = [e for e in evidence if self._evidence_id(e) not in state.messages]
             if not state.closure:
                 staging = self._staging(case, state.keep_until)
+                # What the record shows is sent too: its last entries may yet be abandoned.
+                sealed = await self._sealed_messages(case)
                 try:
                     for each in evidence:
-                        message = await asyncio.to_thread(self._submit, staging, each)
+                        message = sealed.get(self._evidence_id(each))
+                        message = message or await asyncio.to_thread(self._submit, staging, each)
                         await self._send(case, message, wait=False)
                 except ClosedError:
                     continue
                 return await (self.wait(case) if wait else self.show(case))
+            evidence = [e for e in evidence if self._evidence_id(e) not in state.messages]
             linked = naming.linked_id(self._records, case)
             if await asyncio.to_thread(self._records.exists, linked):
                 case = linked

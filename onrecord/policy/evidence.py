@@ -29,7 +29,7 @@ class Content(Frozen):
     text: str
     media_type: str = "text/plain"
     extractor: str | None = None
-    """The reader and its version, such as `pdf/1 pdfminer.six/20260107`."""
+    """The reader and its version, then those of the libraries that it used."""
     pages: tuple[int, ...] = ()
     """The offset at which each page starts, for formats that have pages."""
     hidden: tuple[str, ...] = ()

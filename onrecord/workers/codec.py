@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any, Self
 
+from temporalio import activity
 from temporalio.api.common.v1 import Payload
 from temporalio.contrib.pydantic import PydanticPayloadConverter
 from temporalio.converter import (
@@ -16,6 +17,7 @@ from temporalio.converter import (
     WorkflowSerializationContext,
 )
 
+from onrecord.activities.liveness import waiting_for_the_store
 from onrecord.errors import DamagedError, InputError
 from onrecord.record.cipher import MAX_PLAINTEXT, CaseKey, Flaw, KeySource
 from onrecord.record.entries import CASE_ID
@@ -90,7 +92,11 @@ class CaseCodec(PayloadCodec, WithSerializationContext):
             raise DamagedError(f"{case}: a payload in its history {flaw}.") from None
 
     async def _key(self, case: str) -> CaseKey:
-        return self._keys.cached_key(case) or await asyncio.to_thread(self._keys.key, case)
+        if key := self._keys.cached_key(case):
+            return key
+        if activity.in_activity():  # A result that cannot be encoded is lost, and was paid for.
+            return await waiting_for_the_store(lambda: self._keys.key(case))
+        return await asyncio.to_thread(self._keys.key, case)
 
 
 class _PayloadConverter(PydanticPayloadConverter):

@@ -90,6 +90,8 @@ class Host:
             # The server enforces this across workers, but not on activities that start eagerly.
             max_task_queue_activities_per_second=limit and limit / 60,
             disable_eager_activity_execution=limit is not None,
+            # By default a beat is held until 80% of its timeout, which a busy worker then misses.
+            max_heartbeat_throttle_interval=timedelta(seconds=2),
             graceful_shutdown_timeout=timedelta(seconds=20),
         )
 

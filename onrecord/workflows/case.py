@@ -17,10 +17,19 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.policy.state import CaseState
     from onrecord.workflows import effects, summaries
     from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
-    from onrecord.workflows.interface import OUTCOME, RUBRIC, STATUS, Ending, Progress, Run
+    from onrecord.workflows.interface import (
+        OUTCOME,
+        RUBRIC,
+        STATUS,
+        Ending,
+        Progress,
+        Run,
+        SealedEvents,
+    )
 
 HISTORY_EVENTS_PER_RUN = 600  # About 45 turns. A short history is quick to replay after a crash.
 _MAX_WAITERS = 6  # Temporal allows ten updates in flight. Beyond these, callers poll.
+_EVENTS_IN_A_TURN = 4  # Received, Snapshotted, Assessed, Decided.
 _MAX_INBOX = 50  # The inbox has to fit in the payload of a continue-as-new.
 
 
@@ -39,6 +48,7 @@ class CaseWorkflow:
         self._head = run.head
         self._resting = self._closing = self._leaving = False
         self._waiters = 0
+        self._turn: tuple[SealedEvents, ...] = ()
         self._alarm: tuple[datetime, asyncio.Task[None]] | None = None
 
     @workflow.run
@@ -93,7 +103,8 @@ class CaseWorkflow:
             self._waiters += 1
             await workflow.wait_condition(lambda: self.progress().resting or self._leaving)
             self._waiters -= 1
-        return self.progress()
+        is_ordinary = sum(len(each.events) for each in self._turn) <= _EVENTS_IN_A_TURN
+        return self.progress().model_copy(update={"turn": self._turn if is_ordinary else ()})
 
     def _admit(self, message: Message) -> Message | None:
         if admission.is_repeat(self._state, self._inbox, message):
@@ -147,6 +158,12 @@ class CaseWorkflow:
         sealed = await effects.seal(
             Sealing(case=case, after=self._head, at=at, events=batch, step=request),
             summaries.of(step, self._state),
+            final=self._closing,
+        )
+        batch = (*batch, sealed.request) if sealed.request else batch
+        self._turn = (
+            *self._turn[-1:],
+            SealedEvents(after=self._head, head=sealed.head, events=batch),
         )
         self._head, self._unsealed = sealed.head, []
         if last := sealed.request or event:

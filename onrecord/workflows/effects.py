@@ -1,7 +1,9 @@
 """Each thing that a case's workflow asks of the outside world, with its timeouts and retries."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
@@ -28,20 +30,27 @@ _UNTIL_IT_WORKS = RetryPolicy(
 )
 
 
-async def seal(sealing: Sealing, summary: str) -> Sealed:
-    """Nothing may go on unsealed, so this waits for as long as the store is down."""
+async def seal(sealing: Sealing, summary: str, *, final: bool) -> Sealed:
+    """Nothing may go on unsealed, so this waits for as long as the store is down.
+
+    A local activity runs before Temporal has stored what led to it, so a crash can leave its entry
+    abandoned. People act on a close, so a `final` entry waits for Temporal.
+    """
+    execute: Callable[..., Awaitable[Sealed]] = (
+        partial(workflow.execute_activity, heartbeat_timeout=HEARTBEAT_TIMEOUT)
+        if final
+        else partial(workflow.execute_local_activity, local_retry_threshold=timedelta(seconds=4))
+    )
     while True:
         try:
-            sealed: Sealed = await workflow.execute_local_activity(
+            return await execute(
                 payloads.SEAL,
                 sealing,
                 result_type=Sealed,
                 start_to_close_timeout=timedelta(minutes=10),
                 retry_policy=_UNTIL_IT_WORKS,
-                local_retry_threshold=timedelta(seconds=4),
                 summary=readable(summary),
             )
-            return sealed
         except (ActivityError, ApplicationError) as error:
             failure = error.cause if isinstance(error, ActivityError) else error
             if not isinstance(failure, ApplicationError) or failure.type != "superseded":

@@ -49,12 +49,20 @@ class NewCase(Frozen):
     context: dict[str, str]
 
 
+class SealedEvents(Frozen):
+    after: Head | None
+    head: Head
+    events: tuple[Event, ...]
+
+
 class Progress(Frozen):
     """Where to read the case in its record. Its size does not grow with the case."""
 
     head: Head | None
     resting: bool
     """Every acknowledged message is dealt with: the case is waiting, or closed."""
+    turn: tuple[SealedEvents, ...] = ()
+    """After an ordinary turn, its two entries. A caller that knows the rest need read nothing."""
 
 
 class Ending(Frozen):

@@ -6,9 +6,12 @@ goes after an @, as in `impact@2: some`; `order conflict: …` reports a conflic
 """
 
 import asyncio
+import os
 import re
 import secrets
-from contextlib import asynccontextmanager
+import subprocess
+import sys
+from contextlib import asynccontextmanager, contextmanager
 
 import boto3
 import pytest
@@ -100,6 +103,23 @@ async def running_worker(settings, assessor=None, tools=None):
     host = Host(settings, records, tools=tools, assessors=assessor and (lambda model: assessor))
     async with host.worker(await connect(settings, records)):
         yield host
+
+
+@contextmanager
+def worker_process(settings, program=("-m", "onrecord"), **environment):
+    """A worker that can be killed. It gets the settings as variables, as a deployed one would."""
+    variables = {
+        f"ONRECORD_{name.upper()}": getattr(value, "get_secret_value", value.__str__)()
+        for name, value in settings.model_dump(exclude_defaults=True).items()
+        if value is not None
+    }
+    command = [sys.executable, *program, "worker"]
+    process = subprocess.Popen(command, env=os.environ | variables | environment)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
 
 
 async def eventually(check, seconds=60):

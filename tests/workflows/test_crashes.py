@@ -1,14 +1,10 @@
 """A case outlives `kill -9` of everything that runs it."""
 
 import asyncio
-import os
-import subprocess
-import sys
-from contextlib import contextmanager
 
 from onrecord import Client, Text
 from tests.support import servers
-from tests.support.cases import own_queue, rubric
+from tests.support.cases import own_queue, rubric, worker_process
 
 CHECKED = rubric(
     *({"id": id, "check": {"pattern": f"{id}: .+"}} for id in ("order", "item", "reason"))
@@ -33,29 +29,13 @@ main()
 """
 
 
-@contextmanager
-def worker(settings, program=("-m", "onrecord")):
-    fields = settings.model_dump(exclude_defaults=True)
-    variables = {
-        f"ONRECORD_{name.upper()}": getattr(value, "get_secret_value", value.__str__)()
-        for name, value in fields.items()
-        if value is not None
-    }
-    process = subprocess.Popen([sys.executable, *program, "worker"], env=os.environ | variables)
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
 async def test_a_seal_that_runs_again_after_a_crash_neither_forks_nor_blocks_the_chain(deployment):
     settings = own_queue(deployment)
     async with await Client.connect(settings) as client:
-        with worker(settings, ("-c", DYING)) as dying:
+        with worker_process(settings, ("-c", DYING)) as dying:
             case = await client.start(CHECKED, evidence=Text("order: A-17"), wait=False)
             assert await asyncio.to_thread(dying.wait, 120) == -9
-        with worker(settings):
+        with worker_process(settings):
             assert (await client.wait(case.case)).question.criterion == "item"
             case = await client.answer(case.case, "item: a lamp\nreason: broken")
             report, replay = await client.verify(case.case), await client.replay(case.case)
@@ -70,13 +50,13 @@ async def test_a_case_resumes_at_the_same_question_after_everything_is_killed(tm
     ):
         settings = servers.deployment_of(store, temporal)
         async with await Client.connect(settings) as client:
-            with worker(settings):
+            with worker_process(settings):
                 case = await client.start(CHECKED)
                 before = await client.answer(case.case, "order: A-17", message_id="first")
                 temporal.kill()
                 store.kill()
             await asyncio.gather(asyncio.to_thread(temporal.start), asyncio.to_thread(store.start))
-        with worker(settings):
+        with worker_process(settings):
             async with await Client.connect(settings) as client:
                 assert await client.answer(case.case, "order: A-17", message_id="first") == before
                 after = await client.answer(case.case, "item: a lamp", question=before.question.id)

@@ -41,6 +41,7 @@ criteria:
     weight: 2
     actions:
       not_observed: [{tool: service_catalog, arguments: {service: "{service}"}}, ask]
+      weak: [{tool: service_catalog, arguments: {service: "{service}"}}, ask]
   - id: dependencies
     text: The work depends on another named system or team.
     question: Which other systems or teams does this rely on, if any?

@@ -1,0 +1,69 @@
+"""Real Temporal, a real store and worker processes, with an assessor that takes a set time.
+
+Run as a module, this is one such worker. It also serves the floor, on a task queue of its own.
+"""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from subprocess import Popen
+
+from benchmarks import floor
+from onrecord import Rubric, Settings
+from onrecord.policy.requests import Request, Setup
+from onrecord.policy.verdicts import Claim, Reply, Usage
+from onrecord.record.records import Records
+from onrecord.workers.connecting import connect
+from onrecord.workers.hosting import Host
+from tests.support import servers
+from tests.support.cases import rubric, worker_process
+
+ENDLESS: Rubric = rubric(*"abcdef", budget={"questions": 1000, "per_criterion": 1000})
+ANSWER = "I worked on the checkout service for two years, mostly on retries and alerting. " * 3
+
+
+class Unconvinced:
+    """Credits nothing, so the interview goes on for as many turns as it is given."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def setup(self) -> Setup:
+        return Setup(model="local", prompt="benchmark/1", room=400_000)
+
+    async def assess(self, request: Request) -> Reply:
+        if self._seconds:
+            await asyncio.sleep(self._seconds)
+        claims = (Claim(criterion=each.id, state="not_observed") for each in request.criteria)
+        return Reply(claims=tuple(claims), usage=Usage(calls=1))
+
+
+@contextmanager
+def deployment() -> Iterator[Settings]:
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        servers.temporal_server(Path(folder, "temporal")) as temporal,
+        servers.seaweedfs_server(Path(folder, "store")) as store,
+    ):
+        yield servers.deployment_of(store, temporal)
+
+
+def worker(settings: Settings, model_seconds: float = 0) -> AbstractContextManager[Popen[bytes]]:
+    return worker_process(settings, ("-m", "benchmarks.rig"), MODEL_SECONDS=str(model_seconds))
+
+
+async def _serve() -> None:
+    settings, assessor = Settings.load(), Unconvinced(float(os.environ["MODEL_SECONDS"]))
+    records = Records.open(settings)
+    host = Host(settings, records, assessors=lambda model: assessor)
+    ours = host.worker(await connect(settings, records))
+    async with host.running(), ours, await floor.worker(settings):
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve())
