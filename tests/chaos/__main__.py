@@ -1,0 +1,93 @@
+"""Runs interviews under faults, then checks the guarantees of docs/reliability.md."""
+
+import argparse
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from temporalio.runtime import Runtime, TelemetryConfig
+
+from tests.chaos.deployment import Deployment
+from tests.chaos.faults import FULL_DECK, SHORT_DECK
+from tests.chaos.run import run
+
+_SHOWN = 10
+
+
+def main():
+    options = _options()
+    folder, began = Path(tempfile.mkdtemp(prefix="onrecord-chaos-")), time.monotonic()
+    _isolate(folder)
+    Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=None)))  # It logs each retry.
+
+    def say(text):
+        print(f"{time.monotonic() - began:4.0f} s  {text}", file=sys.stderr, flush=True)
+
+    say(f"seed {options.seed}; the servers' data and logs are in {folder}")
+    workers, webs = (2, 1) if options.short else (3, 2)
+    with Deployment(folder, options.seed, workers, webs) as deployment:
+        deployment.start()
+        report = asyncio.run(
+            run(
+                deployment,
+                cases=options.cases or (24 if options.short else 220),
+                deck=SHORT_DECK if options.short else FULL_DECK,
+                rounds=options.rounds or (1 if options.short else 3),
+                seed=options.seed,
+                patience=options.patience,
+                say=say,
+            )
+        )
+    _print(report)
+    say("passed" if report.ok else f"FAILED; see {folder}")
+    if report.ok and not options.keep:
+        shutil.rmtree(folder)
+    return 0 if report.ok else 1
+
+
+def _options():
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
+    parser.add_argument("--short", action="store_true", help="24 cases and 7 faults, for CI")
+    parser.add_argument("--cases", type=int, help="concurrent interviews (220)")
+    parser.add_argument("--rounds", type=int, help="how often each kind of fault strikes (3)")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--patience", type=float, default=300, help="seconds after the last fault to finish (300)"
+    )
+    parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
+    return parser.parse_args()
+
+
+def _isolate(folder):
+    """Nothing in the run can reach the developer's home, accounts or deployments."""
+    prefixes = ("ONRECORD_", "TEMPORAL_", "AWS_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_")
+    for name in [name for name in os.environ if name.upper().startswith(prefixes)]:
+        del os.environ[name]
+    os.environ.update(
+        ONRECORD_HOME=str(folder / "home"),
+        TEMPORAL_CONFIG_FILE=os.devnull,
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AWS_EC2_METADATA_DISABLED="true",
+    )
+
+
+def _print(report):
+    for heading, counts in report.counts.items():
+        print(f"\n{heading}")
+        for name, count in counts.items():
+            print(f"{count:8,}  {name}")
+    print("\nCheck       Violations  Planted fault")
+    for name, found in report.violations.items():
+        print(f"{name:12}{len(found):10}  {'caught' if report.caught[name] else 'MISSED'}")
+    for name, found in report.violations.items():
+        for each in found[:_SHOWN]:
+            print(f"{name}: {each}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
