@@ -153,3 +153,15 @@ async def test_a_large_document_is_shown_around_its_quotes_and_in_pages(web, cli
     pages = [await http.get(path, params={"at": at}) for at in range(0, len(text), 50_000)]
     assert "".join(Html(p.text).css_first("article .words").text() for p in pages) == text
     assert any("/evidence/" in each.action for each in (await client.access_log(case=case)).items)
+
+
+async def test_a_long_case_is_shown_a_window_at_a_time(web, client, monkeypatch):
+    monkeypatch.setattr("onrecord.web.pages.case_page.TURNS", 2)
+    case = (await client.start(rubric())).case
+    for _ in range(3):
+        await client.skip(case)
+    http = await web.browser("auditor")
+    latest = Html((await http.get(f"/cases/{case}")).text)
+    earlier = Html((await http.get(latest.css_first("#grid .button").attributes["href"])).text)
+    columns = [[a.text() for a in page.css(".grid thead a")] for page in (earlier, latest)]
+    assert columns == [["d1", "d2"], ["d3", "d4"]]
