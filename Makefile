@@ -7,7 +7,7 @@ PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(NEW_ENOUGH) 2>/dev/null && ec
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-long lint down install
+.PHONY: run test test-long chaos chaos-short bench lint down install
 
 run: .venv/.installed
 	$(BIN)/onrecord interview career-profile --evidence examples/resume.md
@@ -17,6 +17,19 @@ test: .venv/.installed-dev
 
 test-long: .venv/.installed-dev
 	$(BIN)/pytest -m long
+
+chaos: .venv/.installed-dev
+	$(BIN)/python -m tests.chaos
+
+chaos-short: .venv/.installed-dev
+	$(BIN)/python -m tests.chaos --short
+
+bench: .venv/.installed-dev
+	$(INSTALL) -e '.[bench]'
+	LANGSMITH_TRACING=false $(BIN)/python -m benchmarks.turns
+	$(BIN)/python -m benchmarks.sharing
+	$(BIN)/python -m benchmarks.waiting
+	$(BIN)/python -m benchmarks.catalog
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

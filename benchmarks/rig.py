@@ -6,7 +6,8 @@ Run as a module, this is one such worker. It also serves the floor, on a task qu
 import asyncio
 import os
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from subprocess import Popen
@@ -54,6 +55,12 @@ def deployment() -> Iterator[Settings]:
 
 def worker(settings: Settings, model_seconds: float = 0) -> AbstractContextManager[Popen[bytes]]:
     return worker_process(settings, ("-m", "benchmarks.rig"), MODEL_SECONDS=str(model_seconds))
+
+
+async def timed(work: Callable[[], Awaitable[object]]) -> float:
+    began = time.perf_counter()
+    await work()
+    return time.perf_counter() - began
 
 
 async def _serve() -> None:

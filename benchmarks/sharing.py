@@ -9,9 +9,11 @@ from contextlib import ExitStack
 from statistics import median
 
 from temporalio.api.enums.v1 import EventType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
 from benchmarks import rig
-from benchmarks.turns import timed
+from benchmarks.rig import timed
 from onrecord import Client, Settings, Text
 from onrecord.workflows.effects import HEARTBEAT_TIMEOUT
 from tests.support.cases import own_queue, rubric
@@ -22,9 +24,6 @@ SCREEN = rubric(*"abcdef", decision={"pass": 0.7, "reject": 0.4})
 
 
 async def pollers(client: Client, count: int) -> None:
-    from temporalio.api.taskqueue.v1 import TaskQueue
-    from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
-
     temporal, queue = await client._temporal(), TaskQueue(name=client.settings.task_queue)
     request = DescribeTaskQueueRequest(namespace=temporal.namespace, task_queue=queue)
     while len((await temporal.workflow_service.describe_task_queue(request)).pollers) < count:

@@ -9,7 +9,6 @@ import asyncio
 import operator
 import secrets
 import sys
-import time
 from collections.abc import Awaitable, Callable
 from statistics import median
 from typing import Annotated, TypedDict
@@ -20,6 +19,7 @@ from langgraph.types import Command, interrupt
 from temporalio.api.enums.v1 import EventType
 
 from benchmarks import floor, rig
+from benchmarks.rig import timed
 from onrecord import Client
 
 Turn = Callable[[], Awaitable[object]]
@@ -76,12 +76,6 @@ def langgraph(saver: AsyncSqliteSaver, put: Callable[[str], Awaitable[None]] | N
         return lambda: graph.ainvoke(Command(resume=rig.ANSWER), thread, durability="sync")
 
     return begin
-
-
-async def timed(turn: Turn) -> float:
-    began = time.perf_counter()
-    await turn()
-    return time.perf_counter() - began
 
 
 async def latency(sides: dict[str, Side]) -> None:

@@ -198,13 +198,16 @@ class Reader:
             return False
         if not self._replies(unit) and max(map(self._rank, unit)) < _ON_TOPIC:
             return False
+        shared = set(stems(words)) & set(stems(self._claims.statement))
+        # A tool that was called about something else has to name this to count against it.
+        if unit[0].passage.kind == "tool_result" and not self._replies(unit) and len(shared) < 2:
+            return False
         if (odds := self._odds(words, self._claims.statement)) > _RELATED:
             return False
         against = self._odds(words, self._claims.opposite)
         if against > _ENTAILED:
             return True
         # The model balks at small gaps, as from "keys" to "encryption keys", in both directions.
-        shared = set(stems(words)) & set(stems(self._claims.statement))
         return bool(shared and cues.NEGATION.search(words)) and odds < -6.5 and against - odds > 3.5
 
     def _met(self, unit: Unit, reason: str) -> Finding:

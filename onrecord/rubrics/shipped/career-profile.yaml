@@ -67,7 +67,7 @@ variants:
           4: The person led a specific project from its start to its delivery.
         bar: 3
       - id: outcome
-        text: The person reports a concrete improvement, such as a saving, an increase or a reduction.
+        text: The person reports a result that was achieved, such as a saving, an increase or a reduction.
         question: What changed as a result of your work?
         weight: 3
         levels:

@@ -24,7 +24,7 @@ fallback: {assessment: escalate, selection: escalate, gaps: escalate}
 
 criteria:
   - id: impact
-    text: Requests to the service are failing or slow.
+    text: Some requests to the service are failing or timing out.
     question: What are users of the service seeing right now?
     weight: 4
     actions:
