@@ -59,7 +59,7 @@ async def visit(browser):
     yield open_page
     for context in contexts:
         await context.close()
-    assert errors == []
+    assert not errors, errors
 
 
 async def assert_accessible(page):
@@ -67,6 +67,6 @@ async def assert_accessible(page):
     await page.wait_for_load_state()
     violations = (await Axe().run(page)).response["violations"]
     serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
+    assert not serious, [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious]
     width = await page.evaluate("document.documentElement.scrollWidth")
-    assert width <= page.viewport_size["width"]
+    assert width <= page.viewport_size["width"], f"{page.url} is {width} pixels wide"

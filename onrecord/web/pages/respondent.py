@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client import Client
+from onrecord.client.inputs import Input
 from onrecord.errors import (
     ClosedError,
     InputError,
@@ -186,7 +187,7 @@ async def add_documents(visit: TheVisit, files: Files = None, address: Field = "
     seen = await visit.interview()
     if seen.stage == "closed":  # `add` would start a linked case, which is for staff to decide.
         return visit.page("closed", seen, 409, problem="It had ended, so that was not added.")
-    given = [*await forms.uploads(files), *forms.addresses(address)]
+    given: list[Input] = [*await forms.uploads(files), *forms.addresses(address)]
     if not given:
         return visit.go("question")
     try:
