@@ -98,7 +98,7 @@ class Publishing(Opening):
         # A version that drops the baseline's model hands every case to the deployment's.
         own = new.model or (self.settings.model if old and old.model else None)
         report = await compare(
-            await asyncio.to_thread(lineage.closed_cases, new.name, limit),
+            [row.case for row in await asyncio.to_thread(lineage.closed_cases, new.name, limit)],
             self._read,
             Entrant(old.number, Harness(rubric=old.rubric, model=old.model)) if old else None,
             Entrant(new.number, Harness(rubric=new.rubric, model=own, prompt=prompt, tools=tools)),

@@ -60,13 +60,12 @@ async def compare(
     async def one(case: str, baseline: Entrant) -> _Pair | Omission | None:
         try:
             scenario = await asyncio.to_thread(scenario_of, await read(case))
-            if scenario.record.state.terms.rehearsal:
-                return None
-            return await _pair(scenario, baseline.harness, candidate.harness, changes, models)
         except (ErasedError, NotFoundError):
             return None
         except DamagedError:
             return "damaged"
+        try:
+            return await _pair(scenario, baseline.harness, candidate.harness, changes, models)
         except Unavailable:
             return "model_failed" if models.error else "call_cap"
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog import versions
 from onrecord.catalog.catalog import Catalog
+from onrecord.catalog.rows import CaseRow
 from onrecord.catalog.versions import Candidate, Promotion, Version
 from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
@@ -99,16 +100,19 @@ class Lineage:
         """
         if source := shipped_source(name):
             return source
-        rows = self.catalog.index.cases(rubric=name, status="closed", limit=_RECENT).items
-        for row in sorted(rows, key=lambda row: row.digest == unlike):
+        for row in sorted(self.closed_cases(name, _RECENT), key=lambda row: row.digest == unlike):
             with suppress(DamagedError, ErasedError, NotFoundError):
-                if not (terms := self.casebook.read(row.case).state.terms).rehearsal:
-                    return dump_rubric(terms.rubric)
+                return dump_rubric(self.casebook.read(row.case).state.rubric)
         return None
 
-    def closed_cases(self, name: str, limit: int) -> list[str]:
-        page = self.catalog.index.cases(rubric=name, status="closed", limit=limit)
-        return [row.case for row in page.items]
+    def closed_cases(self, name: str, limit: int) -> list[CaseRow]:
+        """The latest, without rehearsals."""
+        rows, cursor, size = list[CaseRow](), None, max(limit, _RECENT)
+        while True:
+            page = self.catalog.index.cases(rubric=name, status="closed", limit=size, cursor=cursor)
+            rows += (row for row in page.items if not row.rehearsal)
+            if len(rows) >= limit or (cursor := page.cursor) is None:
+                return rows[:limit]
 
     def promoted_models(self, name: str) -> set[str]:
         stored = self.catalog.versions
@@ -132,11 +136,13 @@ class Lineage:
         says that cases were left out gives way to a later run that covers as many.
         """
         stored = self.catalog.versions.comparisons(version.name, version.number)
-        has_cases = bool(self.closed_cases(version.name, 1))
+        rows = self.closed_cases(version.name, _RECENT)
         valid = [
             each
             for each in map(comparison_of, stored)
-            if self._is_present(each) and (each.cases or each.omitted or not has_cases)
+            if self._is_present(each)
+            # Having compared nothing is good only while there is nothing new to compare.
+            and (each.cases or each.omitted or all(row.updated_at < each.at for row in rows))
         ]
         covered = 0
         for each in valid:
@@ -188,7 +194,7 @@ class Lineage:
         used = {each.digest for each in self.catalog.index.rubrics() if each.rubric == name}
         if source := shipped_source(name):
             used.add(parse_rubric(source).sha256())
-        return baseline.digest in used if baseline else not self.closed_cases(name, 1)
+        return baseline is None or baseline.digest in used
 
 
 def comparison_of(stored: versions.Comparison) -> Comparison:

@@ -10,8 +10,9 @@ from onrecord.assessors.base import Assessor, ModelError
 from onrecord.errors import InputError
 from onrecord.evals.offline import with_retries
 from onrecord.gate.changes import Harness
-from onrecord.gate.scenarios import Scenario
+from onrecord.gate.scenarios import Judged, Scenario, request_key
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
+from onrecord.policy.validation import unassessed, validate
 from onrecord.policy.verdicts import Reply, Usage
 
 T = TypeVar("T", Reply, Pick)
@@ -32,7 +33,6 @@ class Models:
     """The models that this rubric's versions have named while they were live."""
     max_calls: int = 0
     spent: Usage = field(default_factory=Usage)
-    capped: bool = False
     error: ModelError | None = None
     """Why no further call is made. An outage today says nothing about either side."""
     _assessors: dict[str, Assessor] = field(default_factory=dict)
@@ -42,41 +42,16 @@ class Models:
         own = scenario.record.state.terms.model
         return harness.model or (self.default if own in self.published else own)
 
-    def setup(self, model: str, prompt: str | None, scenario: Scenario) -> Setup:
-        """As recorded where possible, so that this process's settings do not pass for a change."""
-        setup = scenario.setups.get(model) or self.assessor(model).setup()
-        if prompt is None or prompt == setup.prompt:
-            return setup
-        known = [self.assessor(model).setup().prompt]
-        if model.partition(":")[0] != "local":
-            known = sorted(
-                each.name for each in (files("onrecord.assessors") / "prompts").iterdir()
-            )
-        if prompt not in known:
-            raise InputError(f"{model} has no prompt {prompt[:50]!r}; it has {', '.join(known)}")
-        return setup.model_copy(update={"prompt": prompt})
-
     def assessor(self, model: str) -> Assessor:
         if model not in self._assessors:
             self._assessors[model] = self.assessor_for(model)
         return self._assessors[model]
 
-    async def assess(
-        self, model: str, request: Request, attempts: int
-    ) -> tuple[Reply | ModelError, int]:
-        return await self._call(partial(self.assessor(model).assess, request), attempts)
-
-    async def select(self, model: str, ballot: Ballot) -> Pick | ModelError:
-        return (await self._call(partial(self.assessor(model).select, ballot), 1))[0]
-
-    async def _call(
+    async def call(
         self, call: Callable[[], Awaitable[T]], attempts: int
     ) -> tuple[T | ModelError, int]:
         async def counted() -> T:
-            if self.error:
-                raise Unavailable
-            if self.spent.calls >= self.max_calls:
-                self.capped = True
+            if self.error or self.spent.calls >= self.max_calls:
                 raise Unavailable
             self.spent += Usage(calls=1)
             output = await call()
@@ -89,3 +64,68 @@ class Models:
             self.error = self.error or output
             raise Unavailable
         return output, calls
+
+
+@dataclass
+class Recall:
+    """One model in one replay. The real assessor is not even made unless it is needed.
+
+    What the model says joins the scenario, so no request is judged twice in one comparison.
+    """
+
+    models: Models
+    scenario: Scenario
+    model: str
+    prompt: str | None
+    may_call: bool
+    reused: int = 0
+
+    def setup(self) -> Setup:
+        """As recorded where possible, so that this process's settings do not pass for a change."""
+        model, prompt = self.model, self.prompt
+        setup = self.scenario.setups.get(model) or self.models.assessor(model).setup()
+        if prompt is None or prompt == setup.prompt:
+            return setup
+        if model.partition(":")[0] == "local":
+            known = [self.models.assessor(model).setup().prompt]
+        else:
+            known = sorted(
+                each.name for each in (files("onrecord.assessors") / "prompts").iterdir()
+            )
+        if prompt not in known:
+            raise InputError(f"{model} has no prompt {prompt[:50]!r}; it has {', '.join(known)}")
+        return setup.model_copy(update={"prompt": prompt})
+
+    async def assess(self, request: Request) -> Reply:
+        return await self.models.assessor(self.model).assess(request)
+
+    async def judge(self, request: Request, attempts: int) -> Judged:
+        """Verdicts and not a reply, because they are what a record holds."""
+        ids = [each.id for each in request.criteria]
+        if not attempts:
+            return unassessed(ids, "budget"), Usage()
+        known, key = self.scenario.verdicts, request_key(request)
+        if self._lacks(key, known):
+            reply, calls = await self.models.call(partial(self.assess, request), attempts)
+            if isinstance(reply, ModelError):
+                known[key] = unassessed(ids, reply.failure), Usage(calls=calls)
+            else:
+                usage = reply.usage.model_copy(update={"calls": calls})
+                known[key] = validate(request, reply), usage
+        return known[key]
+
+    async def select(self, ballot: Ballot) -> Pick:
+        known, key = self.scenario.picks, ballot.sha256()
+        if self._lacks(key, known):
+            select = partial(self.models.assessor(self.model).select, ballot)
+            pick, _ = await self.models.call(select, 1)
+            known[key] = pick.failure if isinstance(pick, ModelError) else pick
+        if isinstance(found := known[key], Pick):
+            return found
+        raise ModelError(found, "the selector failed")
+
+    def _lacks(self, key: str, known: Collection[str]) -> bool:
+        if key not in known and not self.may_call:
+            raise Unavailable
+        self.reused += key in known
+        return key not in known

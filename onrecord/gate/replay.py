@@ -6,32 +6,27 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from onrecord.assessors.base import ModelError
 from onrecord.cases import snapshotting
 from onrecord.cases.case_record import CaseRecord
 from onrecord.evals.offline import OfflineCase
 from onrecord.gate.changes import Harness
-from onrecord.gate.models import Models, Unavailable
+from onrecord.gate.models import Models, Recall
 from onrecord.gate.report import Unknown
 from onrecord.gate.scenarios import (
     OPERATOR,
     Arrival,
-    Judged,
     Scenario,
     action_key,
     is_request,
-    request_key,
     waiting_for,
 )
-from onrecord.policy import events, messages, steps
+from onrecord.policy import events, messages
 from onrecord.policy.admission import may_approve
 from onrecord.policy.evidence import Submission
 from onrecord.policy.receipts import Option
-from onrecord.policy.requests import Ballot, Pick, Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.validation import unassessed, validate
 from onrecord.policy.verdicts import Usage
 
 _UNSURVEYED = ToolInfo(fingerprint="unknown", irreversible=False)
@@ -54,10 +49,7 @@ class _NoResult(Exception):
 async def replay(
     scenario: Scenario, harness: Harness, models: Models, *, calls: bool = True
 ) -> Replayed:
-    """Raises `Unavailable` if a model is needed and cannot, or may not, be called.
-
-    New verdicts join the scenario's, so no request is ever judged twice in one comparison.
-    """
+    """Raises `Unavailable` if a model is needed and cannot, or may not, be called."""
     return await _Replay(scenario, harness, models, calls).play()
 
 
@@ -74,18 +66,20 @@ class _Replay(OfflineCase):
                 "policy": events.POLICY_VERSION,
             }
         )
+        self._model = Recall(models, scenario, model, harness.prompt, calls)
+        self._picker = Recall(models, scenario, terms.selector or model, harness.prompt, calls)
         super().__init__(
             terms,
-            models.assessor(model),
+            self._model,
+            selector=self._picker,
             tools=_tools(scenario, harness),
             results=self._result,
             fetch=scenario.record.fetch,
             now=then.opened_at,
         )
-        self._scenario, self._prompt = scenario, harness.prompt
-        self._models, self._calls = models, calls
+        self._scenario = scenario
         self._left = dict(enumerate(scenario.arrivals))
-        self._last, self._answers, self._reused = -1, 0, 0
+        self._last, self._answers = -1, 0
         self._last_message = self._last_request = self.now
         self._since, self._requested = Counter(["opened"]), Counter[str]()
         self._evidence: dict[str, str] = {}
@@ -99,7 +93,8 @@ class _Replay(OfflineCase):
             unknown = None if self.state.closure else self._unknown()
         except _NoResult:
             unknown = self._unknown()
-        return Replayed(self.record, self.state.terms.model, unknown, self._reused)
+        reused = self._model.reused + self._picker.reused
+        return Replayed(self.record, self.state.terms.model, unknown, reused)
 
     # People
 
@@ -222,7 +217,7 @@ class _Replay(OfflineCase):
         return result.items
 
     async def _assess(self, plan: Plan) -> None:
-        setup = self._models.setup(self.state.terms.model, self._prompt, self._scenario)
+        setup = self._model.setup()
         snapshot = await asyncio.to_thread(snapshotting.snapshot, self.record, plan, setup)
         self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
         verdicts, usage = (
@@ -230,44 +225,11 @@ class _Replay(OfflineCase):
             Usage(),
         )
         for call in range(len(plan.calls)):
-            found, used = await self._judge(self.record.request(snapshot, call), plan)
+            found, used = await self._model.judge(
+                self.record.request(snapshot, call), plan.attempts
+            )
             verdicts, usage = verdicts | found, usage + used
         self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
-
-    async def _judge(self, request: Request, plan: Plan) -> Judged:
-        ids = [each.id for each in request.criteria]
-        if not plan.attempts:
-            return unassessed(ids, "budget"), Usage()
-        known, key = self._scenario.verdicts, request_key(request)
-        if key in known:
-            self._reused += 1
-            return known[key]
-        if not self._calls:
-            raise Unavailable
-        reply, calls = await self._models.assess(self.state.terms.model, request, plan.attempts)
-        if isinstance(reply, ModelError):
-            known[key] = unassessed(ids, reply.failure), Usage(calls=calls)
-        else:
-            verdicts = validate(request, reply, self.record.contents(plan))
-            known[key] = verdicts, reply.usage.model_copy(update={"calls": calls})
-        return known[key]
-
-    async def _select(self, step: steps.Select) -> None:
-        terms, known = self.state.terms, self._scenario.picks
-        model = terms.selector or terms.model
-        ballot = Ballot(setup=self._models.setup(model, self._prompt, self._scenario), **dict(step))
-        self._note(events.Balloted(at=self.now, ballot=ballot))
-        if (key := ballot.sha256()) in known:
-            self._reused += 1
-        elif not self._calls:
-            raise Unavailable
-        else:
-            output = await self._models.select(model, ballot)
-            failed = isinstance(output, ModelError)
-            pick = Pick() if isinstance(output, ModelError) else output
-            pick = pick.model_copy(update={"usage": pick.usage.model_copy(update={"calls": 1})})
-            known[key] = events.Picked(at=self.now, pick=pick, failure="budget" if failed else None)
-        self._note(known[key].model_copy(update={"at": self.now}))
 
 
 def _tools(scenario: Scenario, harness: Harness) -> dict[str, ToolInfo]:

@@ -16,11 +16,11 @@ from onrecord.policy.amendments import Rated
 from onrecord.policy.decide import decide
 from onrecord.policy.evidence import Blob, Submission
 from onrecord.policy.receipts import Decision, Option
-from onrecord.policy.requests import Request, Setup
+from onrecord.policy.requests import Pick, Request, Setup
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Wait
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Usage, Verdict
+from onrecord.policy.verdicts import Failure, Usage, Verdict
 from onrecord.rubrics.schema import State
 
 OPERATOR = "operator"
@@ -74,7 +74,7 @@ class Scenario:
     """By the digest of the tool call."""
     verdicts: dict[str, Judged] = field(default_factory=dict)
     """By `request_key`."""
-    picks: dict[str, events.Picked] = field(default_factory=dict)
+    picks: dict[str, Pick | Failure] = field(default_factory=dict)
     """By the digest of the ballot."""
     setups: dict[str, Setup] = field(default_factory=dict)
     """By the model's name."""
@@ -186,7 +186,7 @@ def _note_models_and_tools(scenario: Scenario, earlier: Moment, moment: Moment) 
                 scenario.verdicts[key] = verdicts, _share(assessed.usage, call, len(calls))
         case events.Balloted(ballot=ballot), events.Picked() as picked:
             scenario.setups[state.terms.selector or state.terms.model] = ballot.setup
-            scenario.picks[ballot.sha256()] = picked
+            scenario.picks[ballot.sha256()] = picked.failure or picked.pick
         case _, events.Surveyed(tools=tools):
             scenario.tools, scenario.surveyed = scenario.tools | tools, True
         case _, events.Observed(result="succeeded" | "failed") as observed:

@@ -146,7 +146,7 @@ def _standing(standing: Standing) -> str:
 
 
 def _bounds(bounds: tuple[float, float]) -> str:
-    return f"{_percent(bounds[0])} to {_percent(bounds[1])}"
+    return " to ".join(dict.fromkeys(map(_percent, bounds)))
 
 
 def _percent(share: float | None) -> str:

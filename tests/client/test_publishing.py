@@ -138,7 +138,7 @@ async def test_erased_cases_and_second_opinions_are_no_scenarios(client, name, f
     await client.rejudge(kept.case)
     await client.erase(gone.case, by="Ana")
     await closed(client, name, 2)
-    compared = await client.gate(file(reject=0.6), by="Ana")
+    compared = await client.gate(file(reject=0.6), by="Ana", limit=1)
     assert ([flip.case for flip in compared.flips], compared.omitted) == ([kept.case], {})
 
 
@@ -179,3 +179,13 @@ async def test_trying_a_rubric_stores_nothing(client, name):
     case = await client.try_rubric(parse_rubric(screening(name)), "order: A-17")
     assert (case.criteria["order"].state, case.question.text) == ("sufficient", "Which item?")
     assert (await client.cases(rubric=name)).items == ()
+
+
+async def test_a_comparison_of_no_cases_lapses_once_one_closes(client, name, file):
+    await client.propose(screening(name), by="Ana")
+    await client.promote(name, 1, by="Ana")
+    assert (await client.gate(file(reject=0.6), by="Ana")).cases == 0
+    await client.screen(name, HALF)
+    await closed(client, name, 1)
+    with pytest.raises(RefusedError, match="has not been compared"):
+        await client.promote(name, 2, by="Sam")

@@ -110,7 +110,7 @@ async def _page(
         await asyncio.to_thread(lineage.deciding, version),
     )
     own = [each for each in stored.comparisons if each.candidate.version == version.number]
-    shown = deciding
+    shown = deciding or next(iter(own), None)
     if comparison is not None and not (shown := next((c for c in own if c.id == comparison), None)):
         raise NotFoundError(f"version {version.number} has no comparison {comparison}")
     against = shown.baseline.version if shown and shown.baseline else None

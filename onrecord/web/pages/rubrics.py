@@ -61,7 +61,7 @@ async def read_page(
     problem: str | None = None,
 ) -> Response:
     shown = await asyncio.to_thread(find, site, name, version)
-    is_stored = shown.version or await asyncio.to_thread(site.catalog.versions.list, name)
+    is_stored = await asyncio.to_thread(site.catalog.versions.list, name)
     return render(
         request,
         "rubrics/read.html",
