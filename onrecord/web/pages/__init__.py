@@ -10,9 +10,15 @@ from onrecord.web.pages import (
     dashboard,
     evidence,
     inviting,
+    judging,
     keeping,
     respondent,
+    rubric_editor,
+    rubric_gate,
+    rubrics,
+    score_history,
     steering,
+    streams,
 )
 from onrecord.web.pages.rendering import render
 
@@ -27,6 +33,12 @@ routers: list[APIRouter] = [
     keeping.router,
     approvals.router,
     dashboard.router,
+    rubrics.router,
+    rubric_editor.router,
+    rubric_gate.router,
+    judging.router,
+    score_history.router,
+    streams.router,
     access_log.router,
 ]
 

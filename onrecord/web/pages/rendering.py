@@ -23,6 +23,8 @@ NAVIGATION = (
     Entry("Cases", "/cases", "inspect"),
     Entry("Approvals", "/approvals", "inspect"),
     Entry("Dashboard", "/dashboard", "inspect"),
+    Entry("Rubrics", "/rubrics", "inspect"),
+    Entry("Judging", "/judgements", "inspect"),
     Entry("Access log", "/access-log", "audit"),
 )
 
