@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onrecord.errors import OnrecordError
-from onrecord.web import failures, headers, limits
+from onrecord.web import failures, headers, limits, tracing
 from onrecord.web.access import SAFE_METHODS, Rule
 from onrecord.web.site import Site, address_of, template_of
 
@@ -30,7 +30,14 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request, began, status = Request(scope), time.perf_counter(), 0
+        request = Request(scope)
+        if scope["path"] in _PROBES or scope["path"].startswith("/static/"):
+            return await self._answer(request, receive, send)
+        with tracing.request_span(request.headers):
+            return await self._answer(request, receive, send)
+
+    async def _answer(self, request: Request, receive: Receive, send: Send) -> None:
+        scope, began, status = request.scope, time.perf_counter(), 0
 
         async def protect(message: Message) -> None:
             nonlocal status
@@ -60,7 +67,6 @@ class Gate:
                 await failures.respond(request, error)(scope, receive, protect)
         finally:
             self._note(request, status, time.perf_counter() - began)
-        return None
 
     async def _screen(self, request: Request) -> None:
         site, path = self._site, request.scope["path"]
@@ -117,4 +123,7 @@ class Gate:
         route = template_of(request)
         method = self._site.metrics.count(request.method, route, status, seconds)
         level = logging.DEBUG if route in (*_PROBES, "/static") and status < 500 else logging.INFO
-        logger.log(level, "%s %s %d %.0f ms", method, route, status, seconds * 1000)
+        fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}
+        told = (method, route, status, seconds * 1000)
+        logger.log(level, "%s %s %d %.0f ms", *told, extra={"fields": fields})
+        tracing.describe(method, route, status)

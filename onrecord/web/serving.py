@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,8 @@ from onrecord.settings import Settings
 from onrecord.web.app import create_app
 from onrecord.web.site import Site
 from onrecord.workers import stack
+from onrecord.workers.lifetime import once_available, stop_signal
+from onrecord.workers.logs import start_logging
 
 SHUTDOWN_SECONDS = 20
 
@@ -44,21 +45,26 @@ class Server(uvicorn.Server):
         """Uvicorn's own raises the signal again at the end, so a clean stop would look a crash."""
         yield
 
+    def stop(self) -> None:
+        self.should_exit = True
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._site.closing.set()
         await super().shutdown(sockets)
 
 
 async def run_server(given: Settings, host: str, port: int) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("onrecord").setLevel(logging.INFO)
+    start_logging(given.log_format)
     with listen(host, port) as listening:
         settings = await asyncio.to_thread(stack.ensure, given)
         url = given.web_url or _own_url(host, listening.getsockname()[1])
-        async with await Client.connect(settings.model_copy(update={"web_url": url})) as client:
-            server, loop = Server(create_app(client)), asyncio.get_running_loop()
-            for number in (signal.SIGINT, signal.SIGTERM):
-                loop.add_signal_handler(number, server.handle_exit, number, None)
+        settings, stopping = settings.model_copy(update={"web_url": url}), stop_signal()
+        if not (client := await once_available(lambda: Client.connect(settings), stopping)):
+            return
+        async with client:
+            server = Server(create_app(client))
+            stopped = asyncio.create_task(stopping.wait())
+            stopped.add_done_callback(lambda _: server.stop())
             logger.info("serving %s; `onrecord sign-in` prints a link to sign in with", url)
             await server.serve([listening])
 

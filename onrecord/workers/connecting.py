@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 
 from temporalio.client import Client, Interceptor
+from temporalio.converter import DataConverter
 from temporalio.envconfig import ClientConfig, ClientConnectConfig
 
 from onrecord.errors import SettingsError, UnavailableError
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workers import traces
 from onrecord.workers.codec import data_converter
 
 
 async def connect(
     settings: Settings, records: Records, interceptors: Sequence[Interceptor] = ()
+) -> Client:
+    return await dial(settings, data_converter(records), [*traces.interceptors(), *interceptors])
+
+
+async def dial(
+    settings: Settings, converter: DataConverter, interceptors: Sequence[Interceptor] = ()
 ) -> Client:
     """An address in our settings means a plain connection to exactly that server.
 
@@ -30,9 +38,12 @@ async def connect(
     if not (address := options.get("target_host")):
         raise SettingsError("A bucket is set, but no Temporal server. Set TEMPORAL_ADDRESS too.")
     try:
-        return await Client.connect(
-            **options, data_converter=data_converter(records), interceptors=interceptors
-        )
+        return await Client.connect(**options, data_converter=converter, interceptors=interceptors)
+    except ValueError as error:
+        raise SettingsError(
+            f"Temporal at {address} cannot be used ({error}). Its address is HOST:PORT, and a "
+            "client certificate needs its key."
+        ) from None
     except RuntimeError as error:
         raise UnavailableError(
             f"Temporal at {address} cannot be reached ({error}). Run `onrecord doctor`."

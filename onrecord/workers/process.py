@@ -2,24 +2,84 @@
 
 import asyncio
 import logging
-import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from functools import lru_cache
 
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.runtime import Runtime
+from temporalio.service import RPCError
+
+from onrecord.assessors.base import Assessor
+from onrecord.assessors.models import assessor_for
+from onrecord.errors import UnavailableError
 from onrecord.record.records import Records
 from onrecord.settings import Settings
 from onrecord.workers.connecting import connect
+from onrecord.workers.health import serve_health
 from onrecord.workers.hosting import Host
+from onrecord.workers.lifetime import once_available, stop_signal
+from onrecord.workers.logs import start_logging
+from onrecord.workers.metrics import MeteredAssessor, SealTimer, prometheus
 
 logger = logging.getLogger(__name__)
 
 
-async def run_worker(settings: Settings) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("onrecord").setLevel(logging.INFO)
-    stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+async def run_worker(
+    settings: Settings,
+    address: str = "127.0.0.1",
+    health_port: int | None = None,
+    metrics_port: int | None = None,
+) -> None:
+    with _listening(address, metrics_port, "--metrics-port"):
+        metrics = prometheus(address, metrics_port) if metrics_port else None
+        start_logging(settings.log_format, metrics)
+    stopping, working = stop_signal(), asyncio.Event()
+    with ExitStack() as closing:
+        if health_port:
+            with _listening(address, health_port, "--health-port"):
+                server = await serve_health(
+                    address, health_port, lambda: working.is_set() and not stopping.is_set()
+                )
+            closing.callback(server.close)
+        if not (opened := await once_available(lambda: _open(settings), stopping)):
+            return
+        host, client = opened
+        async with host.running(), host.worker(client):
+            logger.info("serving task queue %s", settings.task_queue)
+            working.set()
+            await stopping.wait()
+
+
+async def _open(settings: Settings) -> tuple[Host, Client]:
+    meter = Runtime.default().metric_meter
+
+    @lru_cache(16)
+    def assessors(model: str) -> Assessor:
+        return MeteredAssessor(assessor_for(model, settings), model, meter)
+
     records = await asyncio.to_thread(Records.open, settings)
-    host = Host(settings, records)
-    async with host.running(), host.worker(await connect(settings, records)):
-        logger.info("serving task queue %s", settings.task_queue)
-        await stopping.wait()
+    client = await connect(settings, records, [SealTimer(meter)])
+    try:
+        await client.workflow_service.describe_namespace(
+            DescribeNamespaceRequest(namespace=client.namespace), timeout=timedelta(seconds=10)
+        )
+    except RPCError as error:
+        raise UnavailableError(
+            f'Temporal\'s namespace "{client.namespace}" cannot be used ({error}). '
+            "Run `onrecord doctor`."
+        ) from None
+    return await asyncio.to_thread(Host, settings, records, assessors=assessors), client
+
+
+@contextmanager
+def _listening(address: str, port: int | None, flag: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:  # The last two are the SDK's.
+        raise UnavailableError(
+            f"The worker cannot listen on {address}, port {port} ({error}). "
+            f"Check --host and {flag}."
+        ) from None
