@@ -1,0 +1,1 @@
+"""What `onrecord doctor` checks. Nothing here changes a deployment unless asked to fix it."""
