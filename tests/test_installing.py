@@ -1,0 +1,99 @@
+"""The main job, outside the checkout, from what is committed and with no development library."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import pytest
+
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
+
+ROOT = Path(__file__).parents[1]
+UV = shutil.which("uv", path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+RESUME = "Senior Engineer, Acme (a fictional company): worked on checkout reliability.\n"
+ANSWER = "I led the checkout rewrite myself, and failed payments fell from 4% to 1%."
+
+_IMPORT_ALL = """
+import importlib, pathlib, onrecord
+root = pathlib.Path(onrecord.__file__).parent
+for path in sorted(root.rglob("*.py")):
+    if path.stem != "__main__" and "migrations" not in path.parts:
+        parts = path.relative_to(root.parent).with_suffix("").parts
+        importlib.import_module(".".join(parts).removesuffix(".__init__"))
+print(root)
+"""
+
+
+def run(*command, cwd, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(
+        command, cwd=cwd, env=inherited | variables, capture_output=True, text=True
+    )
+    assert result.returncode == 0, f"{command}\n{result.stdout}\n{result.stderr}"
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    clone = tmp_path_factory.mktemp("committed")
+    run("git", "clone", "--quiet", ROOT, clone, cwd=clone)
+    return clone
+
+
+def install(source, constraints, folder):
+    if UV:
+        run(UV, "venv", "--python", sys.executable, "venv", cwd=folder)
+        pip = [UV, "pip", "install", "--system-certs", "--python", "venv/bin/python"]
+    else:
+        run(sys.executable, "-m", "venv", "venv", cwd=folder)
+        pip = [folder / "venv/bin/python", "-m", "pip", "install"]
+    run(*pip, "-c", constraints, source, cwd=folder)
+    return folder / "venv/bin"
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_main_job_runs_from_an_installed_copy(origin, committed, tmp_path):
+    source = f"git+{committed.as_uri()}"
+    if origin == "wheel":  # Built from the source distribution, so that is tested too.
+        run(sys.executable, "-m", "build", "--outdir", "dist", committed, cwd=tmp_path)
+        (source,) = (tmp_path / "dist").glob("*.whl")
+    programs = install(source, committed / "constraints.txt", tmp_path)
+
+    package = Path(run(programs / "python", "-c", _IMPORT_ALL, cwd=tmp_path).strip())
+    assert package.is_relative_to(tmp_path.resolve())
+    tracked = run("git", "ls-files", cwd=committed / "onrecord").splitlines()
+    assert [name for name in tracked if not (package / name).is_file()] == []
+
+    def onrecord(*arguments):
+        home = str(tmp_path / "home")
+        output = run(programs / "onrecord", *arguments, "--json", cwd=tmp_path, ONRECORD_HOME=home)
+        return json.loads(output)
+
+    (tmp_path / "resume.md").write_text(RESUME)
+    try:
+        case = onrecord("start", "career-profile", "--evidence", "resume.md", "--model", "local")
+        assert case["status"] == "waiting"
+        case = onrecord("answer", case["case"], ANSWER)
+        states = {each["state"] for each in case["criteria"].values()}
+        assert ("sufficient" in states, "unassessed" in states) == (True, False)
+        assert onrecord("verify", case["case"])["ok"]
+        assert "failed payments" in json.dumps(onrecord("explain", case["case"]))
+        assert {each["status"] for each in onrecord("doctor")["checks"].values()} == {"ok"}
+
+        stack = onrecord("up")
+        with httpx2.Client(base_url=stack["web_url"], trust_env=False, timeout=120) as browser:
+            assert browser.post(stack["sign_in_url"]).status_code == 303
+            page = browser.get(f"/cases/{case['case']}").raise_for_status().text
+            assert "failed payments" in page
+            assets = re.findall(r'"(/static/[^"]+)"', page)
+            assert {browser.get(each).status_code for each in assets} == {200}
+    finally:
+        stopped = onrecord("down")
+    assert not any(service["pid"] for service in stopped["services"].values())
