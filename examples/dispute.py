@@ -28,7 +28,7 @@ NOTES = [
     ),
     (
         "The candidate failed to produce a workable design.",
-        "The candidate compared two designs against the requirements, and explained the trade-offs.",
+        "The candidate compared two designs and explained their trade-offs.",
     ),
     (
         "The candidate guessed at fixes and never found the cause of the bug.",
