@@ -12,8 +12,9 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constrain
 run: .venv/.installed
 	$(BIN)/onrecord interview career-profile --evidence examples/resume.md
 
+# Three processes on two cores, because the tests spend much of their time waiting for servers.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 test-long: .venv/.installed-dev
 	$(BIN)/pytest -m long
