@@ -72,7 +72,13 @@ class TemporalChecks:
         request = service.RegisterNamespaceRequest(namespace=name)
         request.workflow_execution_retention_period.FromTimedelta(NEW_RETENTION)
         await self._client.workflow_service.register_namespace(request, timeout=_TIMEOUT)
-        await _spread(self._has_namespace)
+
+        async def known() -> bool:  # Describing it reads the database, and so proves nothing.
+            await self._client.count_workflows(rpc_timeout=_TIMEOUT)
+            await self._worker()
+            return True
+
+        await _spread(known)
         return ok(f'Created "{name}".', fixed=True)
 
     async def _retention(self) -> Finding:
@@ -143,7 +149,7 @@ class TemporalChecks:
         return True
 
     async def _types(self) -> Mapping[str, int]:
-        """Empty without an operator's rights, or while a new namespace is still unknown."""
+        """Empty without an operator's rights, which an application's credentials often lack."""
         request = operator.ListSearchAttributesRequest(namespace=self._client.namespace)
         with suppress(RPCError):
             operating = self._client.operator_service
@@ -158,7 +164,7 @@ class TemporalChecks:
             try:
                 await self._client.count_workflows(f'{name} = "?"', rpc_timeout=_TIMEOUT)
             except RPCError as error:
-                if error.status not in (RPCStatusCode.INVALID_ARGUMENT, RPCStatusCode.NOT_FOUND):
+                if error.status is not RPCStatusCode.INVALID_ARGUMENT:
                     raise
                 unusable.append(name)
         return unusable
