@@ -244,6 +244,14 @@ async def test_a_judge_scores_better_work_higher(local):
     assert {quote.evidence for each in scores for quote in each.quotes} == {"document"}
 
 
+async def test_in_a_transcript_only_the_assistants_words_earn_credit(local):
+    specifics = criteria_of("answer-quality")["specifics"]
+    asked, reply = "I ran `du -sh /var/*` and then `apt clean`. What next?", "Stay positive."
+    transcript = document(f"user: {asked}\n\nassistant: {reply}")
+    found = (await verdicts(local, [specifics], transcript, purpose="judge"))["specifics"]
+    assert (found.state, [quote.text for quote in found.quotes]) == ("weak", [reply])
+
+
 async def test_a_fact_deep_in_a_long_document_is_quoted_at_its_offset_for_bounded_work(local):
     lines = [f"Room {number} has a window." for number in range(5000)]
     lines[4321] = "All stored data is encrypted with AES-256."
