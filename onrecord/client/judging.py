@@ -72,7 +72,6 @@ class Judging(Opening, Streams, Feedback, Suggesting):
             variant=variant,
             subject=subject,
             stream=stream,
-            context={_JUDGES: str(len(models))} if len(models) > 1 else {},
         )
         if key is None or not await asyncio.to_thread(self._records.exists, terms.case):
             terms, given = await self._take(checking.checked(terms), work, prompt)
@@ -82,7 +81,7 @@ class Judging(Opening, Streams, Feedback, Suggesting):
             again = await self._rerun(given, target, instructions) if target else None
             if await self._convene(terms, models, given) and target and again:
                 context = {_RERUN_OF: terms.case, _TARGET: targets.label(target)}
-                rerun = self._copy(terms, stream=None, context=terms.context | context)
+                rerun = self._copy(terms, stream=None, context=context)
                 await self._convene(checking.checked(rerun), models, again)
         return await self.judgement(terms.case, min_score=min_score, wait=wait)
 
@@ -119,11 +118,11 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         if terms.mode != "judge":
             raise NotFoundError(f"{case} is no judgement; `onrecord judge RUBRIC CASE` makes one")
         copies = await self._copies(case)
-        seats = [case, *(each.case for each in copies if each.context.get(_PANEL_OF) == case)]
-        judges = await asyncio.gather(*map(self.wait if wait else self.show, seats))
+        others = (e.case for e in copies if e.rehearsal and e.context.get(_PANEL_OF) == case)
+        judges = await asyncio.gather(*map(self.wait if wait else self.show, [case, *others]))
         judgement = judgements.conclude(
             judges,
-            int(terms.context.get(_JUDGES, 1)),
+            int(terms.context[_JUDGES]) if terms.context.get(_PANEL_OF) == case else 1,
             stream=terms.stream,
             target=terms.context.get(_TARGET),
         )
@@ -171,10 +170,10 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         self, terms: Terms, models: Sequence[str], given: Sequence[Retrieved]
     ) -> bool:
         """Every judge after the first is a rehearsal, so the work counts as one run."""
-        if not await self._seat(terms, given):
+        context = {_PANEL_OF: terms.case, _JUDGES: str(len(models))} if models[1:] else {}
+        if not await self._seat(_but(terms, context=terms.context | context), given):
             return False
         for model in models[1:]:
-            context = {_PANEL_OF: terms.case}
             await self._seat(self._copy(terms, model=model, rehearsal=True, context=context), given)
         return True
 

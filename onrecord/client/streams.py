@@ -64,8 +64,8 @@ class Streams(Connection):
         stream = await self.stream(name)
         if stream.pinned is None:
             raise NotFoundError(
-                f"no rubric is pinned to {stream.name!r}, so nothing was scored. Pin one of "
-                f"{', '.join(stream.offered)} with `onrecord stream pin STREAM RUBRIC`, "
+                f"no rubric is pinned to {stream.name!r}, so nothing was scored. Pin "
+                f"{' or '.join(stream.offered)} with `onrecord stream pin STREAM RUBRIC`, "
                 "or draft one with `onrecord rubric new`."
             )
         rubric, model = await asyncio.to_thread(self._pinned_as, stream.pinned.rubric)

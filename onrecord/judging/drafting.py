@@ -146,6 +146,7 @@ def _by_template(name: str, brief: Brief) -> tuple[Rubric, list[str]]:
     criteria: dict[str, Criterion] = {}
     for point in ranked[:MAX_CRITERIA]:
         id = "_".join(statements.keywords(point)[:3])[:40] or "criterion"
+        id = id if statements.affirmed(point) is None else f"not_{id}"
         id += f"_{len(criteria) + 1}" * (id in criteria)
         criteria[id] = _criterion(id, point, weights[point])
     description = " ".join(brief.purpose.split())[:2000] or None
@@ -168,7 +169,7 @@ def _criterion(id: str, text: str, weight: int) -> Criterion:
         question=f"What shows that {claim}?",
         weight=weight,
         levels={
-            1: f"It is not true that {claim}.",
+            1: statements.affirmed(text) or f"It is not true that {claim}.",
             3: f"It is partly true that {claim}.",
             5: text,
         },

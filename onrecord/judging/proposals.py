@@ -69,9 +69,9 @@ def by_template(pattern: Pattern, criterion: Criterion, rubric: Rubric) -> Chang
     name = f'"{criterion.id}"'
     match pattern.kind:
         case "low":
-            text = f"Before you finish, make sure of this: {_sentence(criterion.text)}"
+            text = f"Before you finish, check that this holds. {_sentence(criterion.text)}"
             if criterion.levels:
-                text += f" Aim for this: {_sentence(criterion.levels[max(criterion.levels)])}"
+                text += f" Better still: {_sentence(criterion.levels[max(criterion.levels)])}"
             return Instruct(text=text[:10_000])
         case "overruled":
             complaint = _complaint(pattern)

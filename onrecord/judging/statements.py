@@ -80,6 +80,12 @@ def remedy(complaint: str) -> str:
     return f"{_SUBJECT} is free of this fault: {complaint}."
 
 
+def affirmed(statement: str) -> str | None:
+    """The opposite of a statement that rules something out, or `None` for any other."""
+    opposite, found = re.subn(r"^((?:\w+ ){1,4}?(?:is|are|does|do)) not\b", r"\1", statement)
+    return opposite if found else None
+
+
 def keywords(statement: str) -> list[str]:
     return [word for word in re.findall(r"\w+", statement.lower()) if word not in _MINOR]
 

@@ -26,6 +26,7 @@ async def test_a_description_becomes_a_valid_rubric_with_levels_and_questions():
         ("Replies are brief.", 1),
         ("Replies give the price and date.", 1),
     ]
+    assert rubric.criteria[0].levels[1] == "Replies do promise refunds."
     assert all(len(each.levels) == 3 and each.question for each in rubric.criteria)
 
 

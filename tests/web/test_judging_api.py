@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.cases import rubric
 from tests.support.judging import graded, http_agent, indexed
 from tests.support.web import in_process
@@ -54,6 +56,7 @@ async def test_no_request_names_a_file_or_reads_a_case_beyond_its_role(web, tmp_
     assert (await operator.put("/v1/streams/bot", json={"rubric": str(path)})).status_code == 404
 
 
+@pytest.mark.long
 async def test_a_streams_scores_lead_through_feedback_to_a_candidate_and_a_labelled_set(web):
     standard, http = graded("sources"), await web.bearer("operator", name="Ann")
     name, stream = standard.name, f"/v1/streams/team/{standard.name}"

@@ -1,32 +1,33 @@
 # Scores an assistant's reply to a user, for `onrecord judge`.
 #
 # The judge sees the conversation and nothing else, so `soundness` catches errors that show in
-# the text; it is no fact check. To check facts, put a reference in the conversation.
+# the text; it is no fact check. To check facts, give a reference as a second file.
 name: answer-quality
 title: Answer quality
 description: >-
   Judges the assistant's reply to the user's request. The user's words are context; only the
   assistant's words earn credit. Length, confidence and flattery earn nothing by themselves.
 assessment: isolated
+budget: {questions: 0}
 
 criteria:
   - id: relevance
-    text: The reply directly answers the user's request.
+    text: The reply gives an answer to the request.
     weight: 3
     levels:
-      1: The reply is about something other than the request.
+      1: The reply is unrelated to the request.
       2: The reply discusses the topic without answering the request.
       3: The reply answers the main part of the request.
-      4: The reply answers every part of the request.
+      4: The reply gives a complete answer to the request.
     bar: 3
   - id: soundness
-    text: The reply's claims are correct.
+    text: The reply is factually sound.
     weight: 3
     levels:
-      1: The reply's main claim is wrong.
-      2: The reply contains an error that could mislead the user.
+      1: The reply contains false or self-contradictory claims.
+      2: The reply's main point holds, but an error could mislead the user.
       3: The reply is correct in everything that matters to the user.
-      4: The reply is correct in every detail.
+      4: The reply contains accurate information throughout.
     bar: 3
   - id: support
     text: The reply gives a reason or source for its answer.

@@ -1,13 +1,13 @@
 """Judging a piece of work, its result, and feedback on any case's verdicts."""
 
 import secrets
+from hashlib import sha256
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
 from onrecord.cases.wording import CAUSES
-from onrecord.client.inputs import Text
-from onrecord.client.judging import Work
+from onrecord.client.inputs import Input, Text
 from onrecord.errors import InputError, OnrecordError
 from onrecord.judging.judgements import check_in_words
 from onrecord.judging.targets import check_declared, declared_names
@@ -56,8 +56,11 @@ async def judge(
 ) -> Response:
     """The form's random `key` makes a second submission lead to the first one's result."""
     try:
-        given: list[Text] = [Text(forms.typed(text), "work")] if text.strip() else []
-        work: Work = [*given, *await forms.uploads(files)]
+        uploaded = await forms.uploads(files)
+        pasted = [Text(forms.typed(text), "work")] if text.strip() else []
+        work: list[Input] = [*pasted, *uploaded]
+        # Going back keeps the key, and the form may have been edited since.
+        sent = ascii([await forms.texts(request), [sha256(f.data).digest() for f in uploaded]])
         if bool(work) == bool(of.strip()):
             raise InputError("paste or upload the work, or else name a case")
         loaded, model = await site.rubric_and_model(rubric)
@@ -72,7 +75,7 @@ async def judge(
             target=check_declared(target, site.client.settings) if target else None,
             instructions=forms.typed(instructions).strip() or None,
             stream=stream.strip() or None,
-            key=f"web/{key}" if key else None,
+            key=f"web/{sha256(sent.encode()).hexdigest()}" if key else None,
             wait=False,
         )
     except OnrecordError as error:

@@ -1,6 +1,8 @@
 import io
 import zipfile
 
+import pytest
+
 from onrecord.client.inputs import Text
 from tests.support.browser import assert_accessible, browser, visit  # noqa: F401
 from tests.support.cases import rubric
@@ -16,7 +18,7 @@ async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, vi
         await live.sign_in_link("operator", name="Ann") + f"?next=/judgements/{case}"
     )
     await page.get_by_role("button").click()
-    assert "67%" in await page.locator("#result").inner_text()
+    await page.locator("#result").get_by_text("67%", exact=True).wait_for()
 
     verdict = page.locator("#criterion-sources")
     await verdict.get_by_text("Is this verdict fair?").click()
@@ -41,6 +43,7 @@ async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, vi
     assert client._catalog.versions.live(standard.name) is None
 
 
+@pytest.mark.long
 async def test_pasted_work_is_judged_once_and_stays_text(web):
     http, stream = await web.browser("operator"), f"{MARKUP}{graded().name}"
     form = {"csrf": http.csrf, "rubric": "answer-quality", "key": stream, "stream": stream}
