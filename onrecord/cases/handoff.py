@@ -95,8 +95,7 @@ def handoff(record: CaseRecord) -> Handoff:
             facts.append(point)
         elif result.scored or result.required:  # A trigger that never fired is not news.
             unknown.append(point)
-    failed = any(point.state is State.UNASSESSED for point in unknown)
-    unread = case.evidence if failed else case.evidence[state.assessed :]
+    unread = case.evidence if state.unread else case.evidence[state.assessed :]
     return Handoff(
         case=case.case,
         rubric=case.rubric,

@@ -28,7 +28,7 @@ REASONS: dict[Reason, str] = {
     "assessment_failed": "the assessor failed, which says nothing about the subject",
     "selection_failed": "the selector gave no usable pick",
     "rubric_action": "the rubric calls for it",
-    "person_requested": "the respondent asked for a person",
+    "person_requested": "a person was asked for",
     "cancelled": "someone stopped it",
 }
 

@@ -1,11 +1,21 @@
 """Starting a case, and speaking to it one command at a time."""
 
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onrecord.cli.running import AsJson, CaseId, Model, RubricSource, early, print_case
+from onrecord.cli.running import (
+    AsJson,
+    ByOrUser,
+    CaseId,
+    MessageId,
+    Model,
+    RubricSource,
+    early,
+    print_case,
+)
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +43,6 @@ Context = Annotated[
 _Question = Annotated[
     str | None, typer.Option(metavar="ID", help="The question meant. By default, the latest.")
 ]
-_MessageId = Annotated[str | None, typer.Option(metavar="ID", help="Makes a retry count once.")]
 _Wait = Annotated[bool, typer.Option(help="Wait for the next question or the end.")]
 
 
@@ -85,7 +94,7 @@ def answer(
     corrects: Annotated[
         str | None, typer.Option(metavar="ID", help="The earlier answer that this replaces.")
     ] = None,
-    message_id: _MessageId = None,
+    message_id: MessageId = None,
     wait: _Wait = True,
     as_json: AsJson = False,
 ) -> None:
@@ -94,6 +103,8 @@ def answer(
 
     if (text is None) == (file is None):
         raise InputError("give the answer either as TEXT or with --file")
+    if text and re.fullmatch(r"--[a-z-]+", text):
+        raise InputError(f"`answer` has no option {text}; see `onrecord answer --help`")
     reply = File(file) if file else sys.stdin.read() if text == "-" else text or ""
     print_case(
         lambda client: client.answer(
@@ -107,7 +118,7 @@ def answer(
 def skip(
     case: CaseId,
     question: _Question = None,
-    message_id: _MessageId = None,
+    message_id: MessageId = None,
     wait: _Wait = True,
     as_json: AsJson = False,
 ) -> None:
@@ -134,9 +145,9 @@ def add(
 
 
 @app.command()
-def escalate(case: CaseId, as_json: AsJson = False) -> None:
-    """Hand the case to a person now, because the respondent asked for one."""
-    print_case(lambda client: client.request_person(case), as_json)
+def escalate(case: CaseId, by: ByOrUser, as_json: AsJson = False) -> None:
+    """Hand the case to a person now, with its gaps."""
+    print_case(lambda client: client.request_person(case, by=by), as_json)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from onrecord.cli import cases
-from onrecord.cli.running import AsJson, Model, early, print_json
+from onrecord.cli.running import AsJson, Model, early, print_json, say
 from onrecord.errors import InputError
 
 app = typer.Typer()
@@ -56,5 +56,8 @@ def interview(
         )
     if as_json:
         print_json(case)
+    elif case.status == "closed" and any(each.internal for each in case.evidence):
+        # Whoever is at this terminal is the respondent, and the scorecard would quote it.
+        say("Thank you. That is all that we need from you.")
     elif case.status == "closed":
         show_case(case)

@@ -1,6 +1,5 @@
 """Proving, keeping and forgetting records."""
 
-import getpass
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onrecord.cli import keys
-from onrecord.cli.running import AsJson, By, CaseId, Reason, print_json, say, with_client
+from onrecord.cli.running import AsJson, By, ByOrUser, CaseId, Reason, print_json, say, with_client
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 app.add_typer(keys.app, name="keys")
-
-_ByOrUser = Annotated[
-    str | None, typer.Option("--by", metavar="NAME", help="By default, your login name.")
-]
 
 
 @app.command()
@@ -60,17 +55,17 @@ def verify(
 @app.command()
 def export(
     case: CaseId,
+    by: ByOrUser,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file.")],
     readable: Annotated[
         bool, typer.Option("--readable", help="Add the case's key. No erasure reaches this copy.")
     ] = False,
-    by: _ByOrUser = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a record to one file that verifies anywhere."""
 
     async def write(client: "Client") -> tuple[str, str]:
-        head = await client.export(case, output, readable=readable, by=by or getpass.getuser())
+        head = await client.export(case, output, readable=readable, by=by)
         return head, (await client.public_keys())[0]
 
     head, key = with_client(write)
@@ -86,14 +81,13 @@ def export(
 @app.command()
 def hold(
     case: CaseId,
+    by: ByOrUser,
     release: Annotated[bool, typer.Option("--release", help="Lift the hold.")] = False,
-    by: _ByOrUser = None,
     reason: Reason = None,
     as_json: AsJson = False,
 ) -> None:
     """Place a legal hold, which blocks erasure and purging."""
-    name = by or getpass.getuser()
-    with_client(lambda c: (c.release if release else c.hold)(case, by=name, reason=reason))
+    with_client(lambda c: (c.release if release else c.hold)(case, by=by, reason=reason))
     if as_json:
         print_json({"case": case, "held": not release})
     else:

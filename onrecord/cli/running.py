@@ -3,6 +3,7 @@
 Commands import the rest of the package inside their bodies, so that `--help` loads no SDK.
 """
 
+import getpass
 import json
 import re
 from collections.abc import Awaitable, Callable
@@ -25,6 +26,17 @@ RubricSource = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 By = Annotated[str, typer.Option("--by", metavar="NAME", help="Who is doing this. It is recorded.")]
+ByOrUser = Annotated[
+    str,
+    typer.Option(
+        "--by",
+        metavar="NAME",
+        default_factory=getpass.getuser,
+        help="Who is doing this. By default, your login name.",
+        show_default=False,
+    ),
+]
+MessageId = Annotated[str | None, typer.Option(metavar="ID", help="Makes a retry count once.")]
 Reason = Annotated[str | None, typer.Option("--reason", help="Why. It is recorded.")]
 Model = Annotated[
     str | None, typer.Option("--model", metavar="M", help="local, openai:NAME or anthropic:NAME.")

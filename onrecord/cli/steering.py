@@ -8,7 +8,9 @@ import typer
 from onrecord.cli.running import (
     AsJson,
     By,
+    ByOrUser,
     CaseId,
+    MessageId,
     Reason,
     print_case,
     print_json,
@@ -74,10 +76,11 @@ def extend(
     case: CaseId,
     duration: Annotated[str, typer.Argument(help="How much longer, such as 3d.")],
     by: By,
+    message_id: MessageId = None,
     as_json: AsJson = False,
 ) -> None:
     """Move the deadline."""
-    print_case(lambda client: client.extend(case, duration, by=by), as_json)
+    print_case(lambda c: c.extend(case, duration, by=by, message_id=message_id), as_json)
 
 
 @app.command()
@@ -89,7 +92,7 @@ def pin(case: CaseId, criterion: str, by: By, as_json: AsJson = False) -> None:
 @app.command()
 def cancel(
     case: CaseId,
-    by: Annotated[str | None, typer.Option(metavar="NAME", help="Who is doing this.")] = None,
+    by: ByOrUser,
     reason: Reason = None,
     as_json: AsJson = False,
 ) -> None:

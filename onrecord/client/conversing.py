@@ -7,13 +7,14 @@ is acknowledged, before any model runs. Sending a `message_id` again changes not
 import asyncio
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
-from onrecord.client.connection import check_id
+from onrecord.client.connection import check_id, person
 from onrecord.client.inputs import File, Input, Retrieved, Upload, as_document
 from onrecord.client.opening import Opening
-from onrecord.errors import InputError
-from onrecord.policy.messages import RequestPerson, Skip, Submit
+from onrecord.errors import ClosedError, InputError
+from onrecord.policy.messages import RequestPerson, Skip
 from onrecord.policy.views import Case
 
 
@@ -58,7 +59,11 @@ class Conversing(Opening):
         if len(given) != 1:
             raise InputError("one item of evidence can be replaced by exactly one other")
         id = f"{replaces}/{self._evidence_id(given[0])}"
-        return await self._send_item(case, given[0], None, replaces, id, wait)
+        with suppress(ClosedError):
+            return await self._send_item(case, given[0], None, replaces, id, wait)
+        old = (await self._read(case)).item(replaces).submission
+        revision = replace(given[0], internal=given[0].internal or old.internal)
+        return await self._give(case, [revision], wait, replaces)
 
     async def skip(
         self,
@@ -74,10 +79,11 @@ class Conversing(Opening):
         return await self._send(case, message, wait)
 
     async def request_person(
-        self, case: str, *, message_id: str | None = None, wait: bool = True
+        self, case: str, *, by: str | None = None, message_id: str | None = None, wait: bool = True
     ) -> Case:
-        """Escalates the case at once, with its gaps."""
-        return await self._send(case, self._message(case, RequestPerson(), message_id), wait)
+        """Escalates the case at once, with its gaps. `by` is anyone but the respondent."""
+        request = RequestPerson(by=by and person(by))
+        return await self._send(case, self._message(case, request, message_id), wait)
 
     async def _send_item(
         self,
@@ -88,17 +94,9 @@ class Conversing(Opening):
         message_id: str | None,
         wait: bool,
     ) -> Case:
-        first, *attachments = given.documents
-        staging = self._staging(check_id(case))
-
-        def stage() -> Submit:
-            main = staging.submission(
-                first, given.kind, internal=given.internal, source=given.source
-            )
-            rest = (staging.submission(d, "document", internal=given.internal) for d in attachments)
-            bound = main.model_copy(update={"question": question, "supersedes": supersedes})
-            return Submit(items=(bound, *rest))
-
-        said = json.dumps([question, supersedes]).encode() + given.identity()
-        body = await asyncio.to_thread(stage)
-        return await self._send(case, self._message(case, body, message_id, said), wait)
+        staging, said = self._staging(check_id(case)), json.dumps([question, supersedes]).encode()
+        body = await asyncio.to_thread(
+            self._stage, staging, given, question=question, supersedes=supersedes
+        )
+        message = self._message(case, body, message_id, said + given.identity())
+        return await self._send(case, message, wait)

@@ -25,7 +25,7 @@ from onrecord.client.connection import Connection, check_id, unreachable
 from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableError
 from onrecord.policy import admission
 from onrecord.policy.events import Received
-from onrecord.policy.messages import Body, Message
+from onrecord.policy.messages import Body, Message, Submit
 from onrecord.policy.views import Case
 from onrecord.workflows.interface import Progress
 
@@ -152,9 +152,15 @@ class Messaging(Connection):
         return taken
 
     async def _sealed_messages(self, case: str) -> dict[str, Message]:
-        """By id. Being here does not make a message safe: only an acknowledgement does."""
+        """By the identity of their evidence. Only an acknowledgement makes one of them safe."""
         try:
-            return {each.id: each for each in _messages(await self._read(case))}
+            return {
+                item.identity: message
+                for message in _messages(await self._read(case))
+                if isinstance(message.body, Submit)
+                for item in message.body.items
+                if item.identity
+            }
         except errors.NotFoundError:
             return {}
 

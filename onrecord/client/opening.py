@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
@@ -113,6 +114,8 @@ class Opening(Messaging):
         self, terms: Terms, evidence: Sequence[Retrieved], after: CaseRecord | None = None
     ) -> Run:
         """Makes the case's key, and stores its first documents."""
+        if self.settings.redact:
+            checking.refuse_secrets(terms)
         self._ready_models(terms)
         rubric = terms.rubric
         self._records.create(terms.case, light=rubric.record == "light", subject=terms.subject)
@@ -167,14 +170,15 @@ class Opening(Messaging):
             raise unreachable(error) from None
         return True
 
-    async def _give(self, case: str, evidence: Sequence[Retrieved], wait: bool) -> Case:
+    async def _give(
+        self, case: str, evidence: Sequence[Retrieved], wait: bool, replaces: str | None = None
+    ) -> Case:
         """Gives a case the evidence that it lacks. After its close, that starts a linked case."""
         while True:
-            state = await self._state(case)
+            state, sealed = await self._state(case), await self._sealed_messages(case)
             if not state.closure:
                 staging = self._staging(case, state.keep_until)
                 # What the record shows is sent too: its last entries may yet be abandoned.
-                sealed = await self._sealed_messages(case)
                 try:
                     for each in evidence:
                         message = sealed.get(self._evidence_id(each))
@@ -183,19 +187,31 @@ class Opening(Messaging):
                 except ClosedError:
                     continue
                 return await (self.wait(case) if wait else self.show(case))
-            evidence = [e for e in evidence if self._evidence_id(e) not in state.messages]
+            evidence = [e for e in evidence if self._evidence_id(e) not in sealed]
             linked = naming.linked_id(self._records, case)
             if await asyncio.to_thread(self._records.exists, linked):
-                case = linked
+                if (
+                    replaces
+                    and evidence
+                    and self._evidence_id(evidence[0]) not in await self._sealed_messages(linked)
+                ):
+                    raise RefusedError(
+                        f"{case} is followed by {linked}; replace the evidence there"
+                    )
+                case, replaces = linked, None
                 continue
             if not evidence:
                 return await self.show(case)
             changes = {"case": linked, "previous": case, "policy": POLICY_VERSION}
             terms = state.terms.model_copy(update=changes)
-            run = await asyncio.to_thread(self._prepare, terms, evidence, await self._read(case))
+            kept = tuple(each for each in state.evidence if each.id != replaces)
+            closed = replace(
+                await self._read(case), state=state.model_copy(update={"evidence": kept})
+            )
+            run = await asyncio.to_thread(self._prepare, terms, evidence, closed)
             if await self._launch(terms, run):
                 return await (self._rest(linked) if wait else self.show(linked))
-            case = linked
+            case, replaces = linked, None
 
     def _staging(self, case: str, keep_until: datetime | None = None) -> Staging:
         def until() -> datetime:
@@ -208,13 +224,18 @@ class Opening(Messaging):
         return self._records.keyed_digest("evidence", evidence.identity())[:24]
 
     def _submit(self, staging: Staging, evidence: Retrieved) -> Message:
-        items = tuple(
-            staging.submission(
-                each, evidence.kind, internal=evidence.internal, source=evidence.source
-            )
-            for each in evidence.documents
+        return Message(id=self._evidence_id(evidence), body=self._stage(staging, evidence))
+
+    def _stage(self, staging: Staging, given: Retrieved, **binding: str | None) -> Submit:
+        first, *attachments = given.documents
+        main = staging.submission(first, given.kind, internal=given.internal, source=given.source)
+        rest = (
+            staging.submission(each, "document", internal=given.internal, source=given.source)
+            for each in attachments
         )
-        return Message(id=self._evidence_id(evidence), body=Submit(items=items))
+        # Saying the same thing twice is two answers.
+        identity = None if given.kind == "answer" else self._evidence_id(given)
+        return Submit(items=(main.model_copy(update={"identity": identity, **binding}), *rest))
 
     def _carry_over(self, closed: CaseRecord, staging: Staging) -> Message:
         """A closed case's evidence, under the linked case's own key, so each is erased alone."""

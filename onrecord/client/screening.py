@@ -12,8 +12,8 @@ from onrecord.client.opening import Opening, RubricSource
 from onrecord.errors import ErasedError, InputError, NotFoundError, OnrecordError, SettingsError
 from onrecord.frozen import Frozen
 from onrecord.policy.events import Terms
+from onrecord.policy.verdicts import FINAL
 from onrecord.policy.views import Case
-from onrecord.rubrics.schema import State
 from onrecord.subjects import BadRow, Subject
 
 
@@ -132,8 +132,7 @@ class Screening(Opening):
     def _failed(self, case: str) -> bool:
         with suppress(NotFoundError):
             state = self._casebook.read(case).state
-            found = (state.verdict(each.id) for each in state.criteria)
-            broke = any(v.state is State.UNASSESSED and v.cause not in _FINAL for v in found)
+            broke = any(v.cause and v.cause not in FINAL for v in state.verdicts.values())
             return state.closure is not None and (broke or state.cancelled)
         return False
 
@@ -146,6 +145,3 @@ class Screening(Opening):
                 False,
             )
         return False
-
-
-_FINAL = ("budget", "abstained")  # Asking again would end the same way.

@@ -75,13 +75,16 @@ class Steering(Messaging):
     async def hand_back(self, case: str, *, by: str) -> Case:
         return await self._steer(case, HandBack(by=person(by)))
 
-    async def extend(self, case: str, duration: str | timedelta, *, by: str) -> Case:
+    async def extend(
+        self, case: str, duration: str | timedelta, *, by: str, message_id: str | None = None
+    ) -> Case:
         """Moves the deadline, and the record's locks with it."""
         try:
             more = parse_duration(duration)
         except ValueError as error:
             raise InputError(str(error)) from None
-        return await self._steer(case, Extend(duration=more, by=person(by)))
+        message = self._message(case, Extend(duration=more, by=person(by)), message_id)
+        return await self._send(case, message, wait=True)
 
     async def pin(self, case: str, criterion: str, *, by: str) -> Case:
         """Makes the next decision act on this criterion if the menu permits, with no selector."""

@@ -6,6 +6,7 @@ import zlib
 from onrecord.errors import InputError
 from onrecord.intake.redaction import redact_text
 from onrecord.policy import arguments
+from onrecord.policy.admission import MAX_LIFE
 from onrecord.policy.events import Terms
 from onrecord.workflows.interface import Run
 
@@ -44,8 +45,19 @@ def checked(terms: Terms) -> Terms:
         )
     if len(rubric.model_dump_json(exclude_defaults=True)) > _MAX_RUBRIC_BYTES:
         raise InputError(f'rubric "{rubric.name}" is over the limit of {_MAX_RUBRIC_BYTES:,} bytes')
-    context = {name: redact_text(value) for name, value in terms.context.items()}
-    return terms.model_copy(update={"context": context})
+    if rubric.budget.time > MAX_LIFE:
+        raise InputError(f'rubric "{rubric.name}": a case cannot stay open for more than ten years')
+    return terms
+
+
+def refuse_secrets(terms: Terms) -> None:
+    """Context goes to tools as it is, so a secret in it cannot simply be redacted."""
+    for name, value in terms.context.items():
+        if redact_text(value) != value:
+            raise InputError(
+                f'the context field "{name}" looks like a credential or a card number; leave it '
+                "out or, if it is neither, set ONRECORD_REDACT=false"
+            )
 
 
 def needs_model(terms: Terms) -> bool:

@@ -121,7 +121,7 @@ def _of_message(moment: Moment, body: messages.Body) -> Act:
         case messages.Skip():
             return did(RESPONDENT, f"Skipped {body.question}.")
         case messages.RequestPerson():
-            return did(RESPONDENT, "Asked for a person.")
+            return did(body.by or RESPONDENT, "Asked for a person.")
         case messages.Review():
             late = "" if turns.counted_review(moment) else ", too late to count"
             verb = "Approved" if body.approved else "Denied"

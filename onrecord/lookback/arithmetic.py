@@ -5,7 +5,7 @@ from math import fsum
 
 from onrecord.cases import wording
 from onrecord.frozen import Frozen
-from onrecord.policy import scoring
+from onrecord.policy import closing, scoring
 from onrecord.policy.state import CaseState
 from onrecord.rubrics.schema import Bands, Criterion, State
 
@@ -107,12 +107,16 @@ def _grounds(state: CaseState) -> Iterator[str]:
     closure, bands = state.closure, state.rubric.decision
     if closure is None or closure.decision is None or bands is None:
         return
-    if closure.outcome == "escalated" or state.unaffordable or state.choosing_variant:
+    if closing.is_for_a_person(state, closure.outcome):
         yield f"The case holds for a person, whatever its score: {wording.REASONS[closure.reason]}."
         return
     found = [(each, state.verdict(each.id)) for each in state.criteria]
     if conflicts := [each.id for each, verdict in found if each.required and verdict.conflict]:
         yield f"The evidence conflicts on {', '.join(conflicts)}, so the case holds for a person."
+        return
+    by_bands = scoring.screen(bands, state.criteria, state.verdicts)
+    if state.variant_is_a_guess and by_bands == "reject":
+        yield "The evidence did not show which variant applies, so the case holds for a person."
         return
     must_haves = {each.id: verdict.state for each, verdict in found if each.must_have}
     lower, upper = closure.bounds

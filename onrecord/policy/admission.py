@@ -28,7 +28,11 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
     body = message.body
     match body:
         case Submit():
-            body = Submit(items=tuple(_bind(state, item) for item in body.items))
+            items = tuple(_bind(state, item) for item in body.items)
+            replaced = {item.supersedes for item in items}
+            if any(each.internal and each.id in replaced for each in state.evidence):
+                items = tuple(item.model_copy(update={"internal": True}) for item in items)
+            body = Submit(items=items)
         case Skip():
             question = body.question or (state.open_question and state.open_question.id)
             if not question:

@@ -3,6 +3,7 @@
 from onrecord.policy import menu, planning, scoring
 from onrecord.policy.receipts import Closure, Decision, Outcome, Reason
 from onrecord.policy.state import CaseState
+from onrecord.policy.verdicts import SCORED
 from onrecord.rubrics.schema import CallTool, State
 
 
@@ -25,12 +26,14 @@ def close(
 def stop(state: CaseState, reason: Reason, criterion: str | None = None) -> Closure:
     """Ends with whatever outcome the verdicts have earned. Only they can make a case complete."""
     gaps = scoring.gaps(state.criteria, state.verdicts)
-    if not gaps and not state.unaffordable:
-        return close(state, "complete", "criteria_settled", criterion)
-    if any(state.verdict(gap).state is State.UNASSESSED for gap in gaps):
-        cause = reason if state.unaffordable else "assessment_failed"
-        return close(state, "abstained", cause, criterion)
-    return close(state, "incomplete", reason, criterion)
+    if state.unaffordable:
+        unassessed = any(state.verdict(gap).state is State.UNASSESSED for gap in gaps)
+        return close(state, "abstained" if unassessed else "incomplete", reason, criterion)
+    if state.failing:
+        return close(state, "abstained", "assessment_failed", criterion)
+    if gaps:
+        return close(state, "incomplete", reason, criterion)
+    return close(state, "complete", "criteria_settled", criterion)
 
 
 def run_out(state: CaseState, reason: Reason) -> Closure:
@@ -43,13 +46,7 @@ def run_out(state: CaseState, reason: Reason) -> Closure:
 
 
 def after_failed_assessment(state: CaseState) -> Closure | None:
-    due = state.rubric.conditions if state.choosing_variant else state.criteria
-    failed = any(
-        state.verdict(each.id).state is State.UNASSESSED
-        for each in due
-        if each.required or state.choosing_variant
-    )
-    if not failed or state.unaffordable or state.rubric.fallback.assessment == "continue":
+    if not state.failing or state.unaffordable or state.rubric.fallback.assessment == "continue":
         return None
     escalates = state.rubric.fallback.assessment == "escalate" and state.terms.acts
     return close(state, "escalated" if escalates else "abstained", "assessment_failed")
@@ -72,9 +69,17 @@ def why_the_menu_is_empty(state: CaseState) -> Reason:
     return "nothing_left_to_ask" if state.terms.mode == "interview" else "gaps_in_evidence"
 
 
+def is_for_a_person(state: CaseState, outcome: Outcome) -> bool:
+    """Whether the case holds whatever its score, which may rest on less than all the evidence."""
+    outdated = any(state.verdict(id).state in SCORED for id in state.unread)
+    return outcome == "escalated" or outdated or state.unaffordable or state.choosing_variant
+
+
 def _decision(state: CaseState, outcome: Outcome) -> Decision | None:
     if state.rubric.decision is None or state.terms.mode == "judge" or outcome == "cancelled":
         return None
-    if outcome == "escalated" or state.unaffordable or state.choosing_variant:
+    if is_for_a_person(state, outcome):
         return "hold"
-    return scoring.screen(state.rubric.decision, state.criteria, state.verdicts)
+    decision = scoring.screen(state.rubric.decision, state.criteria, state.verdicts)
+    # Nobody is rejected on criteria that may not be theirs.
+    return "hold" if decision == "reject" and state.variant_is_a_guess else decision

@@ -21,7 +21,7 @@ def decide(state: CaseState, now: datetime) -> Step:
     if state.pending and state.pending.stage != "dispatched":
         return _before_dispatch(state, state.pending, now)
 
-    if plan := planning.next_assessment(state):
+    if plan := planning.next_assessment(state, now):
         return Assess(plan=plan)
     if state.taken_over_by and not overdue:
         return Wait(until=state.deadline)

@@ -64,6 +64,8 @@ class Submission(Frozen):
     criterion: str | None = None
     """The criterion that the question or tool call was about."""
     supersedes: str | None = None
+    identity: str | None = None
+    """A keyed digest by which a client knows that the case has this evidence already."""
 
 
 class Evidence(Frozen):

@@ -59,6 +59,9 @@ def permitted(state: CaseState, criterion: Criterion) -> tuple[Action, ...]:
     if not state.terms.acts:
         return ()
     current = state.verdict(criterion.id).state
+    trigger = criterion.actions.get(State.SUFFICIENT, ())[:1] == ("escalate",)
+    if trigger and state.verdict(criterion.id).conflict:
+        return ("escalate",)  # Some of the evidence says that it is so.
     if current in criterion.actions:
         return criterion.actions[current]
     if current is State.UNASSESSED and State.NOT_OBSERVED in criterion.actions:

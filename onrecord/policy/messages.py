@@ -23,6 +23,8 @@ class Skip(Frozen):
 
 class RequestPerson(Frozen):
     type: Literal["request_person"] = "request_person"
+    by: str | None = None
+    """Who passed the request on, unless the respondent made it directly."""
 
 
 class Review(Frozen):

@@ -1,19 +1,27 @@
 """Plans model calls within the budget. Every attempt is paid for before it is made."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from onrecord.policy.receipts import Reason
 from onrecord.policy.snapshots import Plan, as_ranges
 from onrecord.policy.state import CaseState
+from onrecord.policy.verdicts import FINAL
 from onrecord.rubrics.schema import Criterion
 
 MAX_ATTEMPTS = 4
 
 
-def next_assessment(state: CaseState) -> Plan | None:
-    """An assessment of new evidence or, failing that, the one repair that flawed verdicts get."""
+def next_assessment(state: CaseState, now: datetime) -> Plan | None:
+    """For new evidence; or again after a failure; or the one repair that flawed verdicts get."""
     if state.assessed < len(state.evidence):
         return _plan(state, _due(state))
+    # A failed assessment is tried again at the next message, and once more at the deadline.
+    due_again = state.failed_at is None or state.failed_at < state.deadline <= now
+    failed = [id for id, cause in state.unread.items() if cause not in FINAL]
+    criteria = [each for each in _due(state) if each.id in failed]
+    if due_again and criteria and (retry := _plan(state, criteria)).attempts:
+        return retry
     if state.flaws:
         repair = _plan(state, [each for each in _due(state) if each.id in state.flaws])
         if repair.attempts:

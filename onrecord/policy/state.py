@@ -10,7 +10,7 @@ from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Closure, Receipt, Result
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Flaw, Usage, Verdict
+from onrecord.policy.verdicts import Cause, Flaw, Usage, Verdict
 from onrecord.rubrics.schema import Criterion, Rubric, State
 
 _NOTHING_YET = Verdict(state=State.NOT_OBSERVED)
@@ -49,6 +49,8 @@ class CaseState(Frozen):
 
     variant: str | None = None
     choosing_variant: bool = False
+    variant_is_a_guess: bool = False
+    """The evidence could not tell, so the default was used."""
     plan: Plan | None = None
     """Of the latest snapshot."""
     assessing: bool = False
@@ -58,8 +60,10 @@ class CaseState(Frozen):
     flaws: dict[str, Flaw] = {}
     """Flawed verdicts that have not had their one repair."""
     usage: Usage = Usage()
-    unaffordable: bool = False
-    """The budget did not cover the latest assessment."""
+    unread: dict[str, Cause] = {}
+    """Criteria whose latest assessment failed. Their verdicts may rest on older evidence alone."""
+    failed_at: datetime | None = None
+    """When that happened, until the next message makes it worth trying again."""
 
     tools: dict[str, ToolInfo] | None = None
     """`None` when they must be surveyed again."""
@@ -104,6 +108,18 @@ class CaseState(Frozen):
 
     def questions_about(self, criterion: str | None) -> list[Question]:
         return [question for question in self.questions if question.criterion == criterion]
+
+    @property
+    def unaffordable(self) -> bool:
+        """The budget did not cover the latest assessment."""
+        return "budget" in self.unread.values()
+
+    @property
+    def failing(self) -> bool:
+        """The assessor failed on something that could change how the case ends."""
+        if self.choosing_variant:
+            return any(each.id in self.unread for each in self.rubric.conditions)
+        return any(c.id in self.unread and (c.required or c.escalates) for c in self.criteria)
 
     @property
     def has_internal_evidence(self) -> bool:

@@ -7,7 +7,7 @@ from onrecord.policy import events, menu, messages
 from onrecord.policy.evidence import Evidence, Submission
 from onrecord.policy.receipts import Result
 from onrecord.policy.state import CaseState, Pending, Selecting
-from onrecord.policy.verdicts import SETTLED, Flaw, Verdict
+from onrecord.policy.verdicts import SCORED, SETTLED, Flaw, Verdict
 from onrecord.rubrics.schema import State
 
 
@@ -35,7 +35,7 @@ def apply(state: CaseState, event: events.Event) -> CaseState:
         case events.Assessed():
             return _assess(state, event)
         case events.VariantChosen():
-            return _choose_variant(state, event.variant)
+            return _choose_variant(state, event)
         case events.Surveyed():
             return _with(state, tools=event.tools)
         case events.Balloted():
@@ -60,7 +60,7 @@ def apply(state: CaseState, event: events.Event) -> CaseState:
 def _receive(state: CaseState, message: messages.Message) -> CaseState:
     if message.id in state.messages:
         return state
-    state = _with(state, messages={**state.messages, message.id: message.digest})
+    state = _with(state, messages={**state.messages, message.id: message.digest}, failed_at=None)
     match body := message.body:
         case messages.Submit():
             asked = state.open_question
@@ -139,7 +139,7 @@ def _skip(state: CaseState, id: str | None) -> CaseState:
         state = _complete(state, "skipped")
     about = [question.criterion] if question.criterion else [c.id for c in state.rubric.conditions]
     declined = {
-        each: Verdict(state=State.DECLINED)
+        each: _merge(state.verdict(each), Verdict(state=State.DECLINED))
         for each in about
         if state.verdict(each).state not in SETTLED
     }
@@ -151,6 +151,8 @@ def _assess(state: CaseState, event: events.Assessed) -> CaseState:
     assert plan is not None
     merged = {id: _merge(state.verdict(id), new) for id, new in event.verdicts.items()}
     flaws = {id: v.cause for id, v in event.verdicts.items() if v.cause in get_args(Flaw)}
+    unread = {id: cause for id, cause in state.unread.items() if id not in event.verdicts}
+    unread |= {id: verdict.cause for id, verdict in event.verdicts.items() if verdict.cause}
     return _with(
         state,
         verdicts=state.verdicts | merged,
@@ -158,27 +160,43 @@ def _assess(state: CaseState, event: events.Assessed) -> CaseState:
         assessed=plan.evidence[-1][1],
         flaws={} if plan.flaws else flaws,
         usage=state.usage + event.usage,
-        unaffordable=any(verdict.cause == "budget" for verdict in event.verdicts.values()),
+        unread=unread,
+        failed_at=event.at if unread else None,
         tools=None,
     )
 
 
 def _merge(old: Verdict, new: Verdict) -> Verdict:
     """Models waver. Only a conflict reopens what is settled, and silence unsays nothing."""
-    if old.state in SETTLED:
-        return new if new.state in SETTLED or new.conflict else old
-    if old.state is State.WEAK and new.state is State.NOT_OBSERVED:
+    if new.state in (State.NOT_OBSERVED, State.UNASSESSED):
+        return old if old.state in SETTLED or old.state is State.WEAK else new
+    if new.state is State.WEAK:
+        return old if old.state in SETTLED and not new.conflict else new
+    if new.state in SCORED:
+        return new
+    # Refusing to say more takes nothing back, and neither does it resolve a conflict.
+    if old.state is State.NEGATIVE or (old.state, new.state) == (State.SUFFICIENT, State.DECLINED):
         return old
+    if old.conflict:
+        return new.model_copy(update={"conflict": True, "quotes": old.quotes})
     return new
 
 
-def _choose_variant(state: CaseState, variant: str) -> CaseState:
-    verdicts = state.verdicts
+def _choose_variant(state: CaseState, chosen: events.VariantChosen) -> CaseState:
+    variant, verdicts = chosen.variant, state.verdicts
+    conditions = {each.id for each in state.rubric.conditions}
     if variant != state.variant:  # Two variants may give one id to different criteria.
-        shared = {each.id for each in (*state.rubric.criteria, *state.rubric.conditions)}
+        shared = conditions | {each.id for each in state.rubric.criteria}
         verdicts = {id: verdict for id, verdict in verdicts.items() if id in shared}
     return _with(
-        state, variant=variant, choosing_variant=False, verdicts=verdicts, assessed=0, flaws={}
+        state,
+        variant=variant,
+        choosing_variant=False,
+        variant_is_a_guess=chosen.basis == "default" or not conditions.isdisjoint(state.unread),
+        verdicts=verdicts,
+        assessed=0,
+        flaws={},
+        unread={},
     )
 
 

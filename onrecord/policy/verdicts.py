@@ -28,6 +28,10 @@ Failure = Literal[
 ]
 """Why no output came at all."""
 
+Cause = Flaw | Failure | Literal["abstained"]
+FINAL: tuple[Cause, ...] = ("budget", "abstained")
+"""Asking again would end the same way."""
+
 
 class Citation(Frozen):
     """Words that an assessor says are in the evidence."""
@@ -73,7 +77,7 @@ class Verdict(Frozen):
     """The assessor's draft of a question that would settle the criterion."""
     reasoning: str | None = None
     """The assessor's own account, kept as its claim and never as fact."""
-    cause: Flaw | Failure | Literal["abstained"] | None = None
+    cause: Cause | None = None
     """Why the criterion is `unassessed`."""
 
 

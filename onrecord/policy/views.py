@@ -37,7 +37,7 @@ class CriterionResult(Frozen):
     reasoning: str | None
     """The assessor's own account: its claim, not a fact."""
     cause: str | None
-    """Why the criterion is `unassessed`."""
+    """Why its latest assessment failed. Any earlier verdict stands meanwhile."""
 
 
 class ApprovalRequest(Frozen):
@@ -161,8 +161,7 @@ def status_of(state: CaseState) -> Status:
 
 def is_stalled(state: CaseState) -> bool:
     unanswered = state.pending and 0 < state.rubric.reminders.most <= state.pending.reminders
-    failing = any(state.verdict(each.id).state is State.UNASSESSED for each in state.criteria)
-    return not state.closure and bool(unanswered or failing)
+    return not state.closure and bool(unanswered or state.failing)
 
 
 def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
@@ -216,6 +215,6 @@ def _criteria(state: CaseState) -> dict[str, CriterionResult]:
             conflict=verdict.conflict,
             missing=verdict.missing,
             reasoning=verdict.reasoning,
-            cause=verdict.cause,
+            cause=state.unread.get(criterion.id),
         )
     return results

@@ -161,6 +161,10 @@ class Criterion(_Part):
         return self.bar if self.bar is not None else (min(self.levels) + max(self.levels)) // 2 + 1
 
     @property
+    def escalates(self) -> bool:
+        return any("escalate" in actions for actions in self.actions.values())
+
+    @property
     def own_question(self) -> str:
         if self.question:
             return self.question

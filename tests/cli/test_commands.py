@@ -98,6 +98,13 @@ async def test_the_end_of_input_leaves_the_case_waiting_and_says_how_to_resume(o
     assert (status, "\x1b" in out) == (0, False)
 
 
+async def test_the_respondents_terminal_shows_no_internal_evidence(onrecord, tmp_path):
+    (tmp_path / "notes.txt").write_text("order negative: suspected fraud")
+    _, case, _ = await onrecord("start", "refund.yaml", "--internal", "notes.txt", "--json")
+    _, out, _ = await onrecord("interview", "--resume", case["case"], typed="item: a lamp\n")
+    assert ("Thank you" in out, "fraud" in out or "negative" in out) == (True, False)
+
+
 async def test_a_batch_writes_a_table_in_which_formulas_stay_text(onrecord, tmp_path):
     (tmp_path / "notes.txt").write_text("order: A-17\nitem: a lamp")
     (tmp_path / "all.csv").write_text("id;file\n=1+1;notes.txt\nZoë;gone.txt\n")
@@ -118,6 +125,7 @@ async def test_a_batch_writes_a_table_in_which_formulas_stay_text(onrecord, tmp_
         (["start", "refnud.yaml"], "refnud.yaml"),
         (["start", "refund.yaml", "--evidence", "gone.pdf"], "gone.pdf"),
         (["start", "refund.yaml", "--context", "service"], "NAME=VALUE"),
+        (["answer", "case-" + "0" * 24, "--skip"], "no option --skip"),
         (["show", "42"], "not a case id"),
         (["screen", "refund.yaml"], "--evidence"),
         (["erase", "case-" + "0" * 24, "--by", "Robin"], "--yes"),

@@ -71,6 +71,12 @@ async def test_a_new_revision_supersedes_the_old(client):
     case = await client.add(case.case, Upload(b"order: B-2", "form.txt"), replaces="e1")
     assert [each.superseded_by for each in case.evidence] == ["e2", None]
     assert case.criteria["order"].quotes[0].text == "order: B-2"
+    assert len((await client.add(case.case, Upload(b"order: B-2", "form.txt"))).evidence) == 2
+
+    await client.cancel(case.case)
+    linked = await client.add(case.case, Upload(b"order: C-3", "form.txt"), replaces="e2")
+    assert (linked.previous, len(linked.evidence)) == (case.case, 1)
+    assert await client.add(linked.case, Upload(b"order: C-3", "form.txt")) == linked
 
 
 async def test_one_unreadable_file_leaves_the_case_as_it_was(client):
@@ -125,6 +131,7 @@ async def test_a_callable_is_read_once_and_sealed_as_it_was(client):
         ({"variant": "senior"}, 'no variant "senior"'),
         ({"model": "gpt"}, "not a model's name"),
         ({"email": "nobody"}, "not an email address"),
+        ({"context": {"order": "4111111111111111"}}, "card number"),
         ({"key": " "}, "key is empty"),
         ({"context": {"note": "x" * 3000}}, "as evidence"),
         ({"evidence": Text(" ")}, "empty"),

@@ -8,7 +8,7 @@ from onrecord.errors import RefusedError
 from onrecord.policy.messages import Pin, Review
 from onrecord.policy.requests import Pick
 from onrecord.policy.tools import ToolInfo
-from tests.support.cases import rubric
+from tests.support.cases import reply_from, rubric
 from tests.support.simulation import Simulation, submit
 
 READ = ToolInfo(fingerprint="1", irreversible=False)
@@ -211,3 +211,18 @@ def test_a_rubric_can_require_approval_of_questions():
 def test_judging_and_rehearsing_take_no_action(terms):
     run = Simulation(rubric(CAUSE), "cause: the deploy", tools=TOOLS, **terms)
     assert (run.called, run.case.outcome) == ([], "complete")
+
+
+def test_a_trigger_that_is_in_doubt_escalates():
+    outage = {
+        "id": "outage",
+        "required": False,
+        "actions": {"weak": [], "sufficient": ["escalate"]},
+    }
+    careful = rubric("order", outage, assessment="isolated", fallback={"assessment": "escalate"})
+    assert Simulation(careful, "order: 1\noutage conflict: or not").case.outcome == "escalated"
+
+    def failing(request):
+        return "timeout" if request.criteria[0].id == "outage" else reply_from(request)
+
+    assert Simulation(careful, "order: 1", assessor=failing).case.outcome == "escalated"

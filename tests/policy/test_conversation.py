@@ -321,3 +321,22 @@ def test_correcting_what_the_variant_rested_on_picks_it_again():
 def test_a_case_that_never_got_a_variant_cannot_end_complete():
     only_variants = STAGES.model_copy(update={"criteria": ()})
     assert Simulation(only_variants).wait(days=20).case.outcome == "incomplete"
+
+
+def test_a_failed_assessment_is_tried_again_at_the_next_message_and_at_the_deadline():
+    for later in (Simulation.skip, lambda run: run.wait(days=14)):
+        run = Simulation(rubric(), assessor=lambda request: "unreachable").answer("order: A-17")
+        run.assessor = reply_from
+        assert (later(run).states["order"], len(run.requests)) == ("sufficient", 2)
+
+
+def test_an_outage_does_not_erase_what_was_known():
+    run = Simulation(rubric(), "order weak: last week's")
+    run.assessor = lambda request: "unreachable"
+    result = run.answer("It was A-17.").case.criteria["order"]
+    assert (result.state, len(result.quotes), result.cause) == ("weak", 1, "unreachable")
+
+
+def test_a_revision_of_internal_evidence_is_internal():
+    run = Simulation(rubric(), submit("A private note.", "note", internal=True))
+    assert run.add("item: still private", supersedes="e1").case.evidence[1].internal

@@ -173,6 +173,7 @@ def budgets_are_hard(run):
     assert len(run.called) <= budget.tool_calls
     assert state.closure and state.at <= state.opened_at + timedelta(days=14)
     if state.closure.outcome == "complete":
+        assert not any(each.required and each.id in state.unread for each in state.criteria)
         for each in state.criteria:
             accepted = (State.SUFFICIENT, State.NEGATIVE, *each.accept)
             assert not each.required or state.verdict(each.id).state in accepted

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from onrecord.policy import scoring
 from onrecord.policy.verdicts import Verdict
 from onrecord.rubrics.schema import State
-from tests.support.cases import rubric
+from tests.support.cases import reply_from, rubric
 from tests.support.simulation import Simulation
 
 LEVELS = {1: "Poor", 3: "Fair", 5: "Good"}
@@ -74,3 +74,25 @@ def test_what_was_never_observed_can_never_reject_anyone(found):
     assert scoring.score(SCREEN.criteria, found).bounds[1] == (
         scoring.score(SCREEN.criteria, generous).score
     )
+
+
+def test_nobody_passes_on_a_verdict_that_the_latest_evidence_never_reached():
+    run = Simulation(SCREEN.model_copy(update={"assessment": "isolated"}), "code@5: a\ndesign@5: b")
+    run.assessor = lambda r: "timeout" if r.criteria[0].id == "code" else reply_from(r)
+    case = run.answer("talk: c\ncode negative: I copied it").case
+    assert (case.outcome, case.decision) == ("abstained", "hold")
+
+
+def test_nobody_is_rejected_under_a_variant_that_was_only_a_guess():
+    variants = [{"id": "new", "when": "Is new."}, {"id": "old", "when": "Is not."}]
+    staged = rubric("job", variants=variants, decision={"pass": 0.7, "reject": 0.4})
+    assert Simulation(staged, "job negative: none", mode="screen").case.decision == "hold"
+    shown = Simulation(staged, "job negative: none\nvariant.old: yes", mode="screen")
+    assert shown.case.decision == "reject"
+
+
+def test_refusing_to_say_more_undoes_neither_a_conflict_nor_a_negative():
+    run = Simulation(SCREEN, "code@5: a\ndesign@5: b\ntalk conflict: c").skip()
+    assert (run.states["talk"], run.case.decision) == ("declined", "hold")
+    run = Simulation(SCREEN, "code negative: a").answer("code declined: no comment")
+    assert run.states["code"] == "negative"

@@ -34,7 +34,7 @@ class Stack:
     def settings(self) -> Settings:
         """The given settings, pointed at this stack as they would be at any deployment."""
         given = self.given
-        filled = {
+        filled: dict[str, object] = {
             "model": chosen_model(given, self.state),
             "temporal_address": temporal.address(self.ports("temporal")),
             "temporal_namespace": temporal.NAMESPACE,
