@@ -4,10 +4,12 @@ import asyncio
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.errors import ErasedError, OnrecordError, UnavailableError
 
@@ -66,6 +68,26 @@ async def waiting_for_the_store(work: Callable[[], T]) -> T:
     """Like `patiently`, for what the SDK does in an activity's name after its body has returned."""
     with _beating():
         return await patiently(work)
+
+
+async def check_still_wanted() -> None:
+    """Call it just before a model or a tool. A worker that stalled may have been given up on.
+
+    The SDK would say so only in reply to a later heartbeat, by when the call has been made.
+    """
+    info = activity.info()
+    timeout = info.heartbeat_timeout
+    if timeout is None or datetime.now(UTC) - info.started_time < timeout / 2:
+        return
+    attempt = activity.client().get_async_activity_handle(task_token=info.task_token)
+    while True:
+        try:
+            await attempt.heartbeat()
+            return
+        except RPCError as error:
+            if error.status is RPCStatusCode.NOT_FOUND:
+                raise ApplicationError("this attempt has timed out", type="stale") from None
+        await asyncio.sleep(1)
 
 
 def is_last_attempt() -> bool:

@@ -1,5 +1,6 @@
 """Calls a model with what a sealed entry holds, and nothing else."""
 
+import asyncio
 import math
 import re
 import time
@@ -10,7 +11,12 @@ from datetime import timedelta
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from onrecord.activities.liveness import heartbeating, is_last_attempt, patiently
+from onrecord.activities.liveness import (
+    check_still_wanted,
+    heartbeating,
+    is_last_attempt,
+    patiently,
+)
 from onrecord.activities.payloads import ASSESS, SELECT, Task
 from onrecord.assessors.base import Assessor, ModelError
 from onrecord.cases.casebook import Casebook
@@ -36,7 +42,8 @@ class Models:
         async with heartbeating():
             request, contents = await patiently(lambda: self._request(task))
             try:
-                reply = await self._assessor(request.setup.model).assess(request)
+                assessor = await self._ready(request.setup.model)
+                reply = await assessor.assess(request)
             except ModelError as error:
                 activity.logger.warning("the assessor failed: %s", error)
                 if error.retryable and not is_last_attempt():
@@ -57,7 +64,8 @@ class Models:
             assert isinstance(event, Balloted)
             began = time.monotonic()
             try:
-                pick = await self._assessor(event.ballot.setup.model).select(event.ballot)
+                selector = await self._ready(event.ballot.setup.model)
+                pick = await selector.select(event.ballot)
             except ModelError as error:
                 activity.logger.warning("the selector failed: %s", error)
                 pick, failure = Pick(), error.failure
@@ -70,11 +78,14 @@ class Models:
         assert isinstance(event, Snapshotted)
         return record.request(event.snapshot, task.call), record.contents(event.snapshot.plan)
 
-    def _assessor(self, model: str) -> Assessor:
+    async def _ready(self, model: str) -> Assessor:
         try:
-            return self.assessors(model)
+            # The first use imports an SDK, which on the event loop would stop every heartbeat.
+            assessor = await asyncio.to_thread(self.assessors, model)
         except InputError as error:
             raise ModelError("rejected", str(error)) from None
+        await check_still_wanted()
+        return assessor
 
 
 def _for_retry(error: ModelError) -> ApplicationError:

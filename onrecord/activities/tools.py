@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from onrecord.activities.liveness import heartbeating, is_last_attempt, patiently
+from onrecord.activities.liveness import (
+    check_still_wanted,
+    heartbeating,
+    is_last_attempt,
+    patiently,
+)
 from onrecord.activities.payloads import CALL_TOOL, SURVEY, Task
 from onrecord.cases.casebook import Casebook
 from onrecord.cases.staging import Staging
@@ -44,6 +49,7 @@ class Tools:
             assert receipt.option is not None
             call = menu.action_of(state, receipt.option)
             assert isinstance(call, CallTool)
+            await check_still_wanted()
             try:
                 output = await self.toolbox.call(
                     call.tool,

@@ -1,14 +1,19 @@
 """Crashes that a random schedule seldom hits, set up by hand."""
 
 import asyncio
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
 
+from temporalio import activity
 from temporalio.api.enums.v1 import EventType
 
 from onrecord import Client, Text
+from onrecord.activities import models
+from onrecord.activities.models import Models
 from onrecord.errors import UnavailableError
 from onrecord.policy.events import Received
 from onrecord.record.keyfiles import KeyFiles
+from onrecord.workflows import effects
 from tests.support.cases import ScriptedAssessor, own_queue, reply_from, rubric, running_worker
 
 
@@ -63,3 +68,29 @@ async def test_a_reply_that_comes_while_the_store_is_down_is_kept(deployment, mo
     async with running_worker(settings, assessor), await Client.connect(settings) as client:
         case = await client.start(rubric(), evidence=Text("order: A-17"))
     assert (case.criteria["order"].state, case.usage.calls) == ("sufficient", 1)
+
+
+async def test_an_attempt_that_was_given_up_on_makes_no_call(client, assessor, monkeypatch):
+    read, woke = Models._request, asyncio.Event()
+    check = models.check_still_wanted
+
+    def stall_once(self, task):
+        if activity.info().attempt == 1:
+            while not assessor.requests:  # Until the next attempt has made the call.
+                time.sleep(0.05)
+        return read(self, task)
+
+    async def check_and_tell():
+        try:
+            await check()
+        finally:
+            if activity.info().attempt == 1:
+                woke.set()
+
+    monkeypatch.setattr(effects, "HEARTBEAT_TIMEOUT", timedelta(seconds=1))
+    monkeypatch.setattr(activity, "heartbeat", lambda: None)
+    monkeypatch.setattr(Models, "_request", stall_once)
+    monkeypatch.setattr(models, "check_still_wanted", check_and_tell)
+    case = await client.start(rubric(), evidence=Text("order: A-17"))
+    await asyncio.wait_for(woke.wait(), 30)
+    assert (case.criteria["order"].state, len(assessor.requests)) == ("sufficient", 1)

@@ -9,13 +9,29 @@ from pathlib import Path
 
 import onrecord
 from onrecord.cases.bodies import Body
-from onrecord.rubrics.loading import load_rubric, shipped_names, shipped_text
+from onrecord.rubrics.loading import parse_rubric
 from tests.support import documents, histories, providers
 
 BUNDLE = Path(__file__).parent.parent / "record" / "format-1" / "readable.zip"
 CASE = "case-d31157e9d6075359fbf03943"
 PIN = "afcb88183b8fbd0022b6194d8f481e7ab654db6f5f969e6d9bf7b37f74608efd"
 
+_RUBRIC = """\
+name: refund
+budget: {questions: 3, time: 2d}
+decision: {pass: 0.8, reject: 0.2}
+criteria:
+  - id: order
+    text: |
+      The order is given.
+    weight: 2
+    check: {pattern: 'A-\\d+'}
+    actions: {sufficient: [{tool: refund, arguments: {id: "{order}"}}], weak: [ask, stop]}
+variants:
+  - id: shop
+    when: It is a shop.
+    criteria: [{id: size, text: Its size., levels: {1: None, 2: All}, bar: 2}]
+"""
 _ROWS = [
     ["id", "text", "weight", "required", "level 1", "level 2", "variant", "email"],
     ["order", "The order is given.", 2, True, "None", "All", "Junior", "ada@example.com"],
@@ -39,10 +55,9 @@ _PAGE = (
 
 
 def rubrics():
-    shipped = [shipped_text(name) for name in shipped_names()]
-    as_json = load_rubric(shipped_names()[0]).model_dump_json(exclude_defaults=True)
+    as_json = parse_rubric(_RUBRIC).model_dump_json(exclude_defaults=True)
     table = "id,text,weight,required,level 1,level 2\norder,The order is given.,2,yes,None,All\n"
-    return _encoded(*shipped, as_json, table, "name: a\ncriteria:\n- &a {id: b, text: c}\n")
+    return _encoded(_RUBRIC, as_json, table, "name: a\ncriteria:\n- &a {id: b, text: c}\n")
 
 
 def subject_tables():

@@ -4,7 +4,6 @@ A target may return or refuse. Any other exception is a finding.
 """
 
 import io
-import json
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -21,7 +20,7 @@ from onrecord.intake import docx, mail, webpage, xlsx
 from onrecord.intake.detection import detect
 from onrecord.intake.redaction import redact, redact_text
 from onrecord.intake.text import read_text
-from onrecord.intake.transcripts import parse_transcript, render_transcript
+from onrecord.intake.transcripts import load_json, parse_transcript, render_transcript
 from onrecord.policy.quotes import find
 from onrecord.policy.verdicts import Usage
 from onrecord.record.bundle import Bundle, verify_bundle
@@ -170,7 +169,7 @@ def _extraction(read, *arguments):
     extraction.model_dump_json()
     redacted = redact(extraction.content)
     if redacted.media_type == "application/json":
-        json.loads(redacted.text)
+        load_json(redacted.text)
 
 
 def _is_ours(error):
