@@ -1,5 +1,6 @@
 """Connects to Temporal: the embedded server, a cluster of one's own, or Temporal Cloud."""
 
+import re
 from collections.abc import Sequence
 
 from temporalio.client import Client, Interceptor
@@ -45,6 +46,8 @@ async def dial(
             "client certificate needs its key."
         ) from None
     except RuntimeError as error:
+        # The SDK's message is a dump of nested Rust errors, of which the innermost says it all.
+        reason = (re.findall(r'message: "([^"]+)"', str(error)) or [error])[-1]
         raise UnavailableError(
-            f"Temporal at {address} cannot be reached ({error}). Run `onrecord doctor`."
+            f"Temporal at {address} cannot be reached ({reason}). Run `onrecord doctor`."
         ) from None

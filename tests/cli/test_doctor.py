@@ -87,7 +87,7 @@ async def test_what_cannot_be_changed_safely_is_reported_and_left(use):
     assert "versioned" in found["key-bucket"].detail
     assert found["search-attributes"].detail == "Not keywords: OnrecordStatus."
     assert (found["retention"].status, "3 days" in found["retention"].detail) == ("warning", True)
-    assert found["keyring"].detail == "It needs bucket and key-bucket first."
+    assert found["keyring"].detail == "It needs bucket first."
 
 
 async def test_another_master_key_and_a_newer_schema_fail(use, monkeypatch, tmp_path):
@@ -123,6 +123,7 @@ def test_everything_that_is_wrong_is_reported_at_once_without_secrets(use, monke
     }
     assert all(each["fix"] for each in failures.values())
     assert report["checks"]["settings"]["fix"] == "Did you mean ONRECORD_LOCK_MODE?"
+    assert "cannot be reached (Connection refused)" in failures["temporal"]["detail"]
     assert "hunter2" not in output
 
 

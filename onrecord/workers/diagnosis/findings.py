@@ -49,7 +49,7 @@ class Examination:
         """`fix` is the advice for an error. `needs` are the checks that must have passed."""
         unmet = [each for each in needs if not self.passed(each)]
         if name in self.skip or unmet:
-            reason = "As asked." if name in self.skip else f"It needs {' and '.join(unmet)} first."
+            reason = "As asked." if name in self.skip else f"It needs {unmet[0]} first."
             self.findings[name] = Finding(status="skipped", detail=reason)
             return
         try:
