@@ -14,7 +14,7 @@ import pytest
 from onrecord.workers.stack import seaweedfs
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import choose_ports, listening
-from onrecord.workers.stack.programs import SEAWEEDFS, install
+from onrecord.workers.stack.programs import SEAWEEDFS, Program, install
 from tests.support.postgres import database_url, postgres  # noqa: F401
 from tests.support.servers import Server
 
@@ -24,12 +24,7 @@ REQUIRED = sorted(set(re.findall(r"\$\{(\w+):\?", (ROOT / "docker-compose.yml").
 
 @pytest.fixture(scope="module")
 def compose():
-    for command in (["docker", "compose"], ["docker-compose"]):
-        if shutil.which(command[0]):
-            tried = subprocess.run([*command, "version"], capture_output=True)
-            if tried.returncode == 0:
-                return [shutil.which(command[0]), *command[1:]]
-    pytest.skip("Docker Compose is not installed; conda-forge has it as docker-compose")
+    return [str(install(Program("docker-compose", "5.5.1", "docker-compose")))]
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def calling(service: str) -> Iterator[None]:
         detail = error.response.get("Error", {}).get("Message", "")
         raise Refusal(
             f"{service} refused {error.operation_name} ({code}: {detail}). "
-            "Check its name and the permissions listed in docs/keys.md.",
+            "Check its name and the permissions listed in docs/production.md.",
             code,
         ) from None
     except NoCredentialsError:
