@@ -26,12 +26,13 @@ from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableEr
 from onrecord.policy import admission
 from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message, Submit
-from onrecord.policy.views import Case
+from onrecord.policy.views import Case, status_of
 from onrecord.workflows.interface import Progress
 
 T = TypeVar("T")
 
 ACKNOWLEDGE_SECONDS = 90
+_POLLS_PER_QUERY = 8
 _PASSING = {
     RPCStatusCode.ABORTED,
     RPCStatusCode.CANCELLED,
@@ -118,25 +119,37 @@ class Messaging(Connection):
             return (await self._read_ended(case)).view()
 
     async def _poll(self, case: str) -> Case:
-        handle, pause = await self._handle(case), 0.05
+        pause, unasked = 0.05, 0
         while True:
+            status = None
             with suppress(errors.NotFoundError):
                 if (record := await self._read(case)).state.closure:
                     return record.view()
-            progress = await _persistently(
-                lambda: handle.query(
-                    "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
-                )
-            )
-            if progress.resting:
-                record = await self._read(case)
-                if progress.head and record.events[-1][0].digest == progress.head.digest:
-                    return record.view()
-                known = await self._read(case, progress.head)
-                strays = [each for each in _messages(record) if each.id not in known.state.messages]
-                if not await self._send_again(case, strays):
-                    return known.view()
+                status = status_of(record.state)
+            # A query takes a worker's time, and workers are scarcest when many callers wait.
+            if status == "working" and unasked < _POLLS_PER_QUERY:
+                unasked += 1
+            elif rested := await self._at_rest(case):
+                return rested
+            else:
+                unasked = 0
             await asyncio.sleep(pause := min(1.0, pause * 1.5))
+
+    async def _at_rest(self, case: str) -> Case | None:
+        handle = await self._handle(case)
+        progress = await _persistently(
+            lambda: handle.query(
+                "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
+            )
+        )
+        if not progress.resting:
+            return None
+        record = await self._read(case)
+        if progress.head and record.events[-1][0].digest == progress.head.digest:
+            return record.view()
+        known = await self._read(case, progress.head)
+        strays = [each for each in _messages(record) if each.id not in known.state.messages]
+        return None if await self._send_again(case, strays) else known.view()
 
     async def _send_again(self, case: str, strays: list[Message]) -> bool:
         """Whether the case takes any of these messages, which are sealed and yet unknown to it.

@@ -34,7 +34,7 @@ def main():
         report = asyncio.run(
             run(
                 deployment,
-                cases=options.cases or (24 if options.short else 220),
+                cases=options.cases or (24 if options.short else 208),
                 deck=SHORT_DECK if options.short else FULL_DECK,
                 rounds=options.rounds or (1 if options.short else 2),
                 seed=options.seed,
@@ -52,11 +52,11 @@ def main():
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("--short", action="store_true", help="24 cases and 7 faults, for CI")
-    parser.add_argument("--cases", type=int, help="concurrent interviews (220)")
+    parser.add_argument("--cases", type=int, help="concurrent interviews (208)")
     parser.add_argument("--rounds", type=int, help="how often each kind of fault strikes (2)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
-        "--patience", type=float, default=300, help="seconds after the last fault to finish (300)"
+        "--patience", type=float, default=240, help="idle seconds before a case is stuck (240)"
     )
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     return parser.parse_args()

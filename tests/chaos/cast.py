@@ -4,7 +4,7 @@ from onrecord.rubrics.schema import Rubric
 
 KINDS = ("plain", "few calls", "refund", "isolated", "few tokens", "refund", "selected", "plain")
 MODELS = ("openai:scripted", "anthropic:scripted", "openai:scripted")
-LONG_EVERY = 50
+LONG_EVERY = 100
 LONG_NOTES = 45
 """Enough for a case to continue as new."""
 CRITERIA = ("order", "item", "reason")

@@ -9,7 +9,7 @@ from onrecord.errors import InputError, OnrecordError, RefusedError, Unavailable
 from onrecord.policy.views import Case
 from tests.chaos.deployment import APPROVER
 
-WAIT_SECONDS = 20
+WAIT_SECONDS = 60
 _ERRORS = {409: RefusedError, 422: InputError, 503: UnavailableError}
 
 

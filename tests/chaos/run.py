@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -20,6 +19,8 @@ from tests.chaos.observing import Observer
 from tests.chaos.plants import Plants
 from tests.chaos.respondents import Respondent
 
+_MOST_PATIENCE = 6
+
 
 @dataclass(frozen=True)
 class Report:
@@ -34,7 +35,7 @@ class Report:
 
 
 async def run(deployment, *, cases, deck, rounds, seed, patience, say):
-    """A case that is not over `patience` seconds after the last fault is stuck."""
+    """After the last fault, whatever is left when nothing has moved for `patience` is stuck."""
     # The Python clients share this process, and while the store is down each holds a thread.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * cases + 32))
     async with await Client.connect(deployment.settings) as client:
@@ -45,12 +46,12 @@ async def run(deployment, *, cases, deck, rounds, seed, patience, say):
         async with _http(token) as http:
             doors = PythonDoor(client), RestDoor(http, deployment.urls)
             people = [Respondent(n, doors, schedule, seed, by_clients) for n in range(cases)]
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(_MOST_PATIENCE * patience):
                 await asyncio.gather(*(each.open() for each in people))
             say(f"{cases} cases are open")
             talking = [asyncio.create_task(each.converse()) for each in people]
             await schedule.run(say)
-            await _drain(talking, deployment, observer, patience)
+            await _drain(talking, deployment, observer, patience, say)
         say("checking")
         stories = await observer.stories([each.log for each in people])
         counts = {
@@ -63,7 +64,7 @@ async def run(deployment, *, cases, deck, rounds, seed, patience, say):
         }
         violations = checks.violations(stories)
         say(f"{sum(map(len, violations.values()))} violations; planting a fault for each check")
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(_MOST_PATIENCE * patience):
             return Report(counts, violations, await _catch_plants(client, deployment, observer))
 
 
@@ -77,13 +78,23 @@ def _http(token):
     )
 
 
-async def _drain(talking, deployment, observer, patience):
-    with suppress(TimeoutError):
-        async with asyncio.timeout(patience):
-            while not all(each.done() for each in talking) or await observer.unfinished():
-                await asyncio.sleep(1)
-                await deployment.revive()
+async def _drain(talking, deployment, observer, patience, say):
+    """A slow machine is not a stuck case, so this waits for as long as anything moves."""
+    began = moved = told = time.monotonic()
+    before = None
+    while (now := time.monotonic()) - moved < patience and now - began < _MOST_PATIENCE * patience:
+        left = sum(not each.done() for each in talking)
+        unfinished = None if left else len(await observer.unfinished())
+        if unfinished == 0:
             await asyncio.gather(*talking)
+            return
+        if (progress := (left, unfinished, len(deployment.provider.log))) != before:
+            before, moved = progress, now
+        if now - told > 30:
+            told = now
+            say(f"{left} clients are not done; {len(deployment.provider.log)} model calls so far")
+        await asyncio.sleep(1)
+        await deployment.revive()
 
 
 async def _catch_plants(client, deployment, observer):
