@@ -12,6 +12,7 @@ from onrecord.tables.reading import Table, find_table, fold, open_sheets, read_f
 from onrecord.tables.rows import ERROR_CELL, Row
 
 MAX_BYTES = 50_000_000
+MAX_UPLOADED_ROWS = 2000
 
 # Headings as `fold` leaves them. The first of these that a table has is its id.
 _IDS = (
@@ -60,10 +61,27 @@ def read_subjects(path: str | Path, variants: Sequence[str] = ()) -> list[Subjec
     Given the rubric's `variants`, a row's variant is matched to one of them in any letter case.
     """
     path = Path(path)
-    subjects = _from_folder(path) if os.path.isdir(path) else _from_table(path)  # noqa: PTH112
+    if os.path.isdir(path):  # noqa: PTH112
+        subjects = _from_folder(path)
+    else:
+        table = _table(read_file(path, MAX_BYTES), str(path))
+        subjects = _from_table(table, str(path), path.parent)
     if not subjects:
         raise InputError(f"{path}: there are no subjects in it; give each a row, file or subfolder")
     return [_matched(each, variants) for each in subjects]
+
+
+def read_uploaded(data: bytes, name: str, variants: Sequence[str] = ()) -> list[Subject | BadRow]:
+    """The same for someone else's table. No path is looked up: a row that names a file is bad."""
+    table = _table(data, name)
+    if not table.rows:
+        raise InputError(f"{name}: there are no subjects in it; give each a row")
+    if len(table.rows) > MAX_UPLOADED_ROWS:
+        raise InputError(
+            f"{name}: it has {len(table.rows):,} rows, and one upload can have "
+            f"{MAX_UPLOADED_ROWS:,}; split it, or use `onrecord invite`"
+        )
+    return [_matched(each, variants) for each in _from_table(table, name, None)]
 
 
 def _matched(subject: Subject | BadRow, variants: Sequence[str]) -> Subject | BadRow:
@@ -122,26 +140,30 @@ def _files_at(path: Path) -> list[Path]:
     return files
 
 
-def _from_table(path: Path) -> list[Subject | BadRow]:
-    sheets = open_sheets(read_file(path, MAX_BYTES), str(path), MAX_BYTES)
-    table = find_table(sheets, str(path), _recognise)
+def _table(data: bytes, name: str) -> Table:
+    table = find_table(open_sheets(data, name, MAX_BYTES), name, _recognise)
     if table is None:
         raise InputError(
-            f"{path}: no header row names the subjects; "
+            f"{name}: no header row names the subjects; "
             "add a column headed id, subject, key, candidate, name or email"
         )
+    return table
+
+
+def _from_table(table: Table, name: str, folder: Path | None) -> list[Subject | BadRow]:
+    """The files that it names are looked for from `folder`. With none, the disk is not touched."""
     headings = [_heading(cell) for cell in table.header.cells]
     id_heading = next(each for each in _IDS if each in headings)
     for heading in (id_heading, "variant", *_EMAILS):
         if headings.count(heading) > 1:
             raise InputError(
-                f'{path}:{table.header.line}: two columns are headed "{heading}"; rename one'
+                f'{name}:{table.header.line}: two columns are headed "{heading}"; rename one'
             )
     id_column = headings.index(id_heading)
     lines: dict[str, int] = {}
     subjects: list[Subject | BadRow] = []
     for row in table.rows:
-        id, place = _composed(row.cells[id_column]), f"{path}:{row.line}"
+        id, place = _composed(row.cells[id_column]), f"{name}:{row.line}"
         try:
             if row.fault:
                 raise _Unusable(row.fault)
@@ -149,7 +171,7 @@ def _from_table(path: Path) -> list[Subject | BadRow]:
                 raise _Unusable(f'the row has no id; fill in "{table.header.cells[id_column]}"')
             if lines.setdefault(id, row.line) != row.line:
                 raise _Unusable(f"line {lines[id]} has the same id; give each subject its own")
-            subjects.append(_subject(path, table, headings, id_column, row))
+            subjects.append(_subject(place, folder, table, headings, id_column, row))
         except _Unusable as problem:
             subjects.append(BadRow(place=place, id=id or None, problem=str(problem)))
     return subjects
@@ -169,7 +191,9 @@ def _recognise(cells: Sequence[str]) -> int:
     )
 
 
-def _subject(path: Path, table: Table, headings: list[str], id_column: int, row: Row) -> Subject:
+def _subject(
+    place: str, folder: Path | None, table: Table, headings: list[str], id_column: int, row: Row
+) -> Subject:
     sources: list[str] = []
     lines: list[str] = []
     variant = email = None
@@ -181,24 +205,16 @@ def _subject(path: Path, table: Table, headings: list[str], id_column: int, row:
         elif heading == "variant":
             variant = cell
         elif _FILES.fullmatch(heading) or (
-            _FILES_OR_TEXT.fullmatch(heading) and _names_sources(cell, path.parent)
+            _FILES_OR_TEXT.fullmatch(heading) and _names_sources(cell, folder)
         ):
-            sources += _sources(cell, path.parent)
+            sources += _sources(cell, folder)
         elif column != id_column:
             label = table.header.cells[column] or f"Column {column + 1}"
             lines.append(f"{label}: {cell}")
-    files: list[Path] = []
-    for source in sources:
-        if not _URL.fullmatch(source):
-            if (found := _locate(source, path.parent)) is None:
-                raise _Unusable(
-                    f'there is no file "{source}"; give a path from the folder of {path.name}, '
-                    "or a URL that starts with https://"
-                )
-            files += _files_at(found)
+    files = [file for each in sources if not _URL.fullmatch(each) for file in _named(each, folder)]
     return Subject(
         id=_composed(row.cells[id_column]),
-        place=f"{path}:{row.line}",
+        place=place,
         files=tuple(dict.fromkeys(files)),
         urls=tuple(dict.fromkeys(filter(_URL.fullmatch, sources))),
         text=_composed("\n".join(lines)) or None,
@@ -207,7 +223,21 @@ def _subject(path: Path, table: Table, headings: list[str], id_column: int, row:
     )
 
 
-def _names_sources(cell: str, folder: Path) -> bool:
+def _named(source: str, folder: Path | None) -> list[Path]:
+    if folder is None:
+        raise _Unusable(
+            f'an uploaded table cannot name files, as "{source[:100]}" does; give a URL that '
+            "starts with https://, or leave it empty and let the person upload their own"
+        )
+    if (found := _locate(source, folder)) is None:
+        raise _Unusable(
+            f'there is no file "{source}"; give a path from the folder that the table is in, '
+            "or a URL that starts with https://"
+        )
+    return _files_at(found)
+
+
+def _names_sources(cell: str, folder: Path | None) -> bool:
     """A column headed "evidence" or "resume" may hold the text itself."""
     return all(
         _URL.fullmatch(each) or _FILE_NAME.fullmatch(each) or _locate(each, folder)
@@ -215,7 +245,7 @@ def _names_sources(cell: str, folder: Path) -> bool:
     )
 
 
-def _sources(cell: str, folder: Path) -> list[str]:
+def _sources(cell: str, folder: Path | None) -> list[str]:
     """Split a cell that lists several, but never a name such as `Lee, Ana.pdf` that exists."""
     if _locate(cell, folder) or (_URL.fullmatch(cell) and cell.lower().count("http") == 1):
         return [cell]
@@ -226,10 +256,10 @@ def _sources(cell: str, folder: Path) -> list[str]:
     return [each for each in sources if each]
 
 
-def _locate(source: str, folder: Path) -> Path | None:
+def _locate(source: str, folder: Path | None) -> Path | None:
     name = source.strip('"').replace("\\", "/")
     # A cell that holds a placeholder such as "." or "/" must not bring in a whole tree.
-    if not name.strip("./ "):
+    if folder is None or not name.strip("./ "):
         return None
     # Unlike Path.exists, this does not raise for prose that is too long to be a name.
     return folder / name if os.path.exists(folder / name) else None  # noqa: PTH110

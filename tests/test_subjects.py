@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from onrecord.errors import InputError
-from onrecord.subjects import BadRow, Subject, read_subjects
+from onrecord.subjects import BadRow, Subject, read_subjects, read_uploaded
 
 
 @pytest.fixture
@@ -116,3 +116,19 @@ def test_an_unusable_table_is_refused_whole(read, text, problem):
 
 def test_only_the_foot_of_a_table_can_be_a_total(read):
     assert [each.id for each in read("name,years\nSum,3\nLee,4\nTotal,7\n")] == ["Sum", "Lee"]
+
+
+def test_an_upload_gives_urls_and_notes_and_never_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes").write_text("On the server.")
+    table = b"id,file,resume\na,https://example.com/a,notes\nb,notes,\n"
+    a, b = read_uploaded(table, "people.csv")
+    assert (a.urls, a.files, a.text) == (("https://example.com/a",), (), "resume: notes")
+    assert (b.place, "cannot name files" in b.problem) == ("people.csv:3", True)
+
+
+@pytest.mark.parametrize(("rows", "problem"), [(0, "people.csv"), (2001, "2,001 rows")])
+def test_an_upload_that_is_empty_or_too_long_is_refused_whole(rows, problem):
+    table = "id\n" + "".join(f"p{n}\n" for n in range(rows))
+    with pytest.raises(InputError, match=problem):
+        read_uploaded(table.encode(), "people.csv")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onrecord.cli import cases
-from onrecord.cli.running import AsJson, CaseId, Model, print_json, say, with_client
+from onrecord.cli.running import AsJson, CaseId, Model, early, print_json, say, with_client
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def revoke_token(
 @app.command()
 def invite(
     rubric: Annotated[
-        str | None, typer.Argument(metavar="RUBRIC", help="A rubric file, or a shipped name.")
+        str | None, typer.Argument(metavar="RUBRIC", help="A rubric's file or name.")
     ] = None,
     case: Annotated[str | None, typer.Option(help="Link to this case, and start none.")] = None,
     table: Annotated[
@@ -125,11 +125,10 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Start an interview, or one for each row of a table, and print the respondent's link."""
-    from onrecord.rubrics.loading import load_rubric
     from onrecord.rubrics.schema import parse_duration
 
-    about_one = any((email, key, evidence, internal, variant, subject, context))
-    if (rubric is None) == (case is None) or (case and (table or model or about_one)):
+    about_one = any((email, key, evidence, internal, variant, subject))
+    if (rubric is None) == (case is None) or (case and (table or model or context or about_one)):
         raise InputError("give a rubric to start a case, or else --case CASE to link to an old one")
     if table and about_one:
         raise InputError("with --csv, each respondent's details come from the table's columns")
@@ -137,9 +136,11 @@ def invite(
         life = None if expires is None else parse_duration(expires)
     except ValueError as error:
         raise InputError(f"--expires: {error}") from None
-    loaded = load_rubric(rubric) if rubric else None
+    loaded, fields = early(rubric) if rubric else None, cases.parse_context(context)
     if loaded and table:
-        rows = with_client(lambda c: c.invite_all(loaded, table, model=model, expires=life))
+        rows = with_client(
+            lambda c: c.invite_all(loaded, table, model=model, context=fields, expires=life)
+        )
         return _print_invitations(rows, as_json)
 
     async def one(client: "Client") -> dict[str, str]:
@@ -154,7 +155,7 @@ def invite(
                 model=model,
                 subject=subject or key or email,
                 email=email,
-                context=cases.parse_context(context),
+                context=fields,
                 wait=False,
             )
             id = started.case

@@ -1,13 +1,14 @@
 """Lets people and programs in: respondents' links, sign-in links and access tokens."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
 
 from onrecord.catalog.access_log import Access
 from onrecord.catalog.paging import Page
 from onrecord.catalog.tokens import Link, Token
+from onrecord.client import terms as checking
 from onrecord.client.connection import check_id, person
 from onrecord.client.inputs import File, Input, Text, Url
 from onrecord.client.opening import Opening, RubricSource
@@ -19,7 +20,8 @@ from onrecord.errors import (
     UnavailableError,
 )
 from onrecord.frozen import Frozen
-from onrecord.rubrics.schema import Rubric, parse_duration
+from onrecord.policy.events import Terms
+from onrecord.rubrics.schema import parse_duration
 from onrecord.subjects import BadRow, Subject, read_subjects
 from onrecord.workers import stack
 from onrecord.workers.links import SIGN_IN_LIFE, link_url, sign_in_link, usual_life
@@ -75,16 +77,20 @@ class Inviting(Opening):
         subjects: str | Path | Iterable[Subject | BadRow],
         *,
         model: str | None = None,
+        context: Mapping[str, str] | None = None,
         expires: str | timedelta | None = None,
     ) -> list[Invitation]:
         """Starts a case for each subject of a table or a folder, and links to it.
 
         One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
         same cases. The files that the subjects name are opened: check those from a stranger first.
+        Every case gets the same `context`.
         """
         await self.web_url()
         life = None if expires is None else _duration(expires)
         loaded, model = await self._resolve(rubric, model)
+        shared = Terms(case="", rubric=loaded, model=model, context=dict(context or {}))
+        checking.checked(shared)  # What would fail every row is said once.
         if isinstance(subjects, str | Path):
             variants = [each.id for each in loaded.variants]
             subjects = await asyncio.to_thread(read_subjects, subjects, variants)
@@ -94,7 +100,7 @@ class Inviting(Opening):
             if isinstance(subject, BadRow):
                 return Invitation(subject=subject.id, place=subject.place, problem=subject.problem)
             async with room:
-                return await self._invite_subject(loaded, model, subject, life)
+                return await self._invite_subject(shared, subject, life)
 
         tasks = [asyncio.create_task(one(each)) for each in subjects]
         try:
@@ -142,7 +148,7 @@ class Inviting(Opening):
         )
 
     async def _invite_subject(
-        self, rubric: Rubric, model: str, subject: Subject, life: timedelta | None
+        self, shared: Terms, subject: Subject, life: timedelta | None
     ) -> Invitation:
         # The other cells are the inviter's notes about the subject, and not for the subject's eyes.
         notes = [Text(subject.text, "details", internal=True)] if subject.text else []
@@ -150,11 +156,12 @@ class Inviting(Opening):
         row = Invitation(subject=subject.id, place=subject.place, email=subject.email)
         try:
             case = await self.start(
-                rubric,
+                shared.rubric,
                 evidence=evidence,
                 key=subject.id,
                 variant=subject.variant,
-                model=model,
+                model=shared.model,
+                context=shared.context,
                 email=subject.email,
                 wait=False,
             )

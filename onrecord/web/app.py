@@ -26,7 +26,7 @@ def create_app(client: Client) -> FastAPI:
         # FastAPI's own spans and logs carry the path, and so a link's secret.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.site = site = Site(client)
+    app.state.site = Site(client)
     for router in api.routers:
         app.include_router(router, prefix="/v1")
     for router in (openapi.router, health.router, codec.router, signing_in.router, *pages.routers):
@@ -35,7 +35,7 @@ def create_app(client: Client) -> FastAPI:
     app.state.templates = {id(r.original_route): r.path for r in iter_route_contexts(app.routes)}
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     failures.explain_failures(app)
-    app.add_middleware(Gate, site=site, rules=rules)
+    app.add_middleware(Gate, rules=rules)
     return app
 
 

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from onrecord.errors import OnrecordError
 from onrecord.web import failures, headers, limits, tracing
 from onrecord.web.access import SAFE_METHODS, Rule
-from onrecord.web.site import Site, address_of, template_of
+from onrecord.web.site import address_of, site_of, template_of
 
 logger = logging.getLogger("onrecord.web")
 
@@ -20,12 +20,10 @@ _PROBES = ("/healthz", "/readyz")
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, site: Site, rules: dict[int, list[Rule]]) -> None:
+    def __init__(self, app: ASGIApp, rules: dict[int, list[Rule]]) -> None:
         """`rules` are by the `id` of their route."""
         self._app = app
-        self._site = site
         self._rules = rules
-        self._headers = headers.protective(secure=site.secure)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -37,7 +35,7 @@ class Gate:
             return await self._answer(request, receive, send)
 
     async def _answer(self, request: Request, receive: Receive, send: Send) -> None:
-        scope, began, status = request.scope, time.perf_counter(), 0
+        site, scope, began, status = site_of(request), request.scope, time.perf_counter(), 0
 
         async def protect(message: Message) -> None:
             nonlocal status
@@ -47,8 +45,8 @@ class Gate:
                 if scope["path"].startswith("/static/"):
                     sent.setdefault("Cache-Control", "no-cache")
                 if scope["path"].startswith("/codec/"):
-                    sent.update(headers.shared_with(self._site.ui_origin, request.headers))
-                for name, value in self._headers.items():
+                    sent.update(headers.shared_with(site.ui_origin, request.headers))
+                for name, value in headers.protective(secure=site.secure).items():
                     sent.setdefault(name, value)
             await send(message)
 
@@ -69,7 +67,7 @@ class Gate:
             self._note(request, status, time.perf_counter() - began)
 
     async def _screen(self, request: Request) -> None:
-        site, path = self._site, request.scope["path"]
+        site, path = site_of(request), request.scope["path"]
         if path.startswith("/r/"):
             case = request.state.linked_case = await site.linked_case(path.split("/")[2])
             person, caller = None, case and f"case {case}"
@@ -121,7 +119,7 @@ class Gate:
     def _note(self, request: Request, status: int, seconds: float) -> None:
         """Only the route's template is told: a path or a query can hold a secret."""
         route = template_of(request)
-        method = self._site.metrics.count(request.method, route, status, seconds)
+        method = site_of(request).metrics.count(request.method, route, status, seconds)
         level = logging.DEBUG if route in (*_PROBES, "/static") and status < 500 else logging.INFO
         fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}
         told = (method, route, status, seconds * 1000)

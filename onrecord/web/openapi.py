@@ -22,7 +22,7 @@ _ERRORS = {
     401: "The token is missing, expired or revoked.",
     403: "The caller's roles do not allow this.",
     404: "No case, or other named thing, has that id.",
-    409: "The case's state does not allow this.",
+    409: "The state of the case or the rubric does not allow this.",
     410: "The case was erased.",
     413: "The body is over the limit.",
     422: "What was given cannot be used, and nothing changed.",

@@ -19,7 +19,7 @@ _KINDS: dict[type[errors.OnrecordError], tuple[int, str, str]] = {
     errors.SettingsError: (503, "not-configured", "The server is not set up for this"),
     errors.InputError: (422, "bad-input", "That cannot be used"),
     errors.ClosedError: (409, "closed", "The case has closed"),
-    errors.RefusedError: (409, "refused", "The case does not allow that now"),
+    errors.RefusedError: (409, "refused", "That cannot be done now"),
     errors.ErasedError: (410, "erased", "The case was erased"),
     errors.DamagedError: (500, "damaged", "The record is damaged"),
     errors.UnavailableError: (503, "unavailable", "Try again shortly"),

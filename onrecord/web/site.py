@@ -1,19 +1,22 @@
 """What one server holds. All that must be the same on every server is in the catalog or derived."""
 
 import asyncio
+import re
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from urllib.parse import urlsplit
 
 from cachetools import TTLCache
 from fastapi import Request
 
 from onrecord.client import Client
-from onrecord.errors import SettingsError, UnavailableError
+from onrecord.errors import InputError, NotFoundError, SettingsError, UnavailableError
+from onrecord.gate.lineage import shipped_source
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID
+from onrecord.rubrics.loading import parse_rubric
 from onrecord.rubrics.schema import Rubric
-from onrecord.web import naming
 from onrecord.web.cookies import Cookie
 from onrecord.web.headers import origin_of
 from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, RESPONDENT_POSTS_PER_MINUTE, Allowance
@@ -24,13 +27,15 @@ from onrecord.web.permissions import Person
 SESSION_LIFE = timedelta(hours=12)
 _REPEAT_SECONDS = 60
 _POLL_SECONDS = 0.5
+_MODEL = re.compile(r"local|(openai|anthropic):[!-~]{1,200}")
+_parse_shipped = cache(parse_rubric)
 
 
 class Site:
     def __init__(self, client: Client) -> None:
         settings = client.settings
         self.client = client
-        self.catalog, self.records = client._catalog, client._records
+        self.catalog, self.records, self.lineage = client._catalog, client._records, client._lineage
         self.origin = _public_origin(settings.web_url)
         self.secure = (self.origin or "").startswith("https:")
         ui = settings.temporal_ui_url
@@ -82,10 +87,20 @@ class Site:
         return (await self.rubric_and_model(name))[0]
 
     async def rubric_and_model(self, name: str) -> tuple[Rubric, str | None]:
-        return await asyncio.to_thread(naming.named_rubric, self.catalog.versions, name)
+        """As the client resolves a name, except that a request's is never tried as a path."""
+        if version := await asyncio.to_thread(self.lineage.named, name):
+            return version.rubric, version.model
+        if source := shipped_source(name.lower()):
+            return await asyncio.to_thread(_parse_shipped, source), None
+        raise NotFoundError(f"no rubric is published as {name[:100]!r}; GET /v1/rubrics lists them")
 
     def model(self, name: str | None) -> str | None:
-        return naming.named_model(name)
+        if name is not None and not _MODEL.fullmatch(name):
+            raise InputError(
+                "a request's model is local, openai:NAME or anthropic:NAME. "
+                "For local:PATH, make it the deployment's own model."
+            )
+        return name
 
     async def settle(self, case: str, seconds: float, after: str | None = None) -> Case:
         """The case once it has dealt with every message, and its `head` is no longer `after`.

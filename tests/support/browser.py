@@ -1,4 +1,4 @@
-"""Chromium, driven by Playwright. Import `browser` and `visit` into a test module to use them."""
+"""Chromium, driven by Playwright. The tests of tests/web/pages share one."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def chromium():
     return pytest.fail(missing) if os.environ.get("CI") == "true" else pytest.skip(missing)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 async def browser():
     path = chromium()
     async with async_playwright() as playwright:

@@ -9,6 +9,10 @@ import pytest
 
 from onrecord.web.app import create_app
 from onrecord.web.serving import Server, listen
+from onrecord.web.site import Site
+
+# Building an app's routes takes longer than most tests. All of its state is in its `Site`.
+_idle_apps = []
 
 
 class Web:
@@ -18,8 +22,9 @@ class Web:
         self.url = url
         self.client = copy.copy(client)
         self.client.settings = client.settings.model_copy(update={"web_url": url, **settings})
-        self.app = create_app(self.client)
-        self.site = self.app.state.site
+        self.app = _idle_apps.pop() if _idle_apps else create_app(self.client)
+        self.site = self.app.state.site = Site(self.client)
+        closing.callback(_idle_apps.append, self.app)
         self._closing = closing
         self._in_process = in_process
 
@@ -75,6 +80,12 @@ async def on_loopback(client, **settings):
             finally:
                 web.server.should_exit = True
                 await serving
+
+
+@pytest.fixture
+def prompt_erasure(monkeypatch):
+    """Erasing waits for other processes to forget the key, and these tests have no other."""
+    monkeypatch.setattr("onrecord.client.keeping.KEY_CACHE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
+from onrecord.catalog.versions import Candidate
 from onrecord.cli import serve
 from onrecord.errors import InputError, NotFoundError, SettingsError
 from onrecord.workers.links import notice_link
@@ -47,6 +48,20 @@ async def test_a_bad_row_fails_alone_and_a_second_run_attaches(web, run, tmp_pat
     assert await opens(web, ann["url"]) == ann["case"] == again["case"]
     assert (bo["url"], "email" in bo["problem"]) == ("", True)
     assert [each.internal for each in (await web.client.wait(ann["case"])).evidence] == [True]
+
+
+async def test_a_table_is_invited_to_a_published_rubric_with_context(web, run, tmp_path):
+    name, versions = f"published-{time.time_ns()}", web.site.catalog.versions
+    call = {"tool": "logs", "arguments": {"service": "{service}"}}
+    needy = rubric({"id": "cause", "actions": {"weak": [call]}}, name=name)
+    versions.add(Candidate(rubric=needy, source="", author="Ann"))
+    versions.promote(name, 1, "Ann")
+    (table := tmp_path / "people.csv").write_text("id\nann\n")
+    with pytest.raises(InputError, match="--context service=VALUE"):
+        await run("invite", name, "--csv", str(table))
+    printed = await run("invite", name, "--csv", str(table), "--context", "service=cart", "--json")
+    state = await web.client._state(json.loads(printed)[0]["case"])
+    assert (state.rubric.name, state.terms.context) == (name, {"service": "cart"})
 
 
 async def test_one_person_is_invited_again_and_revoked(web, run):

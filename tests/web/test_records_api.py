@@ -50,7 +50,7 @@ async def test_every_export_is_logged(web, tmp_path):
     assert [(e.name, e.action) for e in log] == [("Di Example", "POST /v1/cases/{case}/export")] * 2
 
 
-async def test_a_hold_blocks_erasure_and_an_erased_case_is_gone(web):
+async def test_a_hold_blocks_erasure_and_an_erased_case_is_gone(web, prompt_erasure):
     case, admin = await web.client.start(rubric()), await web.bearer("admin", name="Ed Example")
     url, link = f"/v1/cases/{case.case}", await web.link(case.case)
     assert (await admin.post(f"{url}/hold")).json() == {"held": True}

@@ -8,6 +8,7 @@ from typing import Annotated, BinaryIO
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
+from onrecord.client import Client
 from onrecord.frozen import Frozen
 from onrecord.record.verification import Verification
 from onrecord.web.access import TheClient, requires
@@ -58,15 +59,7 @@ async def export(
     ] = False,
 ) -> Bundle:
     """The record as one zip file. The export itself is recorded in it."""
-    with TemporaryDirectory(prefix="onrecord-") as folder:
-        path = Path(folder, "bundle.zip")
-        await client.export(case, path, readable=readable, by=person.name)
-        # Only the open file outlives the folder, so a dropped connection leaves nothing behind.
-        size, file = path.stat().st_size, path.open("rb")
-    saved_as = f'attachment; filename="{case}.zip"'
-    return Bundle(
-        _chunks(file), headers={"Content-Disposition": saved_as, "Content-Length": str(size)}
-    )
+    return await bundle(client, case, person, readable)
 
 
 @router.post("/hold")
@@ -92,6 +85,18 @@ async def erase(
 ) -> Erased:
     """Makes the case unreadable for good. Its chain still verifies. Safe to repeat."""
     return Erased(erased=tuple(await client.erase(case, by=person.name, reason=body.reason)))
+
+
+async def bundle(client: Client, case: str, person: Person, readable: bool) -> Bundle:
+    with TemporaryDirectory(prefix="onrecord-") as folder:
+        path = Path(folder, "bundle.zip")
+        await client.export(case, path, readable=readable, by=person.name)
+        # Only the open file outlives the folder, so a dropped connection leaves nothing behind.
+        size, file = path.stat().st_size, path.open("rb")
+    saved_as = f'attachment; filename="{case}.zip"'
+    return Bundle(
+        _chunks(file), headers={"Content-Disposition": saved_as, "Content-Length": str(size)}
+    )
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:

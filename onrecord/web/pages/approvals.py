@@ -2,15 +2,16 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
+from onrecord.frozen import Frozen
 from onrecord.lookback.account import Account
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.case_page import DONE, acted
-from onrecord.web.pages.forms import Field, typed
+from onrecord.web.pages.forms import typed
 from onrecord.web.pages.rendering import render, see_other
 from onrecord.web.permissions import Person
 from onrecord.web.site import Site
@@ -22,6 +23,15 @@ Approver = Annotated[Person, requires("approve")]
 _SETTLE_SECONDS = 3
 
 router = APIRouter()
+
+
+class Review(Frozen):
+    approval: str = ""
+    reason: str = ""
+    inbox: bool = False
+
+
+Posted = Annotated[Review, Form()]
 
 
 @router.get("/approvals")
@@ -56,43 +66,35 @@ async def inbox(
 
 @router.post("/cases/{case}/approve")
 async def approve(
-    request: Request,
-    site: TheSite,
-    case: str,
-    person: Approver,
-    approval: Field = "",
-    reason: Field = "",
-    inbox: Field = "",
+    request: Request, site: TheSite, case: str, person: Approver, form: Posted
 ) -> Response:
-    action = _review(site, case, True, person, approval, reason)
-    return _back(await acted(request, site, case, "approved", action), inbox, "approved")
+    return await _reviewed(request, site, case, person, form, "approved")
 
 
 @router.post("/cases/{case}/deny")
 async def deny(
-    request: Request,
-    site: TheSite,
-    case: str,
-    person: Approver,
-    approval: Field = "",
-    reason: Field = "",
-    inbox: Field = "",
+    request: Request, site: TheSite, case: str, person: Approver, form: Posted
 ) -> Response:
-    action = _review(site, case, False, person, approval, reason)
-    return _back(await acted(request, site, case, "denied", action), inbox, "denied")
+    return await _reviewed(request, site, case, person, form, "denied")
 
 
-async def _review(
-    site: Site, case: str, approved: bool, person: Person, approval: str, reason: str
-) -> None:
-    """With no id this is about a rejection. It must never approve an action that nobody saw."""
-    client = site.client
-    if not approval and not (await client.show(case)).needs_confirmation:
-        raise RefusedError(f"{case} has no rejection that is waiting to be confirmed")
-    review = client.approve if approved else client.deny
-    await review(case, by=person.name, approval=approval or None, reason=typed(reason), wait=False)
-    await site.settle(case, _SETTLE_SECONDS)
+async def _reviewed(
+    request: Request,
+    site: Site,
+    case: str,
+    person: Person,
+    form: Review,
+    done: Literal["approved", "denied"],
+) -> Response:
+    client, approval = site.client, form.approval or None
 
+    async def review() -> None:
+        """With no id this is about a rejection. It must never approve an action that nobody saw."""
+        if not approval and not (await client.show(case)).needs_confirmation:
+            raise RefusedError(f"{case} has no rejection that is waiting to be confirmed")
+        send = client.approve if done == "approved" else client.deny
+        await send(case, by=person.name, approval=approval, reason=typed(form.reason), wait=False)
+        await site.settle(case, _SETTLE_SECONDS)
 
-def _back(response: Response, inbox: str, done: str) -> Response:
-    return see_other("/approvals", done=done) if inbox and response.status_code == 303 else response
+    page = await acted(request, site, case, done, review())
+    return see_other("/approvals", done=done) if form.inbox and page.status_code == 303 else page

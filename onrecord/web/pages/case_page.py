@@ -12,7 +12,13 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
 from onrecord.cases.wording import CAUSES
 from onrecord.client import Client
-from onrecord.errors import ErasedError, NotFoundError, OnrecordError, UnavailableError
+from onrecord.errors import (
+    DamagedError,
+    ErasedError,
+    NotFoundError,
+    OnrecordError,
+    UnavailableError,
+)
 from onrecord.lookback.account import account
 from onrecord.policy.amendments import Rated
 from onrecord.web.access import TheSite, requires
@@ -80,6 +86,8 @@ async def _page(
         if erasure is None:
             raise  # Purged: there is no record left to show.
         return render(request, "case/erased.html", 410, id=case, erasure=erasure)
+    except DamagedError as damage:
+        return render(request, "case/damaged.html", 500, id=case, problem=str(damage))
     except NotFoundError:
         return render(request, "case/starting.html", case=await client.show(case))
     told = await asyncio.to_thread(account, record)

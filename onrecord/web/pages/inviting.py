@@ -4,6 +4,7 @@ import asyncio
 import base64
 import secrets
 from collections.abc import Sequence
+from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 
@@ -11,18 +12,20 @@ from onrecord.client.inputs import Input, Text
 from onrecord.client.inviting import Invitation
 from onrecord.errors import InputError, OnrecordError
 from onrecord.rubrics.loading import shipped_names
+from onrecord.subjects import MAX_UPLOADED_ROWS, read_uploaded
 from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.pages import forms
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.downloads import BYTE_ORDER_MARK, csv_text
 from onrecord.web.pages.forms import Field, Files
-from onrecord.web.pages.invitees import MAX_INVITEES, read_invitees
 from onrecord.web.pages.rendering import render
+from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
 
 router = APIRouter(prefix="/cases")
 _converse = [requires("converse")]
+Inviter = Annotated[Person, requires("converse")]
 
 
 @router.get("/new", dependencies=[requires("inspect")])
@@ -32,10 +35,11 @@ async def offer_start(
     return await _form(request, site, many, {"rubric": rubric})
 
 
-@router.post("/new", dependencies=_converse)
+@router.post("/new")
 async def start(
     request: Request,
     site: TheSite,
+    person: Inviter,
     rubric: Field = "",
     subject: Field = "",
     email: Field = "",
@@ -63,25 +67,35 @@ async def start(
             context=_fields(context),
             wait=False,
         )
+        await site.log_access(request, person, case.case, always=True)
         link = await site.client.invite(case.case)
     except OnrecordError as error:
         return await _refused(request, site, False, error)
     return render(request, "link.html", case=case, link=link)
 
 
-@router.post("/invite", dependencies=_converse)
+@router.post("/invite")
 async def invite_many(
-    request: Request, site: TheSite, rubric: Field = "", files: Files = None
+    request: Request,
+    site: TheSite,
+    person: Inviter,
+    rubric: Field = "",
+    context: Field = "",
+    files: Files = None,
 ) -> Response:
     try:
         loaded, model = await site.rubric_and_model(rubric)
         if len(tables := await forms.uploads(files)) != 1:
             raise InputError("choose one CSV or XLSX file")
         variants = [each.id for each in loaded.variants]
-        invitees = await asyncio.to_thread(read_invitees, tables[0].data, tables[0].name, variants)
-        invitations = await site.client.invite_all(loaded, invitees, model=model)
+        invitees = await asyncio.to_thread(read_uploaded, tables[0].data, tables[0].name, variants)
+        fields = _fields(context)
+        invitations = await site.client.invite_all(loaded, invitees, model=model, context=fields)
     except OnrecordError as error:
         return await _refused(request, site, True, error)
+    # A row can lead to an old case, and its link to that person's answers.
+    for case in filter(None, (each.case for each in invitations)):
+        await site.log_access(request, person, case, always=True)
     return render(request, "invited.html", invitations=invitations, download=_as_url(invitations))
 
 
@@ -115,7 +129,7 @@ async def _form(
         problem=problem,
         rubrics=[(name, name) for name in names],
         key=typed.get("key") or secrets.token_hex(16),
-        most=MAX_INVITEES,
+        most=MAX_UPLOADED_ROWS,
     )
 
 

@@ -1,17 +1,14 @@
 """Proving, exporting, holding and erasing a record."""
 
 import asyncio
-from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import StreamingResponse
 
 from onrecord.errors import InputError, OnrecordError
 from onrecord.lookback.account import CLAIM
 from onrecord.web.access import TheClient, TheSite, requires
+from onrecord.web.api.keeping import bundle
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.forms import Field, typed
@@ -53,12 +50,7 @@ async def export(
     person: Annotated[Person, requires("export")],
     readable: Annotated[bool, Form()] = False,
 ) -> Response:
-    # The open file outlives its folder, so a broken download leaves no bundle on the disk.
-    with TemporaryDirectory(prefix="onrecord-") as folder:
-        path = Path(folder) / "bundle.zip"
-        await client.export(case, path, readable=readable, by=person.name)
-        headers = attachment(f"{case}.zip") | {"Content-Length": str(path.stat().st_size)}
-        return StreamingResponse(_chunks(path.open("rb")), 200, headers, "application/zip")
+    return await bundle(client, case, person, readable)
 
 
 @router.post("/hold")
@@ -122,9 +114,3 @@ async def _confirmation(
         problem=problem,
         reason=reason,
     )
-
-
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while chunk := file.read(2**16):
-            yield chunk

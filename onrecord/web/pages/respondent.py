@@ -31,6 +31,8 @@ WAIT_SECONDS = 20
 """Under the idle timeout of common proxies."""
 
 _TRY_AGAIN = "We could not save that just now. Please send it again: it will count only once."
+# The cause is not told: it would say which host names exist on the server's own network.
+_NO_PAGE = "That page could not be read. Check that anyone can open it, or upload it as a file."
 
 router = APIRouter(prefix="/r/{token}")
 
@@ -71,7 +73,7 @@ class Visit:
                 "respondent/unsent.html",
                 describe(error).status,
                 base=self.base,
-                problem=_TRY_AGAIN if text.strip() else "Please write something first.",
+                problem=_explained(error) if text.strip() else "Please write something first.",
                 text=text,
                 draft=draft,
                 question=form.get("question", ""),
@@ -187,15 +189,17 @@ async def add_documents(visit: TheVisit, files: Files = None, address: Field = "
     seen = await visit.interview()
     if seen.stage == "closed":  # `add` would start a linked case, which is for staff to decide.
         return visit.page("closed", seen, 409, problem="It had ended, so that was not added.")
-    given: list[Input] = [*await forms.uploads(files), *forms.addresses(address)]
+    uploads, pages = await forms.uploads(files), forms.addresses(address)
+    given: list[Input] = [*uploads, *pages]
     if not given:
         return visit.go("question")
     try:
         await visit.client.add(visit.case, given, wait=False)
     except OnrecordError as error:
-        # Only these errors are about what the respondent gave. The rest are for operators.
-        theirs = type(error) in (InputError, UnreadableError)
-        problem = str(error) if theirs else _TRY_AGAIN
+        problem = _explained(error)
+        about_a_file = problem.startswith(tuple(each.name for each in uploads))
+        if pages and isinstance(error, UnreadableError) and not about_a_file:
+            problem = _NO_PAGE
         return visit.page("documents", seen, describe(error).status, problem=problem, text=address)
     return visit.go("working", sent="documents")
 
@@ -212,6 +216,11 @@ async def ask_for_a_person(visit: TheVisit) -> Response:
     with suppress(ClosedError):
         await visit.client.request_person(visit.case, wait=False)
     return visit.go("working", sent="person")
+
+
+def _explained(error: OnrecordError) -> str:
+    """Only these errors are about what the respondent gave. The rest are for operators."""
+    return str(error) if type(error) in (InputError, UnreadableError) else _TRY_AGAIN
 
 
 def _present(visit: Visit, seen: Interview) -> Response:

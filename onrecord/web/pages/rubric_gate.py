@@ -14,7 +14,7 @@ from onrecord.gate import wording
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.forms import Field, texts
 from onrecord.web.pages.rendering import render, see_other
-from onrecord.web.pages.rubrics import find, lineage_of, read_page
+from onrecord.web.pages.rubrics import find, read_page
 from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
@@ -104,7 +104,7 @@ async def _page(
     *,
     error: OnrecordError | None = None,
 ) -> Response:
-    name, client, lineage = version.name, site.client, lineage_of(site)
+    name, client, lineage = version.name, site.client, site.lineage
     stored, deciding = (
         await client.versions(name),
         await asyncio.to_thread(lineage.deciding, version),

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
-from onrecord.cases.casebook import Casebook
 from onrecord.catalog.versions import Version
 from onrecord.errors import NotFoundError
-from onrecord.gate.lineage import Lineage
 from onrecord.rubrics.loading import parse_rubric, shipped_names
 from onrecord.rubrics.schema import Rubric
 from onrecord.rubrics.warnings import warnings_for
@@ -76,13 +74,9 @@ async def read_page(
     )
 
 
-def lineage_of(site: Site) -> Lineage:
-    return Lineage(site.catalog, Casebook(site.records))
-
-
 def find(site: Site, name: str, number: int | None = None) -> Shown:
     """That version, else what is in force, else the newest candidate."""
-    stored, lineage = site.catalog.versions, lineage_of(site)
+    stored, lineage = site.catalog.versions, site.lineage
     version = stored.live(name) if number is None else stored.get(name, number)
     if version is None and (source := lineage.unpublished(name)):
         return Shown(parse_rubric(source), source, None)

@@ -3,10 +3,8 @@ import zipfile
 
 import pytest
 
-from tests.support.browser import assert_accessible, browser, chromium, visit  # noqa: F401
+from tests.support.browser import assert_accessible, chromium
 from tests.support.cases import rubric
-
-# ruff: noqa: F811
 
 OFFER = {"id": "damage", "actions": {"negative": [{"message": "We will send a new one."}]}}
 

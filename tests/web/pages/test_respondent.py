@@ -102,5 +102,14 @@ async def test_an_address_is_never_opened_as_a_file(web, client, tmp_path):
     (path := tmp_path / "private.txt").write_text("order: on the server")
     case, link, http = await begin(web)
     for address in (str(path), path.as_uri()):
-        assert (await http.post(f"{link}/documents", data={"address": address})).status_code == 422
+        page = await http.post(f"{link}/documents", data={"address": address})
+        assert (page.status_code, "That page could not be read" in page.text) == (422, True)
     assert (await client.wait(case)).evidence == ()
+
+
+async def test_an_answer_that_is_too_long_comes_back_with_the_limit(web, monkeypatch):
+    monkeypatch.setattr("onrecord.client.inputs.TEXT_CHARACTERS", 10)
+    _, link, http = await begin(web)
+    page = await http.post(f"{link}/answer", data={"question": "q1", "text": "My careful words"})
+    assert page.status_code == 422
+    assert "the limit is 10" in page.text and "My careful words" in page.text

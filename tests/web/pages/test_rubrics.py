@@ -8,7 +8,7 @@ import pytest
 
 from onrecord import Text
 from onrecord.rubrics.loading import parse_rubric, shipped_names
-from tests.support.browser import assert_accessible, browser, visit  # noqa: F401
+from tests.support.browser import assert_accessible
 from tests.support.cases import eventually
 from tests.support.gate import name, screening, scripted_gate  # noqa: F401
 

@@ -7,6 +7,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from onrecord.client.inputs import Text, Upload
+from onrecord.errors import DamagedError
 from tests.support.cases import eventually, rubric
 
 MARKUP = "\"'></textarea></title><xss onx=1>{{7*7}}"
@@ -73,17 +74,20 @@ async def _listed(client, case):
 async def test_an_uploaded_table_never_makes_the_server_read_a_file(web, client, tmp_path):
     (path := tmp_path / "private.txt").write_text("ON-THE-SERVER")
     a, b = f"=a{secrets.token_hex(4)}", secrets.token_hex(4)
-    table = f"name,file,resume\n{a},,{path}\n{b},{path},\n".encode()
+    table = f"name,file,resume,note\n{a},,,{path}\n{b},{path},,\n{b}2,,{path},\n".encode()
     http = await web.browser("operator")
     page = await post(
         http, "/cases/invite", {"files": ("people.csv", table)}, rubric="career-profile"
     )
     data = Html(page.text).css_first("a[download]").attributes["href"].partition(",")[2]
-    first, second = rows_of(base64.b64decode(data).decode())
+    first, *refused = rows_of(base64.b64decode(data).decode())
 
-    assert first["subject"] == f"'{a}" and "cannot name files" in second["problem"]
+    assert first["subject"] == f"'{a}"
+    assert ["cannot name files" in row["problem"] for row in refused] == [True, True]
+    (logged,) = (await client.access_log(case=first["case"])).items
+    assert logged.action == "POST /cases/invite"
     await client.wait(first["case"])
-    assert (await client.evidence(first["case"], "e1")).content.text == f"resume: {path}"
+    assert (await client.evidence(first["case"], "e1")).content.text == f"note: {path}"
 
 
 async def test_the_start_form_sent_twice_makes_one_case(web, client):
@@ -111,7 +115,7 @@ async def test_a_role_is_offered_only_what_it_may_do(web, client, role, expected
     assert not page.css('a[href$="/erase"]')
 
 
-async def test_a_rejection_is_confirmed_overridden_verified_and_erased(web, client):
+async def test_a_rejection_is_confirmed_overridden_verified_and_erased(web, client, prompt_erasure):
     screened = await client.screen(rubric("order", decision=BANDS), Text("order negative: none"))
     case, http = screened.case, await web.browser("admin", name="Ann")
     here = f"/cases/{case}"
@@ -165,3 +169,28 @@ async def test_a_long_case_is_shown_a_window_at_a_time(web, client, monkeypatch)
     earlier = Html((await http.get(latest.css_first("#grid .button").attributes["href"])).text)
     columns = [[a.text() for a in page.css(".grid thead a")] for page in (earlier, latest)]
     assert columns == [["d1", "d2"], ["d3", "d4"]]
+
+
+async def test_a_mangled_address_is_never_a_server_error(web, client):
+    case = (await client.start(rubric(), evidence=Text("order: A-17"))).case
+    http, here, huge = await web.browser("admin"), f"/cases/{case}", 10**30
+    for path in (
+        *(f"{here}/evidence/{each}" for each in ("e0", "e01", "x/original", f"e1?snapshot={huge}")),
+        *(f"{here}?upto=-5", f"{here}/decisions/x", "/cases/x", "/cases/x/erase"),
+        *(f"/{each}?cursor=x" for each in ("cases", "approvals", "access-log")),
+        *(f"/rubrics/career-profile{each}?version={huge}" for each in ("", "/gate", "/edit")),
+        *("/rubrics/%00", "/cases/export?q=%00", "/dashboard?days=-1&rubric=%00"),
+        f"{await web.link(case)}/answers/{huge}",
+    ):
+        assert (await http.get(path)).status_code < 500, path
+
+
+async def test_a_damaged_case_can_be_verified_from_its_page(web, monkeypatch):
+    async def damaged(case):
+        raise DamagedError("entry 2 is malformed")
+
+    monkeypatch.setattr(web.client, "_read", damaged)
+    here = "/cases/case-" + "f" * 24
+    page = await (await web.browser("auditor")).get(here)
+    assert (page.status_code, "entry 2 is malformed" in page.text) == (500, True)
+    assert Html(page.text).css_first("main form").attributes["action"] == f"{here}/verify"

@@ -1,0 +1,1 @@
+from tests.support.browser import browser, visit  # noqa: F401
