@@ -50,7 +50,7 @@ class Site:
         self.metrics = Metrics()
         self.closing = asyncio.Event()
         self.readiness: asyncio.Task[dict[str, bool]] | None = None
-        self._logged = TTLCache[tuple[str, str, str], bool](10_000, _REPEAT_SECONDS)
+        self._logged: TTLCache[tuple[str, str, str], bool] = TTLCache(10_000, _REPEAT_SECONDS)
 
     async def identify(self, request: Request) -> Person | None:
         """A request with a bearer token stands or falls by it, whatever cookie it has."""

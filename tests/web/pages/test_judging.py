@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from onrecord.client.inputs import Text
-from tests.support.browser import assert_accessible, browser, visit  # noqa: F401
+from tests.support.browser import assert_accessible
 from tests.support.cases import rubric
 from tests.support.judging import graded, indexed, plant
 
