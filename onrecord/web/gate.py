@@ -75,7 +75,7 @@ class Gate:
                 site.respondent_posts.spend(case)
         else:
             person = request.state.person = await site.identify(request)
-            caller = person and f"person {person.name}"
+            caller = f"person {person.name}" if person else None
         site.requests.spend(caller or f"address {address_of(request)}")
         if person and person.csrf is None:
             return  # No other site can make a browser send a bearer token.
