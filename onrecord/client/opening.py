@@ -27,7 +27,7 @@ from onrecord.policy.messages import Message, Submit
 from onrecord.policy.views import Case
 from onrecord.rubrics.loading import load_rubric
 from onrecord.rubrics.schema import Rubric
-from onrecord.workflows.interface import RUBRIC, STATUS, Run, priority
+from onrecord.workflows.interface import RUBRIC, STATUS, TASK_TIMEOUT, Run, priority
 
 RubricSource = str | Path | Rubric
 
@@ -158,6 +158,7 @@ class Opening(Messaging):
                 id=terms.case,
                 task_queue=self.settings.task_queue,
                 id_reuse_policy=reuse,
+                task_timeout=TASK_TIMEOUT,
                 search_attributes=TypedSearchAttributes(shown),
                 priority=priority(terms.mode),
             )

@@ -85,6 +85,9 @@ class Host:
             activities=self.activities,
             workflow_runner=workflow_runner(),
             build_id=BUILD_ID,
+            # A backlog has to wait in Temporal. Taken on all at once, every task would time out
+            # behind the others' seals, and be done again with a longer chain to read.
+            max_concurrent_workflow_tasks=10,
             # How long an idle case waits for a worker that has died, before another takes it.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
             # The server enforces this across workers, but not on activities that start eagerly.

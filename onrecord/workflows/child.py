@@ -8,7 +8,7 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     from onrecord.policy.events import Mode
-    from onrecord.workflows.interface import PREPARE, Ending, NewCase, Run, priority
+    from onrecord.workflows.interface import PREPARE, TASK_TIMEOUT, Ending, NewCase, Run, priority
 
 
 async def start_case(
@@ -49,6 +49,7 @@ async def start_case(
         run,
         id=run.terms.case,
         result_type=Ending,
+        task_timeout=TASK_TIMEOUT,
         priority=priority(mode),
         # Terminating would leave the record without its closing entry.
         parent_close_policy=workflow.ParentClosePolicy.REQUEST_CANCEL,

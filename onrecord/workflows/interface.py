@@ -1,5 +1,7 @@
 """How a client addresses a case's workflow. Running workflows hold these, so only add."""
 
+from datetime import timedelta
+
 from temporalio.common import Priority, SearchAttributeKey
 
 from onrecord.frozen import Frozen
@@ -10,6 +12,8 @@ from onrecord.policy.state import CaseState
 from onrecord.record.entries import Head
 
 PREPARE = "onrecord.prepare"
+TASK_TIMEOUT = timedelta(seconds=20)
+"""Twice Temporal's default, because a workflow task includes a seal."""
 
 RUBRIC = SearchAttributeKey.for_keyword("OnrecordRubric")
 STATUS = SearchAttributeKey.for_keyword("OnrecordStatus")
