@@ -133,7 +133,7 @@ class Messaging(Connection):
                 return rested
             else:
                 unasked = 0
-            await asyncio.sleep(pause := min(1.0, pause * 1.5))
+            await asyncio.sleep(pause := min(3.0, pause * 1.4))
 
     async def _at_rest(self, case: str) -> Case | None:
         handle = await self._handle(case)
