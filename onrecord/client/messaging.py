@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -32,7 +33,7 @@ from onrecord.workflows.interface import Progress
 T = TypeVar("T")
 
 ACKNOWLEDGE_SECONDS = 90
-_POLLS_PER_QUERY = 8
+_POLLING_SECONDS = 1.5
 _PASSING = {
     RPCStatusCode.ABORTED,
     RPCStatusCode.CANCELLED,
@@ -104,46 +105,47 @@ class Messaging(Connection):
         )
 
     async def _outcome(self, case: str, update: WorkflowUpdateHandle[Progress]) -> Case:
-        with suppress(
-            RPCError, WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError
-        ):
-            progress = await update.result()
-            if progress.resting:
-                for entry in progress.turn:
-                    self._casebook.learn(case, entry.after, entry.head, entry.events)
-                return (await self._read(case, progress.head)).view()
-        _raise_if_cancelled()
+        if (progress := await _result(update)) and progress.resting:
+            for entry in progress.turn:
+                self._casebook.learn(case, entry.after, entry.head, entry.events)
+            return (await self._read(case, progress.head)).view()
         try:
             return await self._poll(case)
         except _Ended:
             return (await self._read_ended(case)).view()
 
     async def _poll(self, case: str) -> Case:
-        pause, unasked = 0.05, 0
+        """Polls at first, which adds no history, and then waits to be told.
+
+        Callers wait longest when a backlog has built up, and their polling would keep it there.
+        """
+        pause, began, crowded = 0.05, time.monotonic(), False
         while True:
             status = None
             with suppress(errors.NotFoundError):
                 if (record := await self._read(case)).state.closure:
                     return record.view()
                 status = status_of(record.state)
-            # A query takes a worker's time, and workers are scarcest when many callers wait.
-            if status == "working" and unasked < _POLLS_PER_QUERY:
-                unasked += 1
-            elif rested := await self._at_rest(case):
+            progress = None
+            if time.monotonic() - began > _POLLING_SECONDS and not crowded:
+                progress = await _result(await self._update(case, "rest"))
+                # A workflow with too many waiters says so at once, and each try adds history.
+                crowded = progress is not None and not progress.resting
+            elif status != "working" or crowded:
+                progress = await self._progress(case)
+            if progress and progress.resting and (rested := await self._at_rest(case, progress)):
                 return rested
-            else:
-                unasked = 0
-            await asyncio.sleep(pause := min(3.0, pause * 1.4))
+            await asyncio.sleep(pause := min(1.0, pause * 1.5))
 
-    async def _at_rest(self, case: str) -> Case | None:
+    async def _progress(self, case: str) -> Progress:
         handle = await self._handle(case)
-        progress = await _persistently(
+        return await _persistently(
             lambda: handle.query(
                 "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
             )
         )
-        if not progress.resting:
-            return None
+
+    async def _at_rest(self, case: str, progress: Progress) -> Case | None:
         record = await self._read(case)
         if progress.head and record.events[-1][0].digest == progress.head.digest:
             return record.view()
@@ -192,6 +194,13 @@ class Messaging(Connection):
 
 def _messages(record: CaseRecord) -> list[Message]:
     return [event.message for _, event in record.events if isinstance(event, Received)]
+
+
+async def _result(update: WorkflowUpdateHandle[Progress]) -> Progress | None:
+    with suppress(RPCError, WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError):
+        return await update.result()
+    _raise_if_cancelled()
+    return None
 
 
 async def _persistently(

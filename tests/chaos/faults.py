@@ -11,6 +11,7 @@ from dataclasses import dataclass
 LOST_ACKNOWLEDGEMENTS = 0.02
 FREEZE_SECONDS = 14  # Longer than a workflow task or a heartbeat may take.
 _TRAP_SECONDS = 20
+_CATCH_UP_SECONDS = 45
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,18 @@ class Schedule:
         self._cues = [asyncio.Event() for _ in self._faults]
         self._network = random.Random(f"{seed}/network")
         self._trap, self._lock = None, threading.Lock()
-        self.happened = Counter()
+        self._cued, self.happened = 0, Counter()
 
     async def cue(self, share):
         """Returns just before the fault that is this far through the schedule."""
+        self._cued += 1
         await self._cues[min(int(share * len(self._cues)), len(self._cues) - 1)].wait()
+        self._cued -= 1
 
-    async def run(self, say):
+    async def run(self, talking, say):
         self._deployment.on_put = self._put_landed
         for number, (fault, cue) in enumerate(zip(self._faults, self._cues, strict=True), 1):
+            await self._let_them_catch_up(talking)
             cue.set()
             await asyncio.sleep(self._dice.uniform(0.3, 1.0))
             chosen = self._dice.choice(self._deployment.workers)
@@ -70,6 +74,13 @@ class Schedule:
             await self._deployment.revive()
             await asyncio.sleep(self._dice.uniform(2, 4))
         self._deployment.on_put = lambda process, key: True
+
+    async def _let_them_catch_up(self, talking):
+        """Or the faults would all fall on first questions, and none on approvals and closes."""
+        for _ in range(_CATCH_UP_SECONDS):
+            if sum(not each.done() for each in talking) - self._cued <= max(16, len(talking) // 4):
+                return
+            await asyncio.sleep(1)
 
     def _strike(self, fault, worker, web):
         """The fault as it really happened: an idle deployment makes no put to strike at."""

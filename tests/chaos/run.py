@@ -50,7 +50,7 @@ async def run(deployment, *, cases, deck, rounds, seed, patience, say):
                 await asyncio.gather(*(each.open() for each in people))
             say(f"{cases} cases are open")
             talking = [asyncio.create_task(each.converse()) for each in people]
-            await schedule.run(say)
+            await schedule.run(talking, say)
             await _drain(talking, deployment, observer, patience, say)
         say("checking")
         stories = await observer.stories([each.log for each in people])

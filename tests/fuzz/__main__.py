@@ -1,6 +1,7 @@
 """Fuzzes our parsers under coverage guidance. It needs `pip install atheris`."""
 
 import argparse
+import random
 import re
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ _WORDS = (
     *("null", "true", "[]", "{}", "-1", "1e999", "NaN", ".inf", "9" * 30, r"\ud800", r"\u0000"),
     *("&a ", "*a", "!!binary ", "<<: ", "? ", "²", "٣", "\u2028", "\ufeff", "&#0;", "=?utf-8?b?"),
 )
+# An attribute's value, an element's text, an empty element, or what follows a colon.
+_VALUE = re.compile(rb'(?<==")[^"]*|(?<=>)[^<>]+(?=<)|<[^<>="]+(?: \S+="[^"]*")?/>|(?<=: )[^,}\n]+')
 
 
 def main():
@@ -77,8 +80,24 @@ def _fuzz(name, folder, options):
         "print_final_stats": 1,
     }
     arguments = [f"-{flag}={value}" for flag, value in flags.items()]
-    atheris.Setup([sys.argv[0], *arguments, str(folder / "corpus")], TARGETS[name].check)
+    atheris.Setup(
+        [sys.argv[0], *arguments, str(folder / "corpus")],
+        TARGETS[name].check,
+        custom_mutator=_mutate,
+    )
     atheris.Fuzz()
+
+
+def _mutate(data, size, seed):
+    """Most changed bytes only break XML or JSON, so half the time this changes a whole value."""
+    import atheris  # Its `Mutate` exists only once fuzzing has begun.
+
+    dice, values = random.Random(seed), list(_VALUE.finditer(data))
+    if not values or dice.random() < 0.5:
+        return atheris.Mutate(data, size)
+    old, other = dice.choice(values), dice.choice(values)[0]
+    new = dice.choice([b"", other, old[0] * 2, dice.choice(_WORDS).encode()])
+    return (data[: old.start()] + new + data[old.end() :])[:size]
 
 
 if __name__ == "__main__":
