@@ -37,9 +37,6 @@ logger = logging.getLogger(__name__)
 WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
-# A task has ten seconds from when it is taken, and none while it waits in Temporal. With the SDK's
-# hundred at once, a backlog makes every task late, and each is then done again.
-WORKFLOW_TASKS = 16
 
 
 def workflow_runner() -> SandboxedWorkflowRunner:
@@ -98,7 +95,6 @@ class Host:
             disable_eager_activity_execution=limit is not None,
             # By default a beat is held until 80% of its timeout, which a busy worker then misses.
             max_heartbeat_throttle_interval=timedelta(seconds=2),
-            max_concurrent_workflow_tasks=WORKFLOW_TASKS,
             graceful_shutdown_timeout=timedelta(seconds=20),
         )
 
