@@ -135,7 +135,7 @@ class Messaging(Connection):
                 progress = await self._progress(case)
             if progress and progress.resting and (rested := await self._at_rest(case, progress)):
                 return rested
-            await asyncio.sleep(pause := min(1.0, pause * 1.5))
+            await asyncio.sleep(pause := min(3.0, pause * 1.4))
 
     async def _progress(self, case: str) -> Progress:
         handle = await self._handle(case)

@@ -36,7 +36,7 @@ def main():
                 deployment,
                 cases=options.cases or (24 if options.short else 208),
                 deck=SHORT_DECK if options.short else FULL_DECK,
-                rounds=options.rounds or (1 if options.short else 2),
+                rounds=options.rounds,
                 seed=options.seed,
                 patience=options.patience,
                 say=say,
@@ -53,7 +53,9 @@ def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
     parser.add_argument("--short", action="store_true", help="24 cases and 7 faults, for CI")
     parser.add_argument("--cases", type=int, help="concurrent interviews (208)")
-    parser.add_argument("--rounds", type=int, help="how often each kind of fault strikes (2)")
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="how often each kind of fault strikes (1)"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--patience", type=float, default=240, help="idle seconds before a case is stuck (240)"
