@@ -125,7 +125,7 @@ async def test_replay_matches_every_decision_and_the_live_notes_do_not(local, tm
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{each.name}" for each in ROOT.glob("docs/*.md"))]
+    "page", ["README.md", *(f"docs/{each.name}" for each in sorted(ROOT.glob("docs/*.md")))]
 )
 def test_the_docs_rubrics_load_and_their_code_links_and_commands_exist(page):
     text = (ROOT / page).read_text()
