@@ -96,7 +96,7 @@ async def test_a_payload_names_its_case_and_decodes_without_context(records, suf
     assert await data_converter(records).decode([payload]) == [value]
 
 
-@pytest.mark.parametrize("workflow_id", ["order-17", "case-17", new_case() + "-copy"])
+@pytest.mark.parametrize("workflow_id", ["order-17", "case-17", "case-" + "0" * 24 + "-copy"])
 async def test_other_workflows_payloads_pass_through(records, workflow_id):
     converter = converter_for(records, workflow_id)
     [payload] = await converter.encode(["theirs"])
