@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import lru_cache
@@ -36,6 +37,8 @@ async def run_worker(
     with _listening(address, metrics_port, "--metrics-port"):
         metrics = prometheus(address, metrics_port) if metrics_port else None
         start_logging(settings.log_format, metrics)
+    # The default pool has six threads on two cores, and the codec's key would queue behind seals.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(48))
     stopping, working = stop_signal(), asyncio.Event()
     with ExitStack() as closing:
         if health_port:

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 LOST_ACKNOWLEDGEMENTS = 0.02
-FREEZE_SECONDS = 14  # Longer than a heartbeat may take.
+FREEZE_SECONDS = 24  # Longer than a heartbeat may take.
 _TRAP_SECONDS = 20
 _CATCH_UP_SECONDS = 45
 
