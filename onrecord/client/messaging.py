@@ -139,11 +139,12 @@ class Messaging(Connection):
 
     async def _progress(self, case: str) -> Progress:
         handle = await self._handle(case)
-        return await _persistently(
+        progress: Progress = await _persistently(
             lambda: handle.query(
                 "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
             )
         )
+        return progress
 
     async def _at_rest(self, case: str, progress: Progress) -> Case | None:
         record = await self._read(case)

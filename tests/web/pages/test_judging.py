@@ -11,7 +11,7 @@ from tests.support.judging import graded, indexed, plant
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, visit):  # noqa: F811
+async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, visit):
     standard, client = graded(), live.client
     (case,) = await plant(client, standard, [{"sources": 2, "clarity": 4}])
     page = await visit(
