@@ -1,5 +1,6 @@
 """Where a replay's verdicts and picks come from: the record if it has them, or else a model."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
@@ -79,6 +80,7 @@ class Recall:
     prompt: str | None
     may_call: bool
     reused: int = 0
+    _asked: Counter[str] = field(default_factory=Counter)
 
     def setup(self) -> Setup:
         """As recorded where possible, so that this process's settings do not pass for a change."""
@@ -108,11 +110,12 @@ class Recall:
         if self._lacks(key, known):
             reply, calls = await self.models.call(partial(self.assess, request), attempts)
             if isinstance(reply, ModelError):
-                known[key] = unassessed(ids, reply.failure), Usage(calls=calls)
+                known[key] = [(unassessed(ids, reply.failure), Usage(calls=calls))]
             else:
                 usage = reply.usage.model_copy(update={"calls": calls})
-                known[key] = validate(request, reply), usage
-        return known[key]
+                known[key] = [(validate(request, reply), usage)]
+        self._asked[key] += 1
+        return known[key][min(self._asked[key], len(known[key])) - 1]
 
     async def select(self, ballot: Ballot) -> Pick:
         known, key = self.scenario.picks, ballot.sha256()

@@ -72,8 +72,8 @@ class Scenario:
     surveyed: bool = False
     results: dict[str, ToolResult] = field(default_factory=dict)
     """By the digest of the tool call."""
-    verdicts: dict[str, Judged] = field(default_factory=dict)
-    """By `request_key`."""
+    verdicts: dict[str, list[Judged]] = field(default_factory=dict)
+    """By `request_key`, in order: a request that failed may have been made again."""
     picks: dict[str, Pick | Failure] = field(default_factory=dict)
     """By the digest of the ballot."""
     setups: dict[str, Setup] = field(default_factory=dict)
@@ -183,7 +183,8 @@ def _note_models_and_tools(scenario: Scenario, earlier: Moment, moment: Moment) 
             for call, ids in enumerate(calls):
                 key = request_key(scenario.record.request(snapshot, call, state))
                 verdicts = {id: assessed.verdicts[id] for id in ids}
-                scenario.verdicts[key] = verdicts, _share(assessed.usage, call, len(calls))
+                usage = _share(assessed.usage, call, len(calls))
+                scenario.verdicts.setdefault(key, []).append((verdicts, usage))
         case events.Balloted(ballot=ballot), events.Picked() as picked:
             scenario.setups[state.terms.selector or state.terms.model] = ballot.setup
             scenario.picks[ballot.sha256()] = picked.failure or picked.pick

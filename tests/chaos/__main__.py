@@ -51,7 +51,7 @@ def main():
 
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="24 cases and 7 faults, for CI")
+    parser.add_argument("--short", action="store_true", help="24 cases and 7 faults")
     parser.add_argument("--cases", type=int, help="concurrent interviews (208)")
     parser.add_argument(
         "--rounds", type=int, default=1, help="how often each kind of fault strikes (1)"

@@ -68,7 +68,8 @@ class History:
         """Each verdict is a state, or a state and a level."""
         for id, given in verdicts.items():
             state, score = given if isinstance(given, tuple) else (given, None)
-            self._verdicts[id] = Verdict(state=state, score=score, reasoning=text)
+            cause = "abstained" if state == "unassessed" else None
+            self._verdicts[id] = Verdict(state=state, score=score, reasoning=text, cause=cause)
         asked = self.record.state.open_question
         item = Submission(
             kind="answer", name=text, content=Content(text=text), question=asked and asked.id
