@@ -15,12 +15,12 @@ from onrecord.policy import admission, events, messages, steps
 from onrecord.policy.decide import decide
 from onrecord.policy.evidence import Blob, Content, EvidenceKind, Submission
 from onrecord.policy.receipts import Option
-from onrecord.policy.requests import Ballot, Pick
+from onrecord.policy.requests import Ballot, Pick, Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Reply, Usage
+from onrecord.policy.verdicts import Usage, Verdict
 from onrecord.record.entries import Head
 
 T = TypeVar("T")
@@ -136,22 +136,24 @@ class OfflineCase:
         self.record = self.record.extended(head, Body(events=(event,)))
 
     async def _assess(self, plan: Plan) -> None:
-        snapshot = snapshotting.snapshot(self.record, plan, self._assessor.setup())
+        # In threads, because evidence may come from the store and a check may take seconds.
+        setup = self._assessor.setup()
+        snapshot = await asyncio.to_thread(snapshotting.snapshot, self.record, plan, setup)
         self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
-        verdicts, usage = snapshotting.check(self.record, snapshot), Usage()
-        contents = self.record.contents(plan)
-        for call, ids in enumerate(plan.calls):
-            request = self.record.request(snapshot, call)
-            reply, calls = await with_retries(
-                partial(self._assessor.assess, request), plan.attempts
-            )
-            if isinstance(reply, Reply):
-                verdicts |= validate(request, reply, contents)
-                usage += reply.usage.model_copy(update={"calls": calls})
-            else:
-                verdicts |= unassessed(ids, reply.failure)
-                usage += Usage(calls=calls)
+        verdicts = await asyncio.to_thread(snapshotting.check, self.record, snapshot)
+        usage = Usage()
+        for call in range(len(plan.calls)):
+            found, used = await self._judge(self.record.request(snapshot, call), plan)
+            verdicts, usage = verdicts | found, usage + used
         self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+
+    async def _judge(self, request: Request, plan: Plan) -> tuple[dict[str, Verdict], Usage]:
+        reply, calls = await with_retries(partial(self._assessor.assess, request), plan.attempts)
+        if isinstance(reply, ModelError):
+            ids = (each.id for each in request.criteria)
+            return unassessed(ids, reply.failure), Usage(calls=calls)
+        verdicts = validate(request, reply, self.record.contents(plan))
+        return verdicts, reply.usage.model_copy(update={"calls": calls})
 
     async def _select(self, step: steps.Select) -> None:
         ballot, failure = Ballot(setup=self._selector.setup(), **dict(step)), None

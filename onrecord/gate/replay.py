@@ -1,12 +1,10 @@
 """Runs one scenario under one harness, through the production policy. Nothing leaves the process
 but model calls, and where the record cannot say what came next, the replay stops."""
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
-from onrecord.cases import snapshotting
 from onrecord.cases.case_record import CaseRecord
 from onrecord.evals.offline import OfflineCase
 from onrecord.gate.changes import Harness
@@ -15,6 +13,7 @@ from onrecord.gate.report import Unknown
 from onrecord.gate.scenarios import (
     OPERATOR,
     Arrival,
+    Judged,
     Scenario,
     action_key,
     is_request,
@@ -24,10 +23,10 @@ from onrecord.policy import events, messages
 from onrecord.policy.admission import may_approve
 from onrecord.policy.evidence import Submission
 from onrecord.policy.receipts import Option
+from onrecord.policy.requests import Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Usage
 
 _UNSURVEYED = ToolInfo(fingerprint="unknown", irreversible=False)
 
@@ -216,20 +215,8 @@ class _Replay(OfflineCase):
         self._number(result.first_evidence, len(result.items or ()))
         return result.items
 
-    async def _assess(self, plan: Plan) -> None:
-        setup = self._model.setup()
-        snapshot = await asyncio.to_thread(snapshotting.snapshot, self.record, plan, setup)
-        self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
-        verdicts, usage = (
-            await asyncio.to_thread(snapshotting.check, self.record, snapshot),
-            Usage(),
-        )
-        for call in range(len(plan.calls)):
-            found, used = await self._model.judge(
-                self.record.request(snapshot, call), plan.attempts
-            )
-            verdicts, usage = verdicts | found, usage + used
-        self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+    async def _judge(self, request: Request, plan: Plan) -> Judged:
+        return await self._model.judge(request, plan.attempts)
 
 
 def _tools(scenario: Scenario, harness: Harness) -> dict[str, ToolInfo]:
