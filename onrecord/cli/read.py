@@ -1,18 +1,16 @@
 """`onrecord read`: the text that a case would be given for a file or URL."""
 
-import json
 import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord.cli.running import AsJson, harmless, print_json
+
 if TYPE_CHECKING:
     from onrecord.intake.reading import Document
 
 app = typer.Typer()
-
-# Control characters can rewrite the screen, and direction overrides can reorder what it shows.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @app.command()
@@ -20,14 +18,12 @@ def read(
     source: Annotated[
         str, typer.Argument(metavar="FILE_OR_URL", help="A file, or an http or https URL.")
     ],
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print JSON, with pages, hidden text and warnings.")
-    ] = False,
+    as_json: AsJson = False,
     no_redact: Annotated[
         bool, typer.Option("--no-redact", help="Leave credentials and card numbers in the text.")
     ] = False,
 ) -> None:
-    """Print the text that is extracted from a file or page."""
+    """Print the text that is extracted from a file or page. --json adds hidden text and pages."""
     import asyncio
 
     from onrecord.intake.reading import read_path
@@ -46,7 +42,7 @@ def read(
 
     first, *attachments = documents
     if as_json:
-        typer.echo(json.dumps({**_fields(first), "attachments": list(map(_fields, attachments))}))
+        print_json({**_fields(first), "attachments": list(map(_fields, attachments))})
     else:
         _print(first.content.text.rstrip("\n"))
         for attachment in attachments:
@@ -75,4 +71,4 @@ def _notes(document: "Document") -> list[str]:
 
 def _print(text: str, *, err: bool = False) -> None:
     # As UTF-8 bytes, since the locale's encoding may lack the document's letters.
-    typer.echo(_UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text).encode(), err=err)
+    typer.echo(harmless(text).encode(), err=err)

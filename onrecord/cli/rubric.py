@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onrecord.cli.drafting import new
+from onrecord.cli.running import AsJson, print_json
 
 if TYPE_CHECKING:
     from onrecord.rubrics.schema import Action, Criterion, Rubric
@@ -19,7 +20,6 @@ Source = Annotated[
     str,
     typer.Argument(metavar="RUBRIC", help="A YAML, JSON, CSV or XLSX file, or a shipped name."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
 @app.command()
@@ -32,7 +32,7 @@ def check(source: Source, as_json: AsJson = False) -> None:
     warnings = warnings_for(rubric)
     if as_json:
         fields = rubric.model_dump(mode="json")
-        _print_json({**fields, "digest": rubric.sha256(), "warnings": warnings})
+        print_json({**fields, "digest": rubric.sha256(), "warnings": warnings})
     else:
         verdict = [f"warning: {each}" for each in warnings] or ["No warnings."]
         _print_lines([*_describe(rubric), "", *verdict])
@@ -45,7 +45,7 @@ def list_shipped(as_json: AsJson = False) -> None:
 
     rubrics = [load_rubric(name) for name in shipped_names()]
     if as_json:
-        _print_json([each.model_dump(include={"name", "title", "description"}) for each in rubrics])
+        print_json([each.model_dump(include={"name", "title", "description"}) for each in rubrics])
     else:
         width = max(len(each.name) for each in rubrics)
         _print_lines([f"{each.name:{width}}  {each.title or ''}" for each in rubrics])
@@ -65,11 +65,7 @@ def schema() -> None:
     """Print the JSON Schema for editors."""
     from onrecord.rubrics.json_schema import rubric_json_schema
 
-    _print_json(rubric_json_schema())
-
-
-def _print_json(value: object) -> None:
-    typer.echo(json.dumps(value, indent=2))
+    print_json(rubric_json_schema())
 
 
 def _print_lines(lines: list[str]) -> None:

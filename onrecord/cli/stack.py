@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onrecord.cli.running import print_json
+from onrecord.cli.running import AsJson, print_json
 
 if TYPE_CHECKING:
     from onrecord.settings import Settings
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_Json = Annotated[bool, typer.Option("--json", help="Print the stack's status as JSON.")]
 _Model = Annotated[
     str | None,
     typer.Option(
@@ -26,7 +25,7 @@ _Model = Annotated[
 
 
 @app.command()
-def up(model: _Model = None, as_json: _Json = False) -> None:
+def up(model: _Model = None, as_json: AsJson = False) -> None:
     """Start the embedded stack in the background. Commands that need it also start it."""
     from onrecord.assessors.models import check_model
     from onrecord.settings import Settings
@@ -48,7 +47,7 @@ def up(model: _Model = None, as_json: _Json = False) -> None:
 
 
 @app.command()
-def down(as_json: _Json = False) -> None:
+def down(as_json: AsJson = False) -> None:
     """Stop the embedded stack. Its data stays, and open cases go on at the next start."""
     from onrecord.errors import SettingsError
     from onrecord.settings import Settings
@@ -68,7 +67,7 @@ def down(as_json: _Json = False) -> None:
 
 
 @app.command()
-def status(as_json: _Json = False) -> None:
+def status(as_json: AsJson = False) -> None:
     """Show whether the embedded stack is running, and where."""
     from onrecord.settings import Settings
     from onrecord.workers import stack
@@ -90,7 +89,7 @@ def _sign_in_link(settings: "Settings") -> str | None:
 
 def _show(status: "StackStatus", as_json: bool) -> None:
     if as_json:
-        typer.echo(status.model_dump_json(indent=2))
+        print_json(status)
         return
     rows = {
         "Web": status.web_url,
