@@ -22,6 +22,7 @@ from onrecord.policy.state import CaseState
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID, Head
 from onrecord.record.records import Records
+from onrecord.rubrics.schema import parse_duration
 from onrecord.settings import Settings
 from onrecord.workers import connecting, stack
 from onrecord.workflows.interface import Run
@@ -165,6 +166,13 @@ def remark(reason: str | None) -> str | None:
     if reason and len(reason) > MAX_REASON:
         raise InputError(f"a reason or note can have at most {MAX_REASON} characters")
     return redact_text(well_formed(reason or "").strip()) or None
+
+
+def as_duration(given: str | timedelta) -> timedelta:
+    try:
+        return parse_duration(given)
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def unreachable(error: RPCError) -> UnavailableError:

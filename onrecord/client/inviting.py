@@ -9,7 +9,7 @@ from onrecord.catalog.access_log import Access
 from onrecord.catalog.paging import Page
 from onrecord.catalog.tokens import Link, Token
 from onrecord.client import terms as checking
-from onrecord.client.connection import check_id, person
+from onrecord.client.connection import as_duration, check_id, person
 from onrecord.client.inputs import File, Input, Text, Url
 from onrecord.client.opening import Opening, RubricSource
 from onrecord.errors import (
@@ -21,7 +21,6 @@ from onrecord.errors import (
 )
 from onrecord.frozen import Frozen
 from onrecord.policy.events import Terms
-from onrecord.rubrics.schema import parse_duration
 from onrecord.subjects import BadRow, Subject, read_subjects
 from onrecord.workers import stack
 from onrecord.workers.links import SIGN_IN_LIFE, link_url, sign_in_link, usual_life
@@ -57,7 +56,7 @@ class Inviting(Opening):
         base, state = await self.web_url(), await self._state(case)
         if state.terms.mode != "interview":
             raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
-        life = usual_life(state.deadline) if expires is None else _duration(expires)
+        life = usual_life(state.deadline) if expires is None else as_duration(expires)
         secret, _ = await asyncio.to_thread(self._catalog.tokens.create_link, case, life)
         return link_url(base, secret)
 
@@ -87,7 +86,7 @@ class Inviting(Opening):
         Every case gets the same `context`.
         """
         await self.web_url()
-        life = None if expires is None else _duration(expires)
+        life = None if expires is None else as_duration(expires)
         loaded, model = await self._resolve(rubric, model)
         shared = Terms(case="", rubric=loaded, model=model, context=dict(context or {}))
         checking.checked(shared)  # What would fail every row is said once.
@@ -113,14 +112,14 @@ class Inviting(Opening):
         self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
     ) -> str:
         """A link that signs one browser in, once."""
-        base, life = await self.web_url(), _duration(expires)
+        base, life = await self.web_url(), as_duration(expires)
         return await asyncio.to_thread(sign_in_link, self._catalog, base, person(name), roles, life)
 
     async def create_token(
         self, name: str, roles: Iterable[str], expires: str | timedelta | None = None
     ) -> tuple[str, Token]:
         """The secret, which cannot be shown again, and its token."""
-        life = None if expires is None else _duration(expires)
+        life = None if expires is None else as_duration(expires)
         return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life)
 
     async def tokens(self) -> tuple[Token, ...]:
@@ -171,10 +170,3 @@ class Inviting(Opening):
         except (InputError, RefusedError, ErasedError, UnavailableError) as error:
             return row.model_copy(update={"problem": str(error)})
         return row.model_copy(update={"case": case.case, "url": url})
-
-
-def _duration(given: str | timedelta) -> timedelta:
-    try:
-        return parse_duration(given)
-    except ValueError as error:
-        raise InputError(str(error)) from None

@@ -16,12 +16,12 @@ from onrecord.client.inputs import well_formed
 from onrecord.client.opening import Opening, RubricSource
 from onrecord.errors import InputError, NotFoundError, RubricError
 from onrecord.gate.changes import Harness
-from onrecord.gate.lineage import BASELINE, Lineage, Versions, comparison_of, shipped_source
+from onrecord.gate.lineage import BASELINE, Lineage, Versions, comparison_of
 from onrecord.gate.report import Comparison
 from onrecord.intake.redaction import redact_text
 from onrecord.policy.events import Mode, Terms
 from onrecord.policy.views import Case
-from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric
+from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric, shipped_source
 from onrecord.rubrics.schema import Rubric
 
 LIMIT = 100

@@ -10,7 +10,7 @@ from temporalio.service import RPCError
 
 from onrecord.activities.payloads import Sending
 from onrecord.cases.handoff import Handoff, handoff
-from onrecord.client.connection import person, remark, unreachable
+from onrecord.client.connection import as_duration, person, remark, unreachable
 from onrecord.client.messaging import Messaging
 from onrecord.errors import ClosedError, InputError, NotFoundError, RefusedError
 from onrecord.policy.admission import may_approve
@@ -18,7 +18,6 @@ from onrecord.policy.amendments import Confirmed, Delivered, Overridden
 from onrecord.policy.messages import Body, Cancel, Extend, HandBack, Pin, Review, TakeOver
 from onrecord.policy.receipts import Decision
 from onrecord.policy.views import Case
-from onrecord.rubrics.schema import parse_duration
 
 
 class Steering(Messaging):
@@ -79,10 +78,7 @@ class Steering(Messaging):
         self, case: str, duration: str | timedelta, *, by: str, message_id: str | None = None
     ) -> Case:
         """Moves the deadline, and the record's locks with it."""
-        try:
-            more = parse_duration(duration)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        more = as_duration(duration)
         message = self._message(case, Extend(duration=more, by=person(by)), message_id)
         return await self._send(case, message, wait=True)
 

@@ -10,8 +10,14 @@ from onrecord.catalog.versions import Candidate
 from onrecord.client.connection import Connection, person
 from onrecord.errors import NotFoundError
 from onrecord.frozen import Frozen
-from onrecord.gate.lineage import Lineage, shipped_source
-from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric, shipped_names
+from onrecord.gate.lineage import Lineage
+from onrecord.rubrics.loading import (
+    dump_rubric,
+    load_rubric,
+    parse_rubric,
+    shipped_names,
+    shipped_source,
+)
 from onrecord.rubrics.schema import Rubric
 
 _LATEST_CASES = 1000

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.resources import files
 
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog import versions
@@ -14,7 +13,7 @@ from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedErr
 from onrecord.frozen import Frozen
 from onrecord.gate import wording
 from onrecord.gate.report import Comparison, Report
-from onrecord.rubrics.loading import dump_rubric, parse_rubric, shipped_names
+from onrecord.rubrics.loading import dump_rubric, parse_rubric, shipped_names, shipped_source
 from onrecord.rubrics.schema import Rubric
 
 BASELINE = "baseline"
@@ -200,10 +199,3 @@ class Lineage:
 def comparison_of(stored: versions.Comparison) -> Comparison:
     report = Report.model_validate(stored.document)
     return Comparison(**dict(report), id=stored.id, at=stored.at, flagged=stored.harmful)
-
-
-def shipped_source(name: str) -> str | None:
-    """Unlike `shipped_text`, this is not hidden by a file of that name in the working folder."""
-    if name not in shipped_names():
-        return None
-    return (files("onrecord.rubrics") / "shipped" / f"{name}.yaml").read_text(encoding="utf-8")

@@ -20,7 +20,14 @@ from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_f
 from onrecord.tables.rows import Sheet
 from onrecord.tables.text import decode, plain_lines
 
-__all__ = ["dump_rubric", "load_rubric", "parse_rubric", "shipped_names", "shipped_text"]
+__all__ = [
+    "dump_rubric",
+    "load_rubric",
+    "parse_rubric",
+    "shipped_names",
+    "shipped_source",
+    "shipped_text",
+]
 
 _SHIPPED = Path(__file__).parent / "shipped"
 _YAML_KEY = re.compile(r"""^ *["']?(criteria|variants)["']? *:[ \t]*($|[\[#&])""", re.I | re.M)
@@ -30,11 +37,17 @@ def shipped_names() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
 
 
-def shipped_text(source: str) -> str | None:
-    """The YAML, comments and all, if `source` is a shipped name that no file here overrides."""
-    if source.lower() not in shipped_names() or Path(source).is_file():
+def shipped_source(name: str) -> str | None:
+    """The YAML, comments and all, of the shipped rubric with exactly this name."""
+    if name not in shipped_names():
         return None
-    return (_SHIPPED / f"{source.lower()}.yaml").read_text(encoding="utf-8")
+    return (_SHIPPED / f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def shipped_text(source: str) -> str | None:
+    """The same for what a user typed: in any letter case, unless a file here has that name."""
+    text = shipped_source(source.lower())
+    return None if text is None or Path(source).is_file() else text
 
 
 def load_rubric(source: str | Path | Rubric) -> Rubric:

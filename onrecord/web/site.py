@@ -12,10 +12,9 @@ from fastapi import Request
 
 from onrecord.client import Client
 from onrecord.errors import InputError, NotFoundError, SettingsError, UnavailableError
-from onrecord.gate.lineage import shipped_source
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID
-from onrecord.rubrics.loading import parse_rubric
+from onrecord.rubrics.loading import parse_rubric, shipped_source
 from onrecord.rubrics.schema import Rubric
 from onrecord.web.cookies import Cookie
 from onrecord.web.headers import origin_of

@@ -1,14 +1,12 @@
 """One case, for staff: its result, how coverage filled in, and all that was decided."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Awaitable
 from contextlib import suppress
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
 from onrecord.cases.wording import CAUSES
 from onrecord.client import Client
@@ -19,8 +17,8 @@ from onrecord.errors import (
     OnrecordError,
     UnavailableError,
 )
+from onrecord.judging.feedback import standing
 from onrecord.lookback.account import account
-from onrecord.policy.amendments import Rated
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages import forms
 from onrecord.web.pages.rendering import render, see_other
@@ -105,7 +103,7 @@ async def _page(
         window=(first, last, TURNS),
         causes=CAUSES,
         handoff=handoff(record),
-        all_ratings=_ratings(record),
+        all_ratings=standing(record.amendments),
         failed_sends=await client.failed_sends(case),
         links=await client.links(case),
         temporal=await _temporal_url(client, case),
@@ -113,14 +111,6 @@ async def _page(
         problem=problem and problem.detail,
         typed=await forms.texts(request) if error else {},
     )
-
-
-def _ratings(record: CaseRecord) -> dict[str, list[Rated]]:
-    latest = {(a.criterion, a.by): a for a in record.amendments if isinstance(a, Rated)}
-    ratings = defaultdict[str, list[Rated]](list)
-    for each in latest.values():
-        ratings[each.criterion].append(each)
-    return dict(ratings)
 
 
 async def _temporal_url(client: Client, case: str) -> str | None:
