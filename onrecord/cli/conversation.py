@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -50,7 +50,8 @@ class Conversation:
         self._runner.run(self.client.close())
         self._runner.close()
 
-    def hold(self, opening: Step) -> Case:
+    def hold(self, opening: Step, *, resumed_by: Callable[[str], str]) -> Case:
+        """`resumed_by` gives the command that goes on with a case that is left open."""
         case = self._runner.run(opening)
         try:
             self._introduce(case)
@@ -62,7 +63,7 @@ class Conversation:
         self._console.print()
         if case.status != "closed":
             self._say(_why_paused(case))
-            self._say(f"To go on: onrecord interview --resume {case.case}", "bold")
+            self._say(f"To go on: {resumed_by(case.case)}", "bold")
         return case
 
     def _introduce(self, case: Case) -> None:

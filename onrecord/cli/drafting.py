@@ -1,6 +1,7 @@
 """`onrecord rubric new`: from an interview, a description or complaints to a rubric's file."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,7 +44,7 @@ def new(
     path, settings = _unused(output or Path(f"{name}.yaml")), Settings.load(model=model)
     writer, case = writer_for(settings.model, settings), None
     if from_description is None and from_complaints is None:
-        case, brief = _interview(resume, model, as_json, path)
+        case, brief = _interview(name, path, resume, model, as_json)
     elif resume:
         raise InputError("--resume goes on with an interview; leave out the other sources")
     else:
@@ -88,22 +89,27 @@ def _read(path: Path) -> str:
 
 
 def _interview(
-    resume: str | None, model: str | None, as_json: bool, path: Path
+    name: str, path: Path, resume: str | None, model: str | None, as_json: bool
 ) -> "tuple[str, Brief]":
     from onrecord.cli.conversation import Conversation
     from onrecord.cli.running import with_client
     from onrecord.judging.drafting import interview_rubric
+
+    def resumed_by(id: str) -> str:
+        options = ["--resume", id, "-o", str(path), *(["--model", model] if model else [])]
+        return shlex.join(["onrecord", "rubric", "new", name, *options])
 
     with Conversation(to_stderr=as_json) as conversation:
         client = conversation.client
         case = conversation.hold(
             client.show(resume)
             if resume
-            else client.start(interview_rubric(), model=model, wait=False)
+            else client.start(interview_rubric(), model=model, wait=False),
+            resumed_by=resumed_by,
         )
     if case.status != "closed":
         raise RefusedError(
             "the interview is not over, so nothing was written. To finish it and write the "
-            f"rubric: onrecord rubric new --resume {case.case} -o {path}"
+            f"rubric: {resumed_by(case.case)}"
         )
     return case.case, with_client(lambda client: client.brief(case.case))

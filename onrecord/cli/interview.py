@@ -52,7 +52,8 @@ def interview(
                 wait=False,
             )
             if loaded
-            else client.add(resume or "", given, wait=False)
+            else client.add(resume or "", given, wait=False),
+            resumed_by=lambda id: f"onrecord interview --resume {id}",
         )
     if as_json:
         print_json(case)

@@ -1,11 +1,13 @@
 import asyncio
 import json
+import shlex
 
 import pytest
 from typer.testing import CliRunner
 
 from onrecord import Settings
 from onrecord.cli import app
+from onrecord.cli.conversation import Conversation
 from onrecord.errors import InputError, RefusedError
 from onrecord.evals.datasets import load_dataset
 from onrecord.rubrics.loading import dump_rubric, load_rubric
@@ -23,7 +25,7 @@ def run(client, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     async def run(command, *more, input=None):
-        arguments = [*command.split(), *more]
+        arguments = [*shlex.split(command), *more]
         invoke = CliRunner().invoke
         return await asyncio.to_thread(invoke, app, arguments, input, catch_exceptions=False)
 
@@ -57,16 +59,19 @@ async def test_a_score_goes_from_a_failed_check_to_a_candidate(run, client, tmp_
         assert part in passed.stdout
 
 
-async def test_rubric_new_interviews_the_owner_and_can_be_resumed(run, tmp_path):
+async def test_rubric_new_interviews_the_owner_and_can_be_resumed(run, tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(Conversation, "_say", lambda self, text, style="": said.append(text))
     with pytest.raises(RefusedError, match="--resume") as paused:
-        await run("rubric new replies", input="Support replies.\n")
+        await run("rubric new replies -o 'my draft.yaml'", input="Support replies.\n")
     assert list(tmp_path.iterdir()) == []
 
     command = str(paused.value).partition("onrecord ")[2]
+    assert [each for each in said if "--resume" in each] == [f"To go on: onrecord {command}"]
     answers = "It should cite a source and be polite.\nIt is too long.\nThe source.\n"
     await run(command, input=answers)
 
-    rubric = load_rubric(tmp_path / "replies.yaml")
+    rubric = load_rubric(tmp_path / "my draft.yaml")
     assert (rubric.name, rubric.description) == ("replies", "Support replies.")
     assert [(each.text, each.weight) for each in rubric.criteria] == [
         ("The work cites a source.", 2),
