@@ -64,9 +64,18 @@ def _json(text: str, warnings: tuple[str, ...]) -> Extraction:
         body, extractor = resume, "json-resume/1"
     else:
         readable = _JSON_ESCAPES.sub(_readable_escape, text)
-        return extracted(readable, "application/json", "json/1", warnings=warnings)
+        return extracted(readable, _json_type(text), "json/1", warnings=warnings)
     # As plain text, since `application/json` would promise that the text can be parsed.
     return extracted(body, "text/plain", extractor, warnings=warnings, omitted=[text])
+
+
+def _json_type(text: str) -> str:
+    """Of text that has been read as one value, or as one on each line."""
+    try:
+        json.loads(text)
+    except json.JSONDecodeError:
+        return "application/jsonl"
+    return "application/json"
 
 
 def _readable_escape(match: re.Match[str]) -> str:

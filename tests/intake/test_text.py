@@ -91,6 +91,12 @@ def test_other_json_stays_json_with_letters_that_can_be_quoted():
     assert content.media_type == "application/json"
 
 
+def test_json_lines_are_not_labelled_as_one_json_value():
+    lines = '{"level": "error"}\n{"level": "info"}\n'
+    content = read(lines, "app.jsonl")
+    assert (content.text, content.media_type) == (lines, "application/jsonl")
+
+
 def test_damaged_json_is_refused_but_a_log_that_starts_with_a_bracket_is_not():
     with pytest.raises(UnreadableError, match=r"cv\.json: it is damaged JSON \(line 2"):
         read('{"a": 1,\n"b"', "cv.json")
