@@ -89,8 +89,11 @@ class Site:
         """As the client resolves a name, except that a request's is never tried as a path."""
         if version := await asyncio.to_thread(self.lineage.named, name):
             return version.rubric, version.model
+        return await self.shipped(name), None
+
+    async def shipped(self, name: str) -> Rubric:
         if source := shipped_source(name.lower()):
-            return await asyncio.to_thread(_parse_shipped, source), None
+            return await asyncio.to_thread(_parse_shipped, source)
         raise NotFoundError(f"no rubric is published as {name[:100]!r}; GET /v1/rubrics lists them")
 
     def model(self, name: str | None) -> str | None:

@@ -143,6 +143,14 @@ async def test_a_name_means_the_live_version(web, api):
     listed = {"name": name, "shipped": False, "live": 1, "latest": 2}
     assert listed in (await api.get("/v1/rubrics")).json()
     assert (await api.post("/v1/cases", json={"rubric": inline(name=name)})).status_code == 403
+    await start(api, rubric=inline("first", name=name))
+
+
+async def test_an_integrator_takes_a_shipped_name_only_for_the_same_rubric(api):
+    for name in ("career-profile", "Career-Profile"):
+        response = await api.post("/v1/cases", json={"rubric": inline(name=name)})
+        assert (response.status_code, "takes its name" in response.text) == (403, True)
+    await start(api, rubric=(await api.get("/v1/rubrics/career-profile")).json())
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from onrecord.client.inputs import Text, Upload, Url
 from onrecord.policy.views import Case
-from onrecord.rubrics.loading import parse_rubric
+from onrecord.rubrics.loading import parse_rubric, shipped_names
 from onrecord.rubrics.schema import Rubric
 from onrecord.web.access import TheSite, requires
 from onrecord.web.api.evidence import Several, inputs, uploads
@@ -143,12 +143,20 @@ async def opened(
 
 
 async def _power(site: Site, rubric: Rubric) -> str | None:
+    """Why only a publisher may send this rubric, if that is so."""
+    stored = await asyncio.to_thread(site.catalog.versions.list, rubric.name)
+    taken = {each.digest for each in stored}
+    if rubric.name.lower() in shipped_names():
+        taken.add((await site.shipped(rubric.name)).sha256())
+    if rubric.sha256() in taken:
+        return None  # The sender could have named it, so sending a copy gains nothing.
+    if taken:
+        # Statistics, score history, the gate's cases and callers' keys all go by the name.
+        return f'differs from the deployment\'s "{rubric.name}" and takes its name'
     if rubric.tool_calls:
         return "calls the deployment's tools"
     if rubric.budget.time + rubric.retention > LONGEST_INLINE_LOCK:
         return "locks its record for over 10 years"
-    if await asyncio.to_thread(site.catalog.versions.list, rubric.name):
-        return "takes a published rubric's name"
     return None
 
 
