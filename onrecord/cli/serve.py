@@ -125,6 +125,7 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Start an interview, or one for each row of a table, and print the respondent's link."""
+    from onrecord.client.internals import Internals
     from onrecord.rubrics.schema import parse_duration
 
     about_one = any((email, key, evidence, internal, variant, subject))
@@ -146,7 +147,7 @@ def invite(
     async def one(client: "Client") -> dict[str, str]:
         id = case or ""
         if loaded:
-            await client.web_url()  # No case is started that could not be linked to.
+            await Internals(client).web_url()  # No case is started that could not be linked to.
             started = await client.start(
                 loaded,
                 evidence=cases.inputs(evidence, internal),

@@ -40,20 +40,9 @@ class Invitation(Frozen):
 
 
 class Inviting(Opening):
-    async def web_url(self) -> str:
-        """Where the pages are. The embedded stack's server is answering when this returns."""
-        if not self.settings.web_url:
-            raise SettingsError(
-                "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
-                "to https://interviews.example.com."
-            )
-        if self._embedded:
-            await asyncio.to_thread(stack.await_web, self.settings)
-        return self.settings.web_url.rstrip("/")
-
     async def invite(self, case: str, expires: str | timedelta | None = None) -> str:
         """A new private link to the case. By default it lasts 30 days past the deadline."""
-        base, state = await self.web_url(), await self._state(case)
+        base, state = await self._web_url(), await self._state(case)
         if state.terms.mode != "interview":
             raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
         life = usual_life(state.deadline) if expires is None else as_duration(expires)
@@ -85,7 +74,7 @@ class Inviting(Opening):
         same cases. The files that the subjects name are opened: check those from a stranger first.
         Every case gets the same `context`.
         """
-        await self.web_url()
+        await self._web_url()
         life = None if expires is None else as_duration(expires)
         loaded, model = await self._resolve(rubric, model)
         shared = Terms(case="", rubric=loaded, model=model, context=dict(context or {}))
@@ -112,7 +101,7 @@ class Inviting(Opening):
         self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
     ) -> str:
         """A link that signs one browser in, once."""
-        base, life = await self.web_url(), as_duration(expires)
+        base, life = await self._web_url(), as_duration(expires)
         return await asyncio.to_thread(sign_in_link, self._catalog, base, person(name), roles, life)
 
     async def create_token(
@@ -145,6 +134,17 @@ class Inviting(Opening):
             limit=limit,
             cursor=cursor,
         )
+
+    async def _web_url(self) -> str:
+        """Where the pages are. The embedded stack's server is answering when this returns."""
+        if not self.settings.web_url:
+            raise SettingsError(
+                "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
+                "to https://interviews.example.com."
+            )
+        if self._embedded:
+            await asyncio.to_thread(stack.await_web, self.settings)
+        return self.settings.web_url.rstrip("/")
 
     async def _invite_subject(
         self, shared: Terms, subject: Subject, life: timedelta | None

@@ -14,7 +14,6 @@ from onrecord.client.suggesting import Suggesting
 from onrecord.errors import ErasedError, InputError, NotFoundError
 from onrecord.intake.redaction import redact_text
 from onrecord.judging import judgements, targets
-from onrecord.judging.drafting import Brief, brief_of
 from onrecord.judging.judgements import Judgement
 from onrecord.judging.panels import MAX_JUDGES
 from onrecord.judging.work import as_work, conversation, prompt_of, work_of
@@ -130,10 +129,6 @@ class Judging(Opening, Streams, Feedback, Suggesting):
             if each.context.get(_RERUN_OF) == case:
                 judgement = judgements.beside(judgement, await self.judgement(each.case, wait=wait))
         return judgements.checked(judgement, least)
-
-    async def brief(self, case: str) -> Brief:
-        """What an owner said in the interview of `drafting.interview_rubric`, to draft from."""
-        return await asyncio.to_thread(brief_of, await self._read(case))
 
     async def _take(
         self, terms: Terms, work: Work, prompt: str | None

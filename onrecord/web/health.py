@@ -49,7 +49,7 @@ async def _check(site: Site) -> dict[str, bool]:
 
 
 async def _temporal(site: Site) -> None:
-    service = (await site.client._temporal()).service_client
+    service = (await site.internals.temporal()).service_client
     await service.check_health(timeout=timedelta(seconds=CHECK_SECONDS))
 
 

@@ -11,6 +11,7 @@ from cachetools import TTLCache
 from fastapi import Request
 
 from onrecord.client import Client
+from onrecord.client.internals import Internals
 from onrecord.errors import InputError, NotFoundError, SettingsError, UnavailableError
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID
@@ -34,7 +35,8 @@ class Site:
     def __init__(self, client: Client) -> None:
         settings = client.settings
         self.client = client
-        self.catalog, self.records, self.lineage = client._catalog, client._records, client._lineage
+        self.internals = inner = Internals(client)
+        self.catalog, self.records, self.lineage = inner.catalog, inner.records, inner.lineage
         self.origin = _public_origin(settings.web_url)
         self.secure = (self.origin or "").startswith("https:")
         ui = settings.temporal_ui_url

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Request, Response
 
 from onrecord.cases.handoff import handoff
 from onrecord.cases.wording import CAUSES
-from onrecord.client import Client
 from onrecord.errors import (
     DamagedError,
     ErasedError,
@@ -78,7 +77,7 @@ async def _page(
 ) -> Response:
     client, problem = site.client, describe(error) if error else None
     try:
-        record = await client._read(case)
+        record = await site.internals.record(case)
     except ErasedError:
         erasure = await client.erasure(case)
         if erasure is None:
@@ -106,18 +105,19 @@ async def _page(
         all_ratings=standing(record.amendments),
         failed_sends=await client.failed_sends(case),
         links=await client.links(case),
-        temporal=await _temporal_url(client, case),
+        temporal=await _temporal_url(site, case),
         done=done,
         problem=problem and problem.detail,
         typed=await forms.texts(request) if error else {},
     )
 
 
-async def _temporal_url(client: Client, case: str) -> str | None:
-    if not (ui := client.settings.temporal_ui_url):
+async def _temporal_url(site: Site, case: str) -> str | None:
+    if not (ui := site.client.settings.temporal_ui_url):
         return None
-    namespace = client.settings.temporal_namespace
+    namespace = site.client.settings.temporal_namespace
     if namespace is None:  # Temporal's own configuration names it. The page must not need Temporal.
         with suppress(UnavailableError, TimeoutError):
-            namespace = (await asyncio.wait_for(client._temporal(), _TEMPORAL_SECONDS)).namespace
+            temporal = await asyncio.wait_for(site.internals.temporal(), _TEMPORAL_SECONDS)
+            namespace = temporal.namespace
     return namespace and f"{ui.rstrip('/')}/namespaces/{quote(namespace)}/workflows/{case}"

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from onrecord.errors import NotFoundError
 from onrecord.lookback.seeing import marked
-from onrecord.web.access import TheClient, requires
+from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.pages import excerpts
 from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.rendering import render
@@ -58,17 +58,17 @@ async def show_decision(
 @router.get("/evidence/{id}")
 async def show_item(
     request: Request,
-    client: TheClient,
+    site: TheSite,
     case: str,
     id: str,
     snapshot: int | None = None,
     at: int = 0,
 ) -> Response:
     """The page of the item that holds character `at`, marked as a snapshot's verdicts quote it."""
-    record = await client._read(case)
+    record = await site.internals.record(case)
     item = await asyncio.to_thread(record.item, id)
     evidence = record.state.evidence[int(id[1:]) - 1]
-    then = (await client.seen(case, snapshot)).items if snapshot else ()
+    then = (await site.client.seen(case, snapshot)).items if snapshot else ()
     shown = next((each for each in then if each.id == id), None)
     segments = (shown or marked(item, record.state.verdicts)).segments
     length = len(item.content.text)

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client import Client
 from onrecord.client.inputs import Input
+from onrecord.client.internals import Internals
 from onrecord.errors import (
     ClosedError,
     InputError,
@@ -20,7 +21,7 @@ from onrecord.errors import (
     UnreadableError,
 )
 from onrecord.policy.state import CaseState
-from onrecord.web.access import Respondent, TheClient, TheSite
+from onrecord.web.access import Respondent, TheSite
 from onrecord.web.pages import forms
 from onrecord.web.pages.forms import Field, Files
 from onrecord.web.pages.rendering import render, see_other
@@ -41,14 +42,15 @@ router = APIRouter(prefix="/r/{token}")
 class Visit:
     request: Request
     client: Client
+    internals: Internals
     case: str
     base: str
 
     async def source(self) -> CaseRecord | CaseState:
         try:
-            return await self.client._read(self.case)
+            return await self.internals.record(self.case)
         except NotFoundError:
-            return await self.client._state(self.case)
+            return await self.internals.state(self.case)
 
     async def interview(self) -> Interview:
         return await asyncio.to_thread(interview, await self.source())
@@ -81,8 +83,8 @@ class Visit:
         return self.go("working", sent=draft)
 
 
-async def _visit(request: Request, client: TheClient, case: Respondent, token: str) -> Visit:
-    return Visit(request, client, case, f"/r/{token}")
+async def _visit(request: Request, site: TheSite, case: Respondent, token: str) -> Visit:
+    return Visit(request, site.client, site.internals, case, f"/r/{token}")
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]
@@ -163,7 +165,7 @@ async def correct(visit: TheVisit, number: int, text: Field = "") -> Response:
     text = forms.typed(text)
 
     async def replace() -> None:
-        state = await visit.client._state(visit.case)
+        state = await visit.internals.state(visit.case)
         if (old := answers(state).get(number)) is None:
             raise NotFoundError("there is no such answer")
         standing = {each.id: each for each in state.evidence}
