@@ -1,7 +1,8 @@
 """Durable, rubric-driven interviews and decisions that can prove what they saw.
 
-The names here, and the errors in `onrecord.errors`, are the public Python surface. They load on
-first use, so that importing the package loads no SDK.
+The names here, and the errors in `onrecord.errors`, are the public Python surface: docs/python.md
+defines it. Every other module is internal. The names load on first use, so that importing the
+package loads no SDK.
 """
 
 from importlib import import_module
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
     from onrecord.client.inputs import File, Live, Text, Upload, Url
     from onrecord.client.plugin import Plugin
     from onrecord.errors import OnrecordError
-    from onrecord.outbound.tools import PythonTool
+    from onrecord.outbound.tools import PythonTool, ToolOutput
     from onrecord.policy.views import Case
     from onrecord.record.bundle import verify_bundle
     from onrecord.rubrics.loading import load_rubric
     from onrecord.rubrics.schema import Rubric, State
     from onrecord.settings import Settings
-    from onrecord.subjects import read_subjects
+    from onrecord.subjects import BadRow, Subject, read_subjects
     from onrecord.workflows.child import start_case
 
 _MODULES = {
@@ -26,17 +27,18 @@ _MODULES = {
     "client.inputs": ("File", "Live", "Text", "Upload", "Url"),
     "client.plugin": ("Plugin",),
     "errors": ("OnrecordError",),
-    "outbound.tools": ("PythonTool",),
+    "outbound.tools": ("PythonTool", "ToolOutput"),
     "policy.views": ("Case",),
     "record.bundle": ("verify_bundle",),
     "rubrics.loading": ("load_rubric",),
     "rubrics.schema": ("Rubric", "State"),
     "settings": ("Settings",),
-    "subjects": ("read_subjects",),
+    "subjects": ("BadRow", "Subject", "read_subjects"),
     "workflows.child": ("start_case",),
 }
 
 __all__ = [
+    "BadRow",
     "Case",
     "Client",
     "File",
@@ -47,7 +49,9 @@ __all__ = [
     "Rubric",
     "Settings",
     "State",
+    "Subject",
     "Text",
+    "ToolOutput",
     "Upload",
     "Url",
     "load_rubric",
@@ -55,6 +59,10 @@ __all__ = [
     "start_case",
     "verify_bundle",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> object:

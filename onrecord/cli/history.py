@@ -86,16 +86,16 @@ def list_suggestions(
 def accept(id: Id, by: By, as_json: AsJson = False) -> None:
     """Make a candidate version with the change. Nothing live changes."""
 
-    async def accepting(client: "Client") -> "tuple[Suggestion, Version | None]":
+    async def accepting(client: "Client") -> "tuple[Suggestion, Version]":
         accepted = await client.accept_suggestion(id, by=by)
-        return accepted, await client.candidate_of(accepted)
+        return accepted, await client.version(accepted.rubric, accepted.version)
 
     accepted, version = with_client(accepting)
     if as_json:
         print_json({**dict(accepted), "candidate": version})
         return
     say(f"Stored the candidate {accepted.rubric}@{accepted.version}. Nothing live has changed.")
-    if version and accepted.kind == "low":
+    if accepted.kind == "low":
         say(f"Its instructions for the agent are:\n\n{version.instructions}\n")
         say("To try them: onrecord judge RUBRIC WORK --target AGENT --instructions FILE")
     else:

@@ -108,7 +108,9 @@ def reindex(as_json: AsJson = False) -> None:
     """Rebuild the list of cases, the statistics and the score history from the records."""
     damaged: dict[str, str] = {}
     count = with_client(
-        lambda client: client.reindex(lambda case, error: damaged.update({case: str(error)}))
+        lambda client: client.reindex(
+            on_damaged=lambda case, error: damaged.update({case: str(error)})
+        )
     )
     if as_json:
         print_json({"indexed": count, "damaged": damaged})

@@ -77,6 +77,8 @@ def send(
 
     least, inputs = parse_min_score(min_score), given(work)
     judgement = with_client(
-        lambda c: c.send(stream, inputs, prompt=prompt, min_score=least, key=key, subject=subject)
+        lambda c: c.send_to_stream(
+            stream, inputs, prompt=prompt, min_score=least, key=key, subject=subject
+        )
     )
     report(judgement, as_json)

@@ -73,6 +73,7 @@ class Connection:
         await self.close()
 
     async def close(self) -> None:
+        """Releases its connections. Cases and the embedded stack go on running."""
         await asyncio.to_thread(self._catalog.close)
 
     async def show(self, case: str) -> Case:

@@ -112,6 +112,7 @@ class Inviting(Opening):
         return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life)
 
     async def tokens(self) -> tuple[Token, ...]:
+        """Every token, without its secret."""
         return await asyncio.to_thread(self._catalog.tokens.list)
 
     async def revoke_token(self, id_or_name: str) -> int:

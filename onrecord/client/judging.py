@@ -84,7 +84,7 @@ class Judging(Opening, Streams, Feedback, Suggesting):
                 await self._convene(checking.checked(rerun), models, again)
         return await self.judgement(terms.case, min_score=min_score, wait=wait)
 
-    async def send(
+    async def send_to_stream(
         self,
         stream: str,
         work: Work,

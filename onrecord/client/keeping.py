@@ -31,6 +31,7 @@ class Keeping(Steering):
         return await asyncio.to_thread(self._records.verify, case, public_key=public_key, head=head)
 
     async def verify_all(self, *, public_key: str | None = None) -> AsyncIterator[Verification]:
+        """Yields a report for every case in the store. A damaged one does not stop the rest."""
         cases = self._records.cases()
         while case := await asyncio.to_thread(next, cases, None):
             try:
@@ -75,6 +76,7 @@ class Keeping(Steering):
         await self._record_hold(case, held)
 
     async def release(self, case: str, *, by: str, reason: str | None = None) -> None:
+        """Lifts a legal hold."""
         released = Held(at=datetime.now(UTC), held=False, by=person(by), reason=remark(reason))
         if not await asyncio.to_thread(self._records.is_held, check_id(case)):
             raise RefusedError(f"{case} is not under a legal hold")

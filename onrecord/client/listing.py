@@ -72,7 +72,9 @@ class Listing(Connection):
             self._catalog.index.failed_sends, case, rubric=rubric, limit=limit
         )
 
-    async def reindex(self, on_damaged: Callable[[str, DamagedError], None] | None = None) -> int:
+    async def reindex(
+        self, *, on_damaged: Callable[[str, DamagedError], None] | None = None
+    ) -> int:
         """Rebuilds the index from the records while cases run, and returns how many it read.
 
         A damaged case keeps what the index had of it. It is told to `on_damaged`, or warned of.

@@ -111,6 +111,7 @@ class Publishing(Opening):
         return await asyncio.to_thread(lineage.record, report)
 
     async def comparison(self, rubric: str, id: int) -> Comparison:
+        """One that `gate` recorded."""
         stored = await asyncio.to_thread(self._catalog.versions.comparison, id)
         if stored.name != rubric:
             raise NotFoundError(f"rubric {rubric[:100]!r} has no comparison {id}")
@@ -136,6 +137,7 @@ class Publishing(Opening):
         return await asyncio.to_thread(undo, rubric, person(by), reason=remark(reason), live=live)
 
     async def versions(self, rubric: str) -> Versions:
+        """Every version and comparison, and the log of promotions and rollbacks."""
         return await asyncio.to_thread(self._lineage.versions, rubric)
 
     async def version(self, rubric: str, number: int | None = None) -> Version:

@@ -72,6 +72,7 @@ class Steering(Messaging):
         return await self._steer(case, TakeOver(by=person(by)))
 
     async def hand_back(self, case: str, *, by: str) -> Case:
+        """Lets a case that was taken over ask and act again."""
         return await self._steer(case, HandBack(by=person(by)))
 
     async def extend(

@@ -49,10 +49,12 @@ class Streams(Connection):
         return await asyncio.to_thread(self._catalog.streams.pin, stream, rubric, model, by=by)
 
     async def unpin_stream(self, stream: str) -> None:
+        """Stops scoring what is sent to the stream. Its history stays."""
         if not await asyncio.to_thread(self._catalog.streams.unpin, stream_name(stream)):
             raise NotFoundError(f"no rubric is pinned to {stream!r}")
 
     async def stream(self, name: str) -> Stream:
+        """Its pinned rubric, or the rubrics that it is offered."""
         return await asyncio.to_thread(self._stream, stream_name(name))
 
     async def streams(self) -> list[Stream]:

@@ -122,14 +122,8 @@ class Suggesting(Connection):
         return await asyncio.to_thread(self._catalog.suggestions.accept, id, by, candidate)
 
     async def dismiss_suggestion(self, id: str, *, by: str) -> Suggestion:
+        """Declines it. It comes back only when most of its runs are new."""
         return await asyncio.to_thread(self._catalog.suggestions.dismiss, id, person(by))
-
-    async def candidate_of(self, suggestion: Suggestion) -> Version | None:
-        """The version that accepting the suggestion made."""
-        if suggestion.version is None:
-            return None
-        versions = self._catalog.versions
-        return await asyncio.to_thread(versions.get, suggestion.rubric, suggestion.version)
 
     async def _score_rows(
         self, rubric: str, digest: str | None, stream: str | None, limit: int

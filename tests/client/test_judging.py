@@ -226,11 +226,11 @@ async def test_a_stream_is_offered_a_rubric_and_then_scored_by_the_one_pinned(cl
     standard = graded("sources")
     stream = f"bot/{standard.name}"
     with pytest.raises(NotFoundError, match=r"answer-quality.*rubric new"):
-        await client.send(stream, work(sources=4))
+        await client.send_to_stream(stream, work(sources=4))
 
     pinned = await client.pin_stream(stream, standard, by="Ann", model="openai:judge")
-    sent = await client.send(stream, work(sources=4), key="turn-1")
-    again = await client.send(stream, work(sources=4), key="turn-1")
+    sent = await client.send_to_stream(stream, work(sources=4), key="turn-1")
+    again = await client.send_to_stream(stream, work(sources=4), key="turn-1")
 
     assert pinned.rubric == f"{standard.name}@1"
     assert client._catalog.versions.live(standard.name) is None

@@ -41,7 +41,8 @@ async def test_the_same_low_scores_blame_the_agent_if_accepted_and_the_rubric_if
     assert (sources.mean, sources.spread) == pytest.approx((1 / 6, 1 / 6))
     assert (sources.overrule_rate, sources.reasons) == (0.75, {"too_harsh": 3})
 
-    instructed = await client.candidate_of(await client.accept_suggestion(work.id, by="Bo"))
+    accepted = await client.accept_suggestion(work.id, by="Bo")
+    instructed = await client.version(accepted.rubric, accepted.version)
     assert instructed.rubric == weak_agent
     assert instructed.instructions == work.change["text"]
     assert "The sources is given." in instructed.instructions
@@ -61,7 +62,7 @@ async def test_accepting_builds_on_what_is_live_and_leaves_it_live(client):
     assert await client.suggest(standard.name) == review
     accepted = await client.accept_suggestion(review.suggestions[0].id, by="Bo")
 
-    candidate = await client.candidate_of(accepted)
+    candidate = await client.version(accepted.rubric, accepted.version)
     assert (candidate.number, candidate.author, candidate.model) == (2, "Bo", "openai:j")
     assert [each.bar for each in candidate.rubric.criteria] == [2, 3]
     assert candidate.rubric.title == "Published since"
@@ -106,5 +107,5 @@ async def test_a_model_words_the_change_from_no_evidence_and_a_template_stands_i
     sent = json.dumps([call.body for call in provider.calls])
     assert [each for each in ("as it was written", "MY NOTE", "Ann", "case-") if each in sent] == []
     accepted = await client.accept_suggestion(reviews[-1].suggestions[0].id, by="Bo")
-    reworded = (await client.candidate_of(accepted)).rubric.criteria[0]
+    reworded = (await client.version(accepted.rubric, accepted.version)).rubric.criteria[0]
     assert (reworded.text, reworded.levels[4]) == ("A source is named.", "Sharper 4.")

@@ -135,7 +135,7 @@ async def send(
     wait: Wait = 0,
 ) -> Judgement:
     """Scores an output with its stream's rubric. With none, the 404 offers some."""
-    judgement = await site.client.send(
+    judgement = await site.client.send_to_stream(
         stream,
         await _work(request, site, person, body),
         prompt=body.prompt,

@@ -37,7 +37,7 @@ async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, vi
     await page.get_by_text('Lower the bar of "sources" from 3 to 2.').first.wait_for()
 
     (accepted,) = await client.suggestions(standard.name)
-    candidate = await client.candidate_of(accepted)
+    candidate = await client.version(accepted.rubric, accepted.version)
     assert (accepted.by, accepted.cases, candidate.rubric.criteria[0].bar) == ("Ann", (case,), 2)
     assert page.url.endswith(f"version={candidate.number}")
     assert client._catalog.versions.live(standard.name) is None
