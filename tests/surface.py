@@ -1,0 +1,142 @@
+"""The public surface as the code has it, and as `surface.txt` promises it.
+
+Before a release, `python -m tests.surface` adds what is new to the promise. It removes nothing.
+
+Each line is a subject and its words. A subject that begins with `takes` lists inputs: `@0` is a
+position, and `?` marks one that can be left out. One that begins with `has` lists names or fields.
+"""
+
+import inspect
+from collections.abc import Iterator
+from enum import Enum
+from pathlib import Path
+from typing import get_args, get_type_hints
+
+from fastapi.dependencies.utils import get_flat_params
+from pydantic import BaseModel
+from typer.main import get_command
+
+import onrecord
+from onrecord import Client, Plugin, Settings, errors
+from onrecord.cli import app
+from onrecord.lookback.replay import Replay
+from onrecord.web import api, codec, health, openapi
+
+PROMISE = Path(__file__).with_name("surface.txt")
+
+Surface = dict[str, list[str]]
+Lines = Iterator[tuple[str, list[str]]]
+
+
+def promised() -> Surface:
+    lines = (line.partition(":") for line in PROMISE.read_text().splitlines())
+    return {subject: words.split() for subject, _, words in lines}
+
+
+def present() -> Surface:
+    return dict(sorted([*_python(), *_commands(get_command(app), "onrecord"), *_routes()]))
+
+
+def broken(then: Surface, now: Surface) -> list[str]:
+    """What a program that was written against `then` would trip over."""
+    found = [f"{subject}: gone" for subject in then if subject not in now]
+    for subject in then.keys() & now.keys():
+        old, new = then[subject], now[subject]
+        found += [f"{subject}: lost {word}" for word in old if not {word, f"{word}?"} & set(new)]
+        if subject.startswith("takes "):
+            found += [f"{subject}: needs {w}" for w in new if not w.endswith("?") and w not in old]
+    return found
+
+
+def client_methods() -> list[str]:
+    return [name for name in dir(Client) if not name.startswith("_")]
+
+
+def error_names() -> list[str]:
+    return [name for name in vars(errors) if not name.startswith("_")]
+
+
+def _python() -> Lines:
+    yield "has onrecord", onrecord.__all__
+    for name in error_names():
+        yield (
+            f"has bases of {name}",
+            [each.__name__ for each in getattr(errors, name).__mro__[1:-2]],
+        )
+    calls = {f"Client.{name}": getattr(Client, name) for name in client_methods()}
+    calls |= {"Plugin.load": Plugin.load, "Settings.load": Settings.load}
+    for name in onrecord.__all__:
+        value = getattr(onrecord, name)
+        if inspect.isfunction(value) or hasattr(value, "__dataclass_fields__"):
+            calls[name] = value
+        yield from _fields(value)
+    for name, call in calls.items():
+        given = [
+            each for each in inspect.signature(call).parameters.values() if each.name != "self"
+        ]
+        yield f"takes {name}", [_parameter(place, each) for place, each in enumerate(given)]
+        yield from _fields(get_type_hints(call, localns={"Replay": Replay}).get("return"))
+
+
+def _parameter(place: int, parameter: inspect.Parameter) -> str:
+    if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        return str(parameter).partition(":")[0] + "?"
+    position = None if parameter.kind is parameter.KEYWORD_ONLY else place
+    return _input(parameter.name, parameter.default is parameter.empty, position)
+
+
+def _input(name: str, required: bool, position: int | None = None) -> str:
+    return name + ("" if position is None else f"@{position}") + ("" if required else "?")
+
+
+def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
+    """Of every model that this type holds, however deep."""
+    for each in get_args(kind):
+        yield from _fields(each, within)
+    if not isinstance(kind, type) or kind in within:
+        return
+    subject = f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}"
+    if issubclass(kind, Enum):
+        yield f"has {subject}", [each.value for each in kind]
+    elif issubclass(kind, BaseModel):
+        fields = {field.alias or name: field for name, field in kind.model_fields.items()}
+        if kind.model_config.get("extra") == "forbid":  # A request's body, a rubric or settings.
+            yield f"takes {subject}", [_input(n, f.is_required()) for n, f in fields.items()]
+        else:
+            yield f"has {subject}", list(fields)
+        for field in fields.values():
+            yield from _fields(field.annotation, (*within, kind))
+
+
+def _commands(command, name: str) -> Lines:
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    words = [_input("", each.required, place) for place, each in enumerate(arguments)]
+    for each in command.params:
+        if each not in arguments:
+            words += [_input(flag, each.required) for flag in (*each.opts, *each.secondary_opts)]
+    yield f"takes {name}", words
+    for word, below in getattr(command, "commands", {}).items():
+        yield from _commands(below, f"{name} {word}")
+
+
+def _routes() -> Lines:
+    routers = [("/v1", each) for each in api.routers]
+    for prefix, router in [*routers, *(("", each.router) for each in (codec, health, openapi))]:
+        for route in router.routes:
+            (method,) = route.methods
+            subject = f"{method} {prefix}{route.path_format}"
+            given = get_flat_params(route.dependant)
+            words = [_input(each.alias, each.field_info.is_required()) for each in given]
+            for body in route.dependant.body_params:
+                fields = body.field_info.annotation.model_fields
+                words += [_input(f"body.{n}", f.is_required()) for n, f in fields.items()]
+                for field in fields.values():
+                    yield from _fields(field.annotation)
+            yield f"takes {subject}", words
+            yield from _fields(route.response_model)
+
+
+if __name__ == "__main__":
+    if problems := broken(promised(), surface := present()):
+        raise SystemExit("\n".join(problems))
+    PROMISE.write_text("".join(f"{' '.join([f'{k}:', *v])}\n" for k, v in surface.items()))

@@ -1,0 +1,36 @@
+"""What a release has made public goes on working."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import onrecord
+from tests.surface import broken, client_methods, error_names, present, promised
+
+
+def test_nothing_that_was_promised_is_lost_or_newly_required():
+    assert broken(promised(), present()) == []
+
+
+@pytest.mark.parametrize(
+    ("now", "breaks"),
+    [
+        ({"takes f": ["a@0", "b?", "c?"], "takes g": ["d"]}, False),
+        ({"takes f": ["a@0?", "b?"]}, False),
+        ({"takes f": ["a@0"]}, True),
+        ({"takes f": ["a@1", "b?"]}, True),
+        ({"takes f": ["a@0", "b"]}, True),
+        ({"takes f": ["a@0", "b?", "c"]}, True),
+        ({}, True),
+    ],
+)
+def test_only_what_a_caller_can_ignore_may_change(now, breaks):
+    assert bool(broken({"takes f": ["a@0", "b?"]}, now)) == breaks
+
+
+def test_every_public_name_is_documented():
+    page = (Path(__file__).parents[1] / "docs/python.md").read_text()
+    names = {*onrecord.__all__, *error_names(), *client_methods()}
+    assert names - set(re.findall(r"`(\w+)`", page)) == set()
+    assert [name for name in client_methods() if not getattr(onrecord.Client, name).__doc__] == []
