@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import importlib.util
+import inspect
 import re
 import shlex
 import tomllib
@@ -11,7 +12,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from onrecord import Client, Settings, Text
+import onrecord
+from onrecord import Client, Live, Settings, Text
 from onrecord.cli import app
 from onrecord.rubrics.loading import parse_rubric
 from tests.support.cases import own_queue, running_worker
@@ -124,16 +126,37 @@ async def test_replay_matches_every_decision_and_the_live_notes_do_not(local, tm
     assert int(replayed) == int(after_deletion) == 50 > int(live)
 
 
+def python_of(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def check_calls(code):
+    """It imports only what is public, and its calls of that fit their signatures."""
+    names, nodes = {"client": Client}, list(ast.walk(ast.parse(code)))
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("onrecord"):
+            assert node.module in ("onrecord", "onrecord.errors"), f"{node.module} is internal"
+            module = onrecord if node.module == "onrecord" else onrecord.errors
+            names |= {each.name: getattr(module, each.name) for each in node.names}
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        name, _, method = ast.unparse(call.func).partition(".")
+        if name in names:
+            function = getattr(names[name], method) if method else names[name]
+            arguments = [name, *call.args] if name == "client" else call.args
+            inspect.signature(function).bind(*arguments, **{k.arg: k for k in call.keywords})
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{each.name}" for each in sorted(ROOT.glob("docs/*.md")))]
+    "page",
+    ["README.md", "examples/README.md", *sorted(f"docs/{e.name}" for e in ROOT.glob("docs/*.md"))],
 )
 def test_the_docs_rubrics_load_and_their_code_links_and_commands_exist(page):
     text = (ROOT / page).read_text()
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "yaml" and re.search(r"^criteria:", code, re.MULTILINE) and "name:" in code:
-            parse_rubric(code)
+        if language == "yaml" and re.search(r"^criteria:", code, re.MULTILINE):
+            parse_rubric(f"name: fragment\n{code}" if code.startswith("criteria:") else code)
         elif language == "python":
-            compile(code, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            check_calls(code)
         elif language == "toml":
             assert set(tomllib.loads(code)) <= set(Settings.model_fields)
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
@@ -155,11 +178,27 @@ def test_every_setting_is_documented():
 
 
 async def test_the_python_example_in_the_docs_runs(local, monkeypatch, capsys):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    code = python_of("docs/python.md")[0]
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
     await asyncio.to_thread(exec, code, {})
     question, state, status = capsys.readouterr().out.splitlines()
     assert (question[-1], state.split()[0], status) == ("?", "sufficient", "intact")
+
+
+async def test_the_dispute_example_in_the_docs_runs(local, monkeypatch, tmp_path):
+    rubric = """
+    name: orders
+    decision: {pass: 0.7, reject: 0.4}
+    criteria: [{id: order, text: An order is named., check: {pattern: A-17}}]
+    """
+    (tmp_path / "stricter.yaml").write_text(rubric.replace("A-17", "A-17 is paid"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Settings, "load", lambda: local.settings)
+    case = await local.screen(parse_rubric(rubric), Live(lambda: "Order A-17.", "crm"))
+    names = {"case": case.case, "fetch_notes": lambda: "No order."}
+    (code,) = python_of("docs/disputes.md")
+    await eval(compile(code, "disputes.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
+    assert names["diff"].changed and names["comparison"].changed
 
 
 async def test_the_readmes_commands_run(local, monkeypatch, capsys, tmp_path):
