@@ -99,4 +99,5 @@ class LocalAssessor:
 
     def _reader(self, request: Request, index: Index, criterion: Criterion) -> Reader:
         items = max(3, min(40, _READINGS // len(request.criteria)))
-        return Reader(self.models, index, criterion, Absences(self.models, request.criteria), items)
+        absences, can_ask = Absences(self.models, request.criteria), request.purpose == "interview"
+        return Reader(self.models, index, criterion, absences, items=items, can_ask=can_ask)

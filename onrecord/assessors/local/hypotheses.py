@@ -38,6 +38,12 @@ _TELLS = re.compile(
     r"|.*\b(?:is|are) (?:given|stated|provided|named|described|specified|known|identified)\.?$",
     re.IGNORECASE,
 )
+_NAMES = re.compile(
+    r"(?:[\w'’-]+ ){1,3}?(?:(?:names|gives|provides|states|specifies|identifies|supplies)"
+    r" (?:the|their|his|her|its|an?)|says which)\b"
+    r"(?!.*\b(?:reason|example|account of|description|explanation|summary|steps|why|how)s?\b)",
+    re.IGNORECASE,
+)
 _VERB = re.compile(rf"\b({_AUXILIARY})( not\b| never\b)?(?= )|\bcannot\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"\b(?:that|which|who|what|when|if|how|why|because|after|before|to)\b")
 
@@ -48,6 +54,8 @@ class Hypotheses:
     opposite: str
     telling: bool
     """The criterion is met by saying something, as in "gives their name". It has no opposite."""
+    naming: bool
+    """What is to be said is a name or a number, and not a description."""
     speaker: str | None
     """Whom the criterion is about, if that may be the evidence's own writer."""
 
@@ -67,6 +75,7 @@ def hypotheses(criterion: Criterion) -> Hypotheses:
         statement=statement,
         opposite=negate(statement),
         telling=bool(_OPEN.fullmatch(text) or _TELLS.match(statement)),
+        naming=bool(_NAMES.match(statement)),
         speaker=speaker[1].lower() if speaker else None,
     )
 

@@ -24,6 +24,9 @@ from onrecord.rubrics.schema import Criterion, State
 _ENTAILED = 0.0
 _TOLD = 1.0
 """For a criterion about the writer, which the model is readier to grant than a plain fact."""
+_UNASKED = 1.0
+_UNASKED_BAR = 2.5
+"""In an interview, what it takes to spare a question, without levels and with them."""
 _NEARLY = -1.0
 _RELATED = -4.0
 """Below this, the text is unrelated or says the opposite. The model has one label for both."""
@@ -39,15 +42,23 @@ Unit = tuple[Sentence, ...]
 
 class Reader:
     def __init__(
-        self, models: Models, index: Index, criterion: Criterion, absences: Absences, items: int
+        self,
+        models: Models,
+        index: Index,
+        criterion: Criterion,
+        absences: Absences,
+        *,
+        items: int,
+        can_ask: bool,
     ) -> None:
-        """At most `items` items of evidence are read."""
+        """At most `items` items of evidence are read. With `can_ask`, doubt becomes a question."""
         self._models = models
         self._criterion = criterion
         self._absences = absences
         self._claims = hypotheses(criterion)
         self._shape = shapes.expected(self._claims.statement) if self._claims.telling else None
-        self._needed = _TOLD if self._claims.telling or self._claims.speaker else _ENTAILED
+        self._likely = _TOLD if self._claims.telling or self._claims.speaker else _ENTAILED
+        self._can_ask = can_ask and criterion.required
         self._places = [(each.turn, each.start) for each in index.sentences]
         self._relevance: list[float] = index.relevance(criterion).tolist()
         turns = [list(each) for _, each in groupby(index.sentences, lambda each: each.turn)]
@@ -129,10 +140,10 @@ class Reader:
         tried: list[tuple[float, Unit]] = []
         units = self._units(item)
         for unit in units:
-            odds = self._support(unit)
-            if odds > self._needed and not self._hedged(unit):
+            odds, needed = self._support(unit), self._needed(unit)
+            if odds > needed and not self._hedged(unit):
                 if len(unit) > 1:  # If one sentence is enough, it is the better quote.
-                    alone = (each for each in units[1:] if self._support(each) > self._needed)
+                    alone = (each for each in units[1:] if self._support(each) > needed)
                     unit = next(alone, unit)
                 return self._met(unit, f"Entailment {1 / (1 + math.exp(-odds)):.2f}.")
             tried.append((odds, unit))
@@ -150,6 +161,14 @@ class Reader:
             return self._met(tuple(item), "Read with its question, the reply gives it.")
         return self._short_of(unit, odds) if odds > _RELATED else None
 
+    def _needed(self, unit: Unit) -> float:
+        about_another = unit[0].passage.criterion not in (None, self._criterion.id)
+        if self._claims.naming and not self._criterion.levels and not about_another:
+            return _ENTAILED  # The model is slow to grant a name or a number.
+        if self._can_ask and not self._replies(unit):
+            return _UNASKED_BAR if self._criterion.levels else _UNASKED
+        return self._likely
+
     def _units(self, item: list[Sentence]) -> list[Unit]:
         item = [each for each in item if not cues.is_small_talk(each.text)]
         fitting = [each for each in item if not self._shape or self._shape.search(each.text)]
@@ -161,7 +180,7 @@ class Reader:
     def _support(self, unit: Unit) -> float:
         words, levels = _text(unit), self._criterion.levels
         odds = self._odds(words, self._claims.statement)
-        if levels and _RELATED < odds < self._needed + 2:
+        if levels and _RELATED < odds < self._likely + 2:
             anchor = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
             if describes(anchor):
                 odds = max(odds, (odds + self._odds(words, anchor)) / 2)
@@ -218,7 +237,7 @@ class Reader:
         return Finding(State.SUFFICIENT, self._ranked(unit), reason, score)
 
     def _short_of(self, unit: Unit, odds: float) -> Finding | None:
-        near, score = odds > self._needed + _NEARLY, None
+        near, score = odds > self._likely + _NEARLY, None
         if self._criterion.levels and (odds > _RELATED + 1.5 or self._replies(unit)):
             below = range(min(self._criterion.levels), self._criterion.sufficient_at)
             score = self._level(unit, below, None)

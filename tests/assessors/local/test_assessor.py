@@ -94,6 +94,13 @@ async def test_one_sentence_can_give_one_criterion_and_withhold_another(local):
     assert found["outcome"].quotes[0].text == "we never measured the impact."
 
 
+async def test_an_interview_asks_about_what_is_only_likely(local):
+    likely = document("Designed and owned the churn prediction model.")
+    screened = await verdicts(local, [OWNERSHIP], likely, purpose="screen")
+    interviewed = await verdicts(local, [OWNERSHIP], likely)
+    assert (screened["ownership"].state, interviewed["ownership"].state) == ("sufficient", "weak")
+
+
 async def test_a_stray_not_available_closes_nothing(local):
     assert await settled(local, BOTH, document("References are not available.")) == {}
 

@@ -117,3 +117,17 @@ def test_a_criterion_that_words_alone_can_meet_needs_no_form(text):
 def test_an_absence_names_what_it_is_about(text, expected):
     found = cues.absence(text)
     assert (found and (found.state, found.topic)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "naming"),
+    [
+        ("The claimant gives their policy number.", True),
+        ("The employee says which laptop they have.", True),
+        ("The claimant gives a description of the damage.", False),
+        ("The patient explains why they need an appointment.", False),
+        ("Stored data is encrypted.", False),
+    ],
+)
+def test_a_name_or_a_number_is_told_from_a_description(text, naming):
+    assert hypotheses(Criterion(id="c", text=text)).naming is naming
