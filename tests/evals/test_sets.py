@@ -75,6 +75,12 @@ def test_each_case_labels_the_criteria_that_the_shipped_rubric_applies(labelled)
         assert all(each in labelled.entries for each in entries), case["id"]
 
 
+def test_the_criteria_are_the_shipped_rubrics_own(labelled):
+    rubric = labelled.rubric
+    shipped = (*rubric.criteria, *(c for variant in rubric.variants for c in variant.criteria))
+    assert labelled.criteria == {each.id: each for each in shipped}
+
+
 def test_every_observed_label_marks_whole_words_of_the_evidence(labelled):
     for case, criterion, label in labelled.each("labels"):
         where = case["id"], criterion.id

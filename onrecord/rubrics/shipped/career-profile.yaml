@@ -79,7 +79,7 @@ variants:
         # Plenty of good work is never measured, and asking again will not produce a figure.
         accept: [unavailable]
       - id: role
-        text: The person gives an exact job title, such as nurse or engineer.
+        text: The person names their job title or occupation.
         question: What is your current or most recent job title?
         weight: 2
       - id: scope
