@@ -27,12 +27,8 @@ class Process(servers.Server):
         command = [sys.executable, "-m", "onrecord", *arguments]
         super().__init__(Launch(command, folder, environment), self._is_serving)
 
-    def start(self):
-        self._logged = self.log.stat().st_size if self.log.exists() else 0
-        super().start()
-
     def _is_serving(self):
-        return b": serving " in self.log.read_bytes()[self._logged :]
+        return ": serving " in self.output()
 
 
 class Deployment(ExitStack):

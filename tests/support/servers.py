@@ -20,6 +20,7 @@ from onrecord.workers.stack import buckets, seaweedfs, temporal
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import choose_ports
 from onrecord.workers.stack.programs import Program, install
+from onrecord.workers.stack.starting import MOST_RESTARTS
 
 MINIO = Program("minio-server", "2025.01.20.14.49.07", "minio")
 
@@ -50,6 +51,7 @@ class Server:
             [sys.executable, "-IS", "-c", _WATCHDOG], stdin=subprocess.PIPE, process_group=0
         )
         with self.log.open("ab") as log:
+            self._began = log.tell()
             self.process = subprocess.Popen(
                 self.launch.command,
                 cwd=self.launch.folder,
@@ -76,6 +78,10 @@ class Server:
     def restart(self):
         self.kill()
         self.start()
+
+    def output(self):
+        """What it has logged since it was last started."""
+        return self.log.read_bytes()[self._began :].decode(errors="replace")
 
     def _wait(self):
         deadline = time.monotonic() + 120
@@ -116,6 +122,15 @@ class StoreServer(Server):
             master_key_file=master_key_file,
         )
         super().__init__(launch_with(*keys), lambda: buckets.ready(port, *keys), tidy)
+
+    def start(self):
+        """As the embedded stack does, it starts SeaweedFS again if that has begun to spin."""
+        super().start()
+        for _ in range(MOST_RESTARTS):
+            if not seaweedfs.misstarted(self.output()):
+                return
+            self.kill()
+            super().start()
 
 
 def temporal_server(folder):

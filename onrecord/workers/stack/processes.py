@@ -71,13 +71,16 @@ class Process:
         if pid := self.pid():
             raise UnavailableError(f"Process {pid} ({self.pid_file.stem}) survived being killed.")
 
-    def last_words(self) -> str:
-        """The end of what the latest run logged, safe to print on a terminal."""
+    def output(self) -> str:
+        """What the latest run has logged."""
         try:
-            output = self.log.read_bytes().rpartition(keeper.STARTED)[2]
+            return self.log.read_bytes().rpartition(keeper.STARTED)[2].decode(errors="replace")
         except OSError:
             return ""
-        lines = output.decode(errors="replace").splitlines()[1:][-15:]
+
+    def last_words(self) -> str:
+        """The end of that, safe to print on a terminal."""
+        lines = self.output().splitlines()[1:][-15:]
         return "\n".join("  " + "".join(filter(str.isprintable, line[:300])) for line in lines)
 
     def _locked(self) -> bool:

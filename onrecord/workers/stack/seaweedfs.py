@@ -1,6 +1,7 @@
 """SeaweedFS, the embedded store."""
 
 import hmac
+import re
 import secrets
 import subprocess
 import time
@@ -18,6 +19,7 @@ PORTS = ("s3", "master", "volume", "filer")
 
 _CERTIFICATE = "grpc.pem"
 _SCRUB_SECONDS = 60
+_CLIENT = re.compile(r"\.go:\d+ ([+-]) client (\S+)")
 
 
 def launch(folder: Path, ports: Ports, access_key: str, secret_key: str) -> Launch:
@@ -56,6 +58,20 @@ def launch(folder: Path, ports: Ports, access_key: str, secret_key: str) -> Laun
         "AWS_SECRET_ACCESS_KEY": secret_key,
     }
     return Launch(command, folder, environment)
+
+
+def misstarted(log: str) -> bool:
+    """Whether this start has lost a race, after which it spins a core or two until it is killed.
+
+    Each part joins the master, is redirected, and joins again under the same name. On a busy
+    machine the second can come before the first has left: seaweedfs/seaweedfs#10892.
+    """
+    joined: set[str] = set()
+    for change, client in _CLIENT.findall(log):
+        if change == "+" and client in joined:
+            return True
+        joined = joined | {client} if change == "+" else joined - {client}
+    return False
 
 
 def remove_sockets(ports: Ports) -> None:

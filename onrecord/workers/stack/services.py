@@ -77,6 +77,8 @@ class Service:
     grace: float = 0
     """Seconds between SIGTERM and SIGKILL. Both servers are slow to stop, and safe to kill."""
     tidy: Callable[[Ports], None] = lambda ports: None
+    misstarted: Callable[[str], bool] = lambda log: False
+    """Whether its log shows that it needs starting again, though it may seem to work."""
     awaited: bool = True
     """Whether every command waits until it is ready."""
 
@@ -116,6 +118,7 @@ STORE = Service(
     ready=lambda stack: buckets.ready(stack.ports("store")["s3"], *stack.keys),
     inputs=lambda stack: {"version": programs.SEAWEEDFS.version},
     tidy=seaweedfs.remove_sockets,
+    misstarted=seaweedfs.misstarted,
 )
 
 WORKER = Service(

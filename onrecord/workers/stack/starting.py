@@ -16,6 +16,7 @@ from onrecord.workers.stack.services import Service, Stack, all_services, has_ma
 from onrecord.workers.stack.waiting import exclusive, spinner
 
 START_SECONDS = 180
+MOST_RESTARTS = 4
 
 
 def ensure(settings: Settings, *, default_model: str | None = None) -> Settings:
@@ -137,9 +138,14 @@ def _start(stack: Stack, service: Service) -> Stack:
 
 def _await_ready(stack: Stack, service: Service) -> None:
     process = stack.home.process(service.name)
-    deadline = time.monotonic() + START_SECONDS
+    deadline, restarts = time.monotonic() + START_SECONDS, 0
     while process.pid() is not None and time.monotonic() < deadline:
-        if service.ready(stack):
+        ready = service.ready(stack)
+        if restarts < MOST_RESTARTS and service.misstarted(process.output()):
+            restarts += 1
+            process.stop(grace=0)
+            process.start(service.launch(stack))
+        elif ready:
             return
         time.sleep(0.1)
     problem = f"was not ready after {START_SECONDS} seconds" if process.pid() else "stopped at once"

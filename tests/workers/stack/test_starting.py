@@ -364,3 +364,26 @@ def test_down_works_with_a_broken_configuration_file(settings):
     settings.config_file.write_text("[")
     assert CliRunner().invoke(app, ["down"]).exit_code == 0
     assert not any(pids(settings).values())
+
+
+JOINED = "I1225 08:27:51 master_grpc_server.go:433 + client .filer@127.0.0.1:18248.28248"
+LEFT = "I1225 08:27:51 master_grpc_server.go:448 - client .filer@127.0.0.1:18248.28248"
+
+
+@pytest.mark.parametrize(("races", "starts"), [(0, 1), (2, 3), (99, 1 + starting.MOST_RESTARTS)])
+def test_a_store_that_would_spin_is_started_again(settings, monkeypatch, races, starts):
+    script = f"""
+import os
+tries = len(os.listdir())
+open(str(tries), "x")
+print(*({[JOINED, JOINED, LEFT]} if tries < {races} else {[JOINED, LEFT, JOINED]}), sep="\\n")
+print("ready", flush=True)
+{IDLE}
+"""
+    store = replace(
+        stand_in(services.STORE, script),
+        ready=lambda current: "ready" in current.home.process("store").output(),
+    )
+    monkeypatch.setattr(services, "STAGES", [[services.STAGES[0][0], store], *services.STAGES[1:]])
+    stack.ensure(settings)
+    assert stack.status(settings).services["store"].log.read_bytes().count(keeper.STARTED) == starts
