@@ -48,6 +48,7 @@ def main():
     with context.Pool(1) as pool:
         pool.apply(os.getpid)
 
+    from onrecord.record.chain import folder_of
     from tests.support.records import Site, Writer
     from tests.support.servers import seaweedfs_server
 
@@ -60,7 +61,7 @@ def main():
             writer.seal(os.urandom(ENTRY_BYTES), blobs=[writer.blob(os.urandom(scale << 20))])
             writer.seal(*(os.urandom(ENTRY_BYTES) for _ in range(smallest * scale - 1)))
             writer.records.export(writer.case, bundle, readable=True)
-            row = [sum(v["Size"] for v in site.versions(f"cases/{writer.case}/entries/"))]
+            row = [sum(v["Size"] for v in site.versions(f"{folder_of(writer.case)}entries/"))]
             for where in ("bundle", "store"):
                 with context.Pool(1) as pool:
                     row += pool.apply(_verify, (where, site.settings, writer.case, bundle))

@@ -14,7 +14,15 @@ from onrecord.record.links import MAX_ENTRY_BYTES, Link, following, unpack
 from onrecord.record.reading import chained, damaged
 
 CASES = "cases/"
-ENTRY_KEY = re.compile(rf"{CASES}(?P<case>{CASE_ID.pattern})/entries/(?P<sequence>[0-9]{{10}})")
+ENTRY_KEY = re.compile(
+    rf"{CASES}(?P<shard>..)/(?=case-(?P=shard))(?P<case>{CASE_ID.pattern})"
+    r"/entries/(?P<sequence>[0-9]{10})"
+)
+
+
+def folder_of(case: str) -> str:
+    """Under its id's first two digits, as SeaweedFS reads all of a folder's siblings to list it."""
+    return f"{CASES}{case.removeprefix('case-')[:2]}/{case}/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +50,20 @@ class Chain:
         self.case = case
         self.light = not bucket.versioned
         self._keyring = keyring
+        self._folder = folder_of(case)
 
     def entry_key(self, sequence: int) -> str:
-        return f"{CASES}{self.case}/entries/{sequence:010d}"
+        return f"{self._folder}entries/{sequence:010d}"
 
     def blob_key(self, digest: str) -> str:
-        return f"{CASES}{self.case}/blobs/{digest}"
+        return f"{self._folder}blobs/{digest}"
 
     def objects(self) -> Iterator[list[Version]]:
-        return self.bucket.versions(f"{CASES}{self.case}/")
+        return self.bucket.versions(self._folder)
 
     def places(self, after: Head | None = None) -> Iterator[Place]:
         start = self.entry_key(after.sequence) if after else ""
-        keys = self.bucket.versions(f"{CASES}{self.case}/entries/", start)
+        keys = self.bucket.versions(f"{self._folder}entries/", start)
         return filter(None, map(Place.of, keys))
 
     def exists(self) -> bool:

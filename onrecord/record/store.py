@@ -156,7 +156,7 @@ def gone(case: str, file: KeyFile) -> ErasedError:
 def _cases(bucket: Bucket) -> Iterator[str]:
     for versions in bucket.versions(CASES):
         if Place.of(versions):
-            yield versions[0].key.split("/")[1]
+            yield versions[0].key.split("/")[2]
 
 
 @contextmanager

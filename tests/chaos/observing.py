@@ -8,6 +8,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.client import naming
 from onrecord.errors import OnrecordError
+from onrecord.record.chain import folder_of
 from onrecord.record.links import sha256
 from onrecord.record.store import Buckets
 from tests.chaos.outside import ModelCall, ToolCall
@@ -111,7 +112,7 @@ class Observer:
     def _places(self, case):
         """Read straight from the bucket, with none of the product's rules for what stands."""
         places = {}
-        for versions in self._bucket.versions(f"cases/{case}/entries/"):
+        for versions in self._bucket.versions(f"{folder_of(case)}entries/"):
             objects = (
                 self._bucket.get(v.key, v.id, limit=1 << 26) for v in versions if not v.marker
             )

@@ -9,6 +9,7 @@ import httpx2
 
 from onrecord import Client
 from onrecord.policy.events import Decided
+from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from onrecord.record.store import Buckets
 from tests.chaos import cast
@@ -65,7 +66,7 @@ class Plants:
     def _forked(self, log):
         """Hides the first entry behind a delete marker, and seals another in its place."""
         case, settings = log.cases[0], self._deployment.settings
-        Buckets.open(settings).locked.delete(f"cases/{case}/entries/{0:010d}")
+        Buckets.open(settings).locked.delete(f"{folder_of(case)}entries/{0:010d}")
         records, now = Records.open(settings), datetime.now(UTC)
         records._sealer.note_tip(case, None)
         records._store.files.update(case, lambda file: file.but(amended=-1))

@@ -13,6 +13,7 @@ from onrecord.assessors.base import ModelError
 from onrecord.errors import ErasedError, RefusedError
 from onrecord.policy.amendments import Exported
 from onrecord.record.bundle import verify_bundle
+from onrecord.record.chain import folder_of
 from tests.support.cases import eventually, objects, rubric
 
 
@@ -119,7 +120,7 @@ async def test_an_export_is_recorded_in_the_bundle_that_it_makes(client, tmp_pat
 
 async def test_a_light_record_writes_nothing_locked(client):
     id = await closed(client, record="light")
-    assert list(client._records._store.locked.versions(f"cases/{id}")) == []
+    assert list(client._records._store.locked.versions(folder_of(id))) == []
     assert ((await client.verify(id)).light, (await client.replay(id)).ok) == (True, True)
 
 

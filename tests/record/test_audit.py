@@ -1,6 +1,7 @@
 import pytest
 
 from onrecord.errors import DamagedError, InputError
+from onrecord.record.chain import folder_of
 from tests.support.records import Writer, later
 
 
@@ -54,7 +55,7 @@ def test_markers_foreign_versions_and_unnamed_blobs_are_reported_and_harmless(si
     writer = Writer(records)
     blob, refused = writer.blob(b"document"), writer.blob(b"refused")
     writer.seal(b"a", b"b", blobs=[blob])
-    blob_address = {"Bucket": site.locked, "Key": f"cases/{writer.case}/blobs/{blob.digest}"}
+    blob_address = {"Bucket": site.locked, "Key": f"{folder_of(writer.case)}blobs/{blob.digest}"}
     for address in (site.entry(writer.case, 0), blob_address):
         site.s3.put_object(**address, Body=b"rewritten")
         site.s3.delete_object(**address)
@@ -99,7 +100,7 @@ def test_a_missing_entry_or_blob_is_named(site, records):
     second = writer.seal(b"a", b"b").head
     writer.seal(b"c", blobs=[blob])
     destroy(site, site.entry(writer.case, 1), second.version)
-    key = f"cases/{writer.case}/blobs/{blob.digest}"
+    key = f"{folder_of(writer.case)}blobs/{blob.digest}"
     destroy(site, {"Bucket": site.locked, "Key": key}, blob.version)
 
     assert [problem.message for problem in records.verify(writer.case).problems] == [

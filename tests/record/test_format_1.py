@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from onrecord.record.bundle import Bundle, verify_bundle
+from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from tests.support.records import Site, members_of
 
@@ -29,7 +30,7 @@ def test_the_first_key_backup_still_opens_its_store(seaweedfs):
     site = Site(seaweedfs, master_key_file=None, master_key=master)
     for name, data in members_of(FILES / "readable.zip"):
         if name.startswith("entries/"):
-            site.s3.put_object(Bucket=site.locked, Key=f"cases/{CASE}/{name}", Body=data)
+            site.s3.put_object(Bucket=site.locked, Key=f"{folder_of(CASE)}{name}", Body=data)
 
     assert Records.restore_keys(site.settings, FILES / "keys.jsonl").restored == (CASE,)
     records = site.open()

@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 from pydantic import SecretStr
 
 from onrecord.errors import DamagedError, InputError, NotFoundError, SettingsError, UnavailableError
+from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from tests.support.records import T0, Site, Writer, later, new_case
 
@@ -29,7 +30,7 @@ def test_another_process_reads_back_what_was_sealed(site, records, light):
     assert writer.bodies(other, through=first) == [b""]
     assert writer.bodies(other, after=writer.head) == []
     assert other.head(writer.case) == writer.head
-    assert bool(site.versions(f"cases/{writer.case}/")) != light
+    assert bool(site.versions(folder_of(writer.case))) != light
 
 
 def test_entries_beyond_the_memory_allowance_are_fetched_again(records, monkeypatch):
@@ -132,7 +133,7 @@ def test_a_locked_version_cannot_be_deleted(site):
 def test_ten_times_the_entries_take_at_most_twelve_times_the_bytes(one_site):
     def stored(entries):
         writer = Writer(one_site.open()).seal(*(os.urandom(200) for _ in range(entries)))
-        return sum(version["Size"] for version in one_site.versions(f"cases/{writer.case}/"))
+        return sum(version["Size"] for version in one_site.versions(folder_of(writer.case)))
 
     assert stored(40) <= 12 * stored(4)
 

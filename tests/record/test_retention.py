@@ -4,13 +4,14 @@ import pytest
 from botocore.exceptions import ClientError
 
 from onrecord.errors import ErasedError, RefusedError
+from onrecord.record.chain import folder_of
 from tests.support.records import Crash, Writer, eventually, later
 
 
 def read_back(site, case, field):
     return [
         site.s3.head_object(Bucket=site.locked, Key=v["Key"], VersionId=v["VersionId"]).get(field)
-        for v in site.versions(f"cases/{case}/")
+        for v in site.versions(folder_of(case))
     ]
 
 
@@ -92,7 +93,7 @@ def test_only_closed_expired_unheld_records_are_purged(own_site):
     assert records.purge(datetime.now(UTC)) == due
 
     assert list(records.cases()) == sorted(writer.case for writer in kept)
-    assert own_site.versions(f"cases/{lapsing.case}/") == []
+    assert own_site.versions(folder_of(lapsing.case)) == []
     assert records.cases_of("ann") == []
     assert records.erasure(erased.case).by == "Dana"
     records.erase(lapsing.case, by="Dana")  # Nothing is left to do, which is no error.

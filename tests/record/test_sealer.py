@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord.errors import ErasedError, InputError, NotFoundError, SettingsError
+from onrecord.record.chain import folder_of
 from onrecord.record.entries import Superseded
 from tests.support.records import T0, Writer, conflict, later, lose_acknowledgement
 
@@ -51,7 +52,7 @@ def test_a_seal_that_runs_again_adopts_its_entry(site, records):
     first = writer.attempt(b"b")
     assert writer.attempt(b"b") == first
     assert writer.attempt(b"b", at=T1, records=site.open()) == first
-    assert len(site.versions(f"cases/{writer.case}/")) == 2
+    assert len(site.versions(folder_of(writer.case))) == 2
 
 
 @pytest.mark.parametrize("change", [{"operation": "other"}, {"kind": "other"}, {"body": b"other"}])
@@ -122,7 +123,7 @@ def test_every_write_happens_once_despite_a_fault(site, fault, monkeypatch):
 
     assert writer.bodies() == [b"a", b"note"]
     assert records.get_blob(writer.case, blob) == b"document"
-    assert len(site.versions(f"cases/{writer.case}/")) == 3
+    assert len(site.versions(folder_of(writer.case))) == 3
 
 
 def test_a_delete_marker_does_not_let_a_second_attempt_fork_the_chain(site, records):
@@ -211,7 +212,7 @@ def test_a_worker_that_still_has_the_key_cannot_seal_after_an_erasure(site):
     site.open().erase(writer.case, by="Dana")
     with pytest.raises(ErasedError):
         writer.seal(b"b")
-    assert len(site.versions(f"cases/{writer.case}/")) == 2
+    assert len(site.versions(folder_of(writer.case))) == 2
 
 
 def test_a_server_that_accepts_a_lock_and_drops_it_is_caught(site):

@@ -19,6 +19,7 @@ import pytest
 from onrecord.client import Client
 from onrecord.policy.requests import Pick, Setup
 from onrecord.policy.verdicts import Citation, Claim, Reply, Usage
+from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from onrecord.rubrics.schema import Rubric
 from onrecord.workers.connecting import connect
@@ -140,7 +141,7 @@ def objects(settings, case):
         aws_secret_access_key=settings.s3_secret_key.get_secret_value(),
     )
     for page in s3.get_paginator("list_object_versions").paginate(
-        Bucket=settings.bucket, Prefix=f"cases/{case}"
+        Bucket=settings.bucket, Prefix=folder_of(case)
     ):
         for each in page.get("Versions", ()):
             found = s3.get_object(

@@ -13,6 +13,7 @@ from botocore.config import Config
 from botocore.exceptions import ConnectionClosedError
 from botocore.httpsession import URLLib3Session
 
+from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from onrecord.record.store import Buckets, Store
 
@@ -74,7 +75,7 @@ class Site:
         return Records(Store.open(Buckets.open(self.but(**settings), tap.client))), tap
 
     def entry(self, case, sequence):
-        return {"Bucket": self.locked, "Key": f"cases/{case}/entries/{sequence:010d}"}
+        return {"Bucket": self.locked, "Key": f"{folder_of(case)}entries/{sequence:010d}"}
 
     def versions(self, prefix=""):
         pages = self.s3.get_paginator("list_object_versions")
