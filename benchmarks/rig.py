@@ -19,6 +19,7 @@ from onrecord.policy.verdicts import Claim, Reply, Usage
 from onrecord.record.records import Records
 from onrecord.workers.connecting import connect
 from onrecord.workers.hosting import Host
+from onrecord.workers.process import tune_process
 from tests.support import servers
 from tests.support.cases import rubric, worker_process
 
@@ -69,6 +70,7 @@ async def _serve() -> None:
     host = Host(settings, records, assessors=lambda model: assessor)
     ours = host.worker(await connect(settings, records))
     async with host.running(), ours, await floor.worker(settings):
+        tune_process()
         await asyncio.Event().wait()
 
 

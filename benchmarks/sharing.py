@@ -4,6 +4,7 @@ python -m benchmarks.sharing
 """
 
 import asyncio
+import signal
 import time
 from contextlib import ExitStack
 from statistics import median
@@ -30,8 +31,11 @@ async def pollers(client: Client, count: int) -> None:
         await asyncio.sleep(0.2)
 
 
-async def failover(settings: Settings, *, mid_call: bool) -> float:
-    """Seconds from the kill to the next question, less the model's own time."""
+async def failover(settings: Settings, *, mid_call: bool = False, frozen: bool = False) -> float:
+    """Seconds from a worker's end to the next question, less the model's own time.
+
+    A frozen worker is like a lost machine: its connections stay open, so it is still given tasks.
+    """
     settings, call = own_queue(settings), 1.0 if mid_call else 0.0
     async with await Client.connect(settings) as client:
         with rig.worker(settings, 3600 if mid_call else 0) as first:
@@ -40,7 +44,11 @@ async def failover(settings: Settings, *, mid_call: bool) -> float:
             with rig.worker(settings, call):
                 await pollers(client, 2)
                 await asyncio.sleep(1)
-                first.kill()
+                if frozen:
+                    first.send_signal(signal.SIGSTOP)
+                else:
+                    first.kill()
+                    first.wait()
                 if mid_call:
                     return await timed(lambda: client.wait(case)) - call
                 return await timed(lambda: client.answer(case, rig.ANSWER))
@@ -82,9 +90,13 @@ async def beside_a_batch(settings: Settings) -> None:
 
 async def main() -> None:
     with rig.deployment() as settings:
-        print(f"\nAfter kill -9 of a worker (heartbeat timeout {HEARTBEAT_TIMEOUT.seconds} s)")
-        for name, mid_call in (("an idle case's next answer", False), ("mid-call", True)):
-            worst = max([await failover(settings, mid_call=mid_call) for _ in range(3)])
+        print(f"\nAfter a worker dies (heartbeat timeout {HEARTBEAT_TIMEOUT.seconds} s)")
+        for name, how in (
+            ("killed, the case idle", {}),
+            ("killed mid-call", {"mid_call": True}),
+            ("frozen, the case idle", {"frozen": True}),
+        ):
+            worst = max([await failover(settings, **how) for _ in range(3)])
             print(f"  {name:<26}{worst:6.1f} s, the worst of three", flush=True)
         await beside_a_batch(settings)
 

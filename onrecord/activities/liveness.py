@@ -27,17 +27,19 @@ async def heartbeating() -> AsyncIterator[None]:
 @contextmanager
 def _beating() -> Iterator[None]:
     """The first beat waits, so a quick call costs Temporal nothing."""
+    loop = asyncio.get_running_loop()
 
-    async def beat() -> None:
-        while not activity.info().is_local:
-            await asyncio.sleep(_BEAT_SECONDS)
+    def beat() -> None:
+        nonlocal due
+        if not activity.info().is_local:
             activity.heartbeat()
+            due = loop.call_later(_BEAT_SECONDS, beat)
 
-    beating = asyncio.create_task(beat())
+    due = loop.call_later(_BEAT_SECONDS, beat)
     try:
         yield
     finally:
-        beating.cancel()
+        due.cancel()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from temporalio import activity
@@ -34,6 +34,7 @@ _OPTION_ID = re.compile(r"o[0-9a-f]{10}")
 class Models:
     casebook: Casebook
     assessors: Callable[[str], Assessor]
+    _loaded: set[str] = field(default_factory=set)
 
     @activity.defn(name=ASSESS)
     async def assess(self, task: Task) -> Assessed:
@@ -42,8 +43,7 @@ class Models:
         async with heartbeating():
             request, contents = await patiently(lambda: self._request(task))
             try:
-                assessor = await self._ready(request.setup.model)
-                reply = await assessor.assess(request)
+                reply = await (await self._ready(request.setup.model)).assess(request)
             except ModelError as error:
                 activity.logger.warning("the assessor failed: %s", error)
                 if error.retryable and not is_last_attempt():
@@ -80,8 +80,11 @@ class Models:
 
     async def _ready(self, model: str) -> Assessor:
         try:
-            # The first use imports an SDK, which on the event loop would stop every heartbeat.
-            assessor = await asyncio.to_thread(self.assessors, model)
+            if model not in self._loaded:
+                # The first use imports an SDK, which on the event loop would stop every heartbeat.
+                await asyncio.to_thread(self.assessors, model)
+                self._loaded.add(model)
+            assessor = self.assessors(model)
         except InputError as error:
             raise ModelError("rejected", str(error)) from None
         await check_still_wanted()

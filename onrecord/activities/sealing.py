@@ -15,7 +15,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.errors import OnrecordError
 from onrecord.outbound.channels import Channels
-from onrecord.policy.events import Balloted, Received, Snapshotted
+from onrecord.policy.events import Assessed, Balloted, Decided, Event, Received, Snapshotted
 from onrecord.policy.messages import Extend
 from onrecord.policy.notices import notices_for
 from onrecord.policy.requests import Ballot, Setup
@@ -29,6 +29,7 @@ class Sealer:
     assessors: Callable[[str], Assessor]
     channels: Channels
     index: Callable[[CaseRecord], None]
+    index_soon: Callable[[CaseRecord], None]
 
     @activity.defn(name=SEAL)
     async def seal(self, sealing: Sealing) -> Sealed:
@@ -46,7 +47,9 @@ class Sealer:
         record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at)
         if any(isinstance(e, Received) and isinstance(e.message.body, Extend) for e in events):
             self.casebook.records.extend_locks(record.case, record.state.keep_until)
-        if not request or not sealing.after:
+        if _asks_again(record, events):
+            self.index_soon(record)
+        elif not request or not sealing.after:
             self.index(record)
         checked = {}
         if isinstance(request, Snapshotted):
@@ -76,3 +79,10 @@ class Sealer:
         except OnrecordError:
             # The call will fail for the same reason, and the rubric's fallback will run.
             return Setup(model=model, prompt="unavailable")
+
+
+def _asks_again(record: CaseRecord, events: tuple[Event, ...]) -> bool:
+    """An ordinary turn leaves the case waiting as it was, so no list needs to hear at once."""
+    state = record.state
+    ordinary = [type(each) for each in events] == [Assessed, Decided] and not state.failing
+    return ordinary and state.open_question is not None and len(state.questions) > 1

@@ -44,6 +44,13 @@ class Casebook:
             record = CaseRecord.read(entries, partial(self.records.get_blob, case))
         return self._keep(record)
 
+    def recall(self, case: str, head: Head | None) -> CaseRecord | None:
+        """What `read` would return, if that is in memory. It never blocks."""
+        with self._lock:
+            known = self._recent.get(case)
+        is_current = known and known.head == head and self.records.is_known_readable(case)
+        return known if is_current else None
+
     def preview(self, case: str, after: Head | None, events: tuple[Event, ...]) -> CaseRecord:
         """The record as it will be once these events are sealed."""
         body = Body(events=events)

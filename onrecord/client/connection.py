@@ -92,7 +92,8 @@ class Connection:
         return (await self._temporal()).get_workflow_handle(case)
 
     async def _read(self, case: str, through: Head | None = None) -> CaseRecord:
-        return await asyncio.to_thread(self._casebook.read, check_id(case), through)
+        known = self._casebook.recall(check_id(case), through)
+        return known or await asyncio.to_thread(self._casebook.read, case, through)
 
     async def _read_with_history(self, case: str) -> CaseRecord:
         """Read afresh, and after a short wait if the case has only just closed, for its archive."""

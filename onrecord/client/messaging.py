@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from temporalio.client import (
@@ -27,12 +28,13 @@ from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableEr
 from onrecord.policy import admission
 from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message, Submit
-from onrecord.policy.views import Case, status_of
+from onrecord.policy.views import Case, status_of, view
 from onrecord.workflows.interface import Progress
 
 T = TypeVar("T")
 
 ACKNOWLEDGE_SECONDS = 90
+_EAGER_SECONDS = 10
 _POLLING_SECONDS = 1.5
 _PASSING = {
     RPCStatusCode.ABORTED,
@@ -69,9 +71,10 @@ class Messaging(Connection):
         )
 
     async def _send(self, case: str, message: Message, wait: bool) -> Case:
-        await asyncio.to_thread(self._records.check_readable, check_id(case))
+        if not self._records.is_known_readable(check_id(case)):
+            await asyncio.to_thread(self._records.check_readable, case)
         try:
-            update = await self._update(case, "send", message)
+            update = await self._update(case, "send", message, eager=wait)
         except (_Ended, ClosedError):
             state = (await self._read_ended(case)).state
             if admission.is_repeat(state, (), message):
@@ -82,9 +85,14 @@ class Messaging(Connection):
             ) from None
         if wait:
             return await self._outcome(case, update)
-        shown = await self.show(case)
         # The record can lag a moment behind an acknowledgement.
-        if shown.status == "closed" or message.id in (await self._state(case)).messages:
+        try:
+            record = await self._read(case)
+            state, shown = record.state, record.view()
+        except errors.NotFoundError:
+            state = await self._unsealed(case)
+            shown = view(state)
+        if state.closure or message.id in state.messages:
             return shown
         return shown.model_copy(update={"status": "working", "question": None, "approval": None})
 
@@ -95,14 +103,23 @@ class Messaging(Connection):
         except _Ended:
             return (await self._read_ended(case)).view()
 
-    async def _update(self, case: str, name: str, *args: Message) -> WorkflowUpdateHandle[Progress]:
+    async def _update(
+        self, case: str, name: str, *args: Message, eager: bool = False
+    ) -> WorkflowUpdateHandle[Progress]:
+        """Returns once it is accepted. An `eager` one tries for its result in the same request."""
         handle = await self._handle(case)
-        return await _persistently(
-            lambda: handle.start_update(
-                name, args=args, wait_for_stage=WorkflowUpdateStage.ACCEPTED, result_type=Progress
-            ),
-            check=_raise_if_refused,
-        )
+
+        async def attempt() -> WorkflowUpdateHandle[Progress]:
+            id = secrets.token_hex(16)
+            start = partial(handle.start_update, name, args=args, id=id, result_type=Progress)
+            if eager:
+                with suppress(TimeoutError, WorkflowUpdateRPCTimeoutOrCancelledError):
+                    async with asyncio.timeout(_EAGER_SECONDS):
+                        return await start(wait_for_stage=WorkflowUpdateStage.COMPLETED)
+                _raise_if_cancelled()
+            return await start(wait_for_stage=WorkflowUpdateStage.ACCEPTED)
+
+        return await _persistently(attempt, check=_raise_if_refused)
 
     async def _outcome(self, case: str, update: WorkflowUpdateHandle[Progress]) -> Case:
         if (progress := await _result(update)) and progress.resting:

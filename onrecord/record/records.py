@@ -140,6 +140,11 @@ class Records:
         """Raise `ErasedError` no later than `KEY_CACHE_SECONDS` after an erasure anywhere."""
         self._store.case(case)
 
+    def is_known_readable(self, case: str) -> bool:
+        """Whether `check_readable` would pass without a request. It never blocks."""
+        found = self._store.files.cached(case)
+        return bool(found and found.key and not found.file.gone)
+
     def key(self, case: str) -> CaseKey:
         """For the codec, which must work until an erasure has deleted the case's runs."""
         found = self._store.unwrapped(case)

@@ -12,6 +12,7 @@ from temporalio.converter import (
     DataConverter,
     DefaultFailureConverterWithEncodedAttributes,
     PayloadCodec,
+    PayloadConverter,
     SerializationContext,
     WithSerializationContext,
     WorkflowSerializationContext,
@@ -99,11 +100,19 @@ class CaseCodec(PayloadCodec, WithSerializationContext):
         return await asyncio.to_thread(self._keys.key, case)
 
 
-class _PayloadConverter(PydanticPayloadConverter):
+class _PayloadConverter(PayloadConverter):
     """Carries the mark of `readable` from a value's type, which a codec never sees, to metadata."""
 
+    # Shared, because the SDK makes a new converter for each payload, and this one has caches.
+    _pydantic = PydanticPayloadConverter()
+
+    def from_payloads(
+        self, payloads: Sequence[Payload], type_hints: list[type] | None = None
+    ) -> list[Any]:
+        return self._pydantic.from_payloads(payloads, type_hints)
+
     def to_payloads(self, values: Sequence[Any]) -> list[Payload]:
-        payloads = super().to_payloads(values)
+        payloads = self._pydantic.to_payloads(values)
         for value, payload in zip(values, payloads, strict=True):
             if is_readable(value):
                 payload.metadata[_READABLE] = b"1"

@@ -1,7 +1,6 @@
 """Everything that a Temporal worker needs to run cases: ours, or one of the user's own."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -10,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from temporalio.client import Client
-from temporalio.worker import Worker
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from onrecord.activities.archive import Archive
@@ -23,16 +22,14 @@ from onrecord.assessors.models import assessor_for
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
-from onrecord.errors import UnavailableError
 from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import PythonTool, Toolbox
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workers.indexing import Indexer
 from onrecord.workers.links import notice_link
 from onrecord.workflows.case import CaseWorkflow
 from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
-
-logger = logging.getLogger(__name__)
 
 WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
@@ -57,16 +54,18 @@ class Host:
         tools: Mapping[str, PythonTool] | None = None,
         assessors: Callable[[str], Assessor] | None = None,
     ) -> None:
+        """`assessors` makes the assessor for a model's name, which is then kept."""
         self.settings = settings
         self._casebook = casebook = Casebook(records)
         self._catalog = Catalog.open(settings)
-        assessors = assessors or lru_cache(16)(partial(assessor_for, settings=settings))
+        assessors = lru_cache(16)(assessors or partial(assessor_for, settings=settings))
         channels = Channels.from_settings(settings)
+        indexer = Indexer(self._catalog.index)
         models = Models(casebook, assessors)
         calls = Tools(casebook, Toolbox.from_settings(settings, tools), settings.redact)
-        deliveries = Deliveries(casebook, channels, self._index_if_up, self._link)
+        deliveries = Deliveries(casebook, channels, indexer.now, self._link)
         self.activities: list[Callable[..., Any]] = [
-            Sealer(casebook, assessors, channels, self._index_if_up).seal,
+            Sealer(casebook, assessors, channels, indexer.now, indexer.soon).seal,
             models.assess,
             models.select,
             calls.survey,
@@ -83,11 +82,13 @@ class Host:
             task_queue=self.settings.task_queue,
             workflows=WORKFLOWS,
             activities=self.activities,
-            workflow_runner=workflow_runner(),
+            # Only our own workflows run here, and the sandbox would let their modules through
+            # anyway. It costs a tenth of a worker's time. Replay and the plugin still use it.
+            workflow_runner=UnsandboxedWorkflowRunner(),
             build_id=BUILD_ID,
-            # A backlog has to wait in Temporal. Taken on all at once, every task would time out
-            # behind the others' seals, and be done again with a longer chain to read.
-            max_concurrent_workflow_tasks=10,
+            # With more, a backlog's tasks time out behind each other's seals, and are done again.
+            # With fewer, a burst outlasts the sticky timeout, and each case replays its history.
+            max_concurrent_workflow_tasks=64,
             # How long an idle case waits for a worker that has died, before another takes it.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
             # The server enforces this across workers, but not on activities that start eagerly.
@@ -112,13 +113,6 @@ class Host:
             yield
         finally:
             sweeping.cancel()
-
-    def _index_if_up(self, record: CaseRecord) -> None:
-        """A case does not wait for the database. Its next entry, or its archiving, catches up."""
-        try:
-            self._catalog.index.note(record)
-        except UnavailableError as error:
-            logger.warning("%s was not indexed: %s", record.case, error)
 
     def _link(self, record: CaseRecord, for_respondent: bool) -> str | None:
         site = self.settings.web_url

@@ -1,12 +1,12 @@
 """A worker as a process of its own."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from functools import lru_cache
 
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
@@ -37,8 +37,6 @@ async def run_worker(
     with _listening(address, metrics_port, "--metrics-port"):
         metrics = prometheus(address, metrics_port) if metrics_port else None
         start_logging(settings.log_format, metrics)
-    # The default pool has six threads on two cores, and the codec's key would queue behind seals.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(48))
     stopping, working = stop_signal(), asyncio.Event()
     with ExitStack() as closing:
         if health_port:
@@ -50,16 +48,26 @@ async def run_worker(
         if not (opened := await once_available(lambda: _open(settings), stopping)):
             return
         host, client = opened
+        tune_process()
         async with host.running(), host.worker(client):
             logger.info("serving task queue %s", settings.task_queue)
             working.set()
             await stopping.wait()
 
 
+def tune_process() -> None:
+    """For a process that is only a worker, once everything is loaded."""
+    # The default pool has six threads on two cores, and the codec's key would queue behind seals.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(48))
+    # Otherwise each full collection walks every SDK's modules, and stops all cases while it does.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 async def _open(settings: Settings) -> tuple[Host, Client]:
     meter = Runtime.default().metric_meter
 
-    @lru_cache(16)
     def assessors(model: str) -> Assessor:
         return MeteredAssessor(assessor_for(model, settings), model, meter)
 

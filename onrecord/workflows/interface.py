@@ -12,8 +12,8 @@ from onrecord.policy.state import CaseState
 from onrecord.record.entries import Head
 
 PREPARE = "onrecord.prepare"
-TASK_TIMEOUT = timedelta(seconds=20)
-"""Twice Temporal's default, because a workflow task includes a seal."""
+TASK_TIMEOUT = timedelta(seconds=10)
+"""How long a case waits for a worker that took its task and froze. A slower seal extends it."""
 
 RUBRIC = SearchAttributeKey.for_keyword("OnrecordRubric")
 STATUS = SearchAttributeKey.for_keyword("OnrecordStatus")

@@ -170,6 +170,9 @@ def _extraction(read, *arguments):
     redacted = redact(extraction.content)
     if redacted.media_type == "application/json":
         load_json(redacted.text)
+    elif redacted.media_type == "application/jsonl":
+        for line in filter(str.strip, redacted.text.split("\n")):
+            load_json(line)
 
 
 def _is_ours(error):
