@@ -3,6 +3,7 @@
 import asyncio
 import copy
 from collections.abc import MutableMapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from onrecord.assessors.base import ModelError
@@ -38,6 +39,9 @@ class LocalAssessor:
         """`scores` replaces the in-memory cache of model outputs, so that they can be kept."""
         self.settings = settings
         self.models = Models(settings, scores)
+        # Calls queue for the one model. In the loop's own threads they would hold up every seal,
+        # and in one queue a batch would hold up whoever is waiting for a question.
+        self._live, self._batch = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
         self._use(calibration)
 
     def calibrated(self, calibration: str | Calibration | None) -> Self:
@@ -74,10 +78,11 @@ class LocalAssessor:
                 "the snapshot names another local model or calibration than this worker has. "
                 "Give every worker the same ONRECORD_LOCAL_MODEL and calibration file.",
             )
-        return await asyncio.to_thread(self._assess, request)
+        threads = self._live if request.purpose == "interview" else self._batch
+        return await asyncio.wrap_future(threads.submit(self._assess, request))
 
     async def select(self, ballot: Ballot) -> Pick:
-        return await asyncio.to_thread(selector.select, self.models, ballot)
+        return await asyncio.wrap_future(self._live.submit(selector.select, self.models, ballot))
 
     def _assess(self, request: Request) -> Reply:
         index = Index(self.models, request.passages, request.criteria)
@@ -99,5 +104,5 @@ class LocalAssessor:
 
     def _reader(self, request: Request, index: Index, criterion: Criterion) -> Reader:
         items = max(3, min(40, _READINGS // len(request.criteria)))
-        absences, can_ask = Absences(self.models, request.criteria), request.purpose == "interview"
-        return Reader(self.models, index, criterion, absences, items=items, can_ask=can_ask)
+        absences, live = Absences(self.models, request.criteria), request.purpose == "interview"
+        return Reader(self.models, index, criterion, absences, items=items, live=live)

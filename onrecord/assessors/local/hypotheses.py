@@ -39,9 +39,9 @@ _TELLS = re.compile(
     re.IGNORECASE,
 )
 _NAMES = re.compile(
-    r"(?:[\w'’-]+ ){1,3}?(?:(?:names|gives|provides|states|specifies|identifies|supplies)"
-    r" (?:the|their|his|her|its|an?)|says which)\b"
-    r"(?!.*\b(?:reason|example|account of|description|explanation|summary|steps|why|how)s?\b)",
+    r"(?:[\w'’-]+ ){1,3}?(?:names (?:the|their|his|her|its|an?)|says which"
+    r"|(?:gives|provides|states|specifies|supplies) (?:[\w'’-]+ ){1,3}?"
+    r"(?:name|number|id|code|reference|address|date|title|version|model))\b",
     re.IGNORECASE,
 )
 _VERB = re.compile(rf"\b({_AUXILIARY})( not\b| never\b)?(?= )|\bcannot\b", re.IGNORECASE)

@@ -49,16 +49,17 @@ class Reader:
         absences: Absences,
         *,
         items: int,
-        can_ask: bool,
+        live: bool,
     ) -> None:
-        """At most `items` items of evidence are read. With `can_ask`, doubt becomes a question."""
+        """At most `items` items of evidence are read. In a `live` case, doubt can be a question."""
         self._models = models
         self._criterion = criterion
         self._absences = absences
         self._claims = hypotheses(criterion)
         self._shape = shapes.expected(self._claims.statement) if self._claims.telling else None
         self._likely = _TOLD if self._claims.telling or self._claims.speaker else _ENTAILED
-        self._can_ask = can_ask and criterion.required
+        if_weak = criterion.actions.get(State.WEAK, ("ask",))
+        self._can_ask = live and criterion.required and if_weak[:1] == ("ask",)
         self._places = [(each.turn, each.start) for each in index.sentences]
         self._relevance: list[float] = index.relevance(criterion).tolist()
         turns = [list(each) for _, each in groupby(index.sentences, lambda each: each.turn)]
@@ -162,12 +163,12 @@ class Reader:
         return self._short_of(unit, odds) if odds > _RELATED else None
 
     def _needed(self, unit: Unit) -> float:
-        about_another = unit[0].passage.criterion not in (None, self._criterion.id)
-        if self._claims.naming and not self._criterion.levels and not about_another:
+        about, levels = unit[0].passage.criterion, self._criterion.levels
+        if not self._can_ask:
+            return self._likely
+        if self._claims.naming and not levels and about in (None, self._criterion.id):
             return _ENTAILED  # The model is slow to grant a name or a number.
-        if self._can_ask and not self._replies(unit):
-            return _UNASKED_BAR if self._criterion.levels else _UNASKED
-        return self._likely
+        return self._likely if self._replies(unit) else _UNASKED_BAR if levels else _UNASKED
 
     def _units(self, item: list[Sentence]) -> list[Unit]:
         item = [each for each in item if not cues.is_small_talk(each.text)]

@@ -1,6 +1,7 @@
 """The local assessor with its real models. All evidence here is fictional."""
 
 import asyncio
+import threading
 
 import pytest
 
@@ -313,3 +314,20 @@ async def test_the_selector_picks_what_is_worth_most_or_abstains(local, choices,
     pick = await local.select(ballot)
     assert pick.option == picked
     assert picked is None or 0.5 < pick.confidence <= 1
+
+
+async def test_a_batch_holds_up_neither_an_interview_nor_the_loops_threads(monkeypatch):
+    assessor, finish = LocalAssessor(Settings()), threading.Event()
+    monkeypatch.setattr(
+        assessor, "_assess", lambda request: request.purpose == "interview" or finish.wait(60)
+    )
+    live = Request(setup=assessor.setup(), criteria=(COMPANY,), passages=(RESUME,))
+    screening = live.model_copy(update={"purpose": "screen"})
+    batch = asyncio.gather(*(assessor.assess(screening) for _ in range(100)))
+    try:
+        await asyncio.sleep(0)
+        await asyncio.wait_for(asyncio.gather(assessor.assess(live), asyncio.to_thread(int)), 20)
+        assert not batch.done()
+    finally:
+        finish.set()
+        await batch

@@ -126,7 +126,7 @@ def test_an_absence_names_what_it_is_about(text, expected):
         ("The employee says which laptop they have.", True),
         ("The claimant gives a description of the damage.", False),
         ("The patient explains why they need an appointment.", False),
-        ("Stored data is encrypted.", False),
+        ("The reply gives a correct solution.", False),
     ],
 )
 def test_a_name_or_a_number_is_told_from_a_description(text, naming):
