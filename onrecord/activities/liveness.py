@@ -28,6 +28,7 @@ async def heartbeating() -> AsyncIterator[None]:
 def _beating() -> Iterator[None]:
     """The first beat waits, so a quick call costs Temporal nothing."""
     loop = asyncio.get_running_loop()
+    due: asyncio.TimerHandle
 
     def beat() -> None:
         nonlocal due

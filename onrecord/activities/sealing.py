@@ -15,7 +15,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.errors import OnrecordError
 from onrecord.outbound.channels import Channels
-from onrecord.policy.events import Assessed, Balloted, Decided, Event, Received, Snapshotted
+from onrecord.policy.events import Assessed, Balloted, Decided, Received, Snapshotted
 from onrecord.policy.messages import Extend
 from onrecord.policy.notices import notices_for
 from onrecord.policy.requests import Ballot, Setup
@@ -47,7 +47,7 @@ class Sealer:
         record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at)
         if any(isinstance(e, Received) and isinstance(e.message.body, Extend) for e in events):
             self.casebook.records.extend_locks(record.case, record.state.keep_until)
-        if _asks_again(record, events):
+        if _is_ordinary_turn(record):
             self.index_soon(record)
         elif not request or not sealing.after:
             self.index(record)
@@ -81,8 +81,11 @@ class Sealer:
             return Setup(model=model, prompt="unavailable")
 
 
-def _asks_again(record: CaseRecord, events: tuple[Event, ...]) -> bool:
-    """An ordinary turn leaves the case waiting as it was, so no list needs to hear at once."""
-    state = record.state
-    ordinary = [type(each) for each in events] == [Assessed, Decided] and not state.failing
-    return ordinary and state.open_question is not None and len(state.questions) > 1
+def _is_ordinary_turn(record: CaseRecord) -> bool:
+    """From one question straight to the next. It moves the case to no other list."""
+    last = [event for _, event in record.events[-6:]]
+    return (
+        list(map(type, last)) == [Assessed, Decided, Received, Snapshotted, Assessed, Decided]
+        and all(e.question and not e.receipt.needs_approval for e in last if isinstance(e, Decided))
+        and not any(v.cause for e in last if isinstance(e, Assessed) for v in e.verdicts.values())
+    )

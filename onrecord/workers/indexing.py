@@ -5,7 +5,7 @@ import threading
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.index import Index
-from onrecord.errors import UnavailableError
+from onrecord.errors import OnrecordError
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Indexer:
     def now(self, record: CaseRecord) -> None:
         try:
             self._index.note(record)
-        except UnavailableError as error:  # A case does not wait for the database.
+        except OnrecordError as error:  # A case does not wait for the database.
             logger.warning("%s was not indexed: %s", record.case, error)
 
     def soon(self, record: CaseRecord) -> None:

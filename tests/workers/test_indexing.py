@@ -1,7 +1,7 @@
 import queue
 import threading
 
-from onrecord.errors import UnavailableError
+from onrecord.errors import DamagedError
 from onrecord.workers.indexing import Indexer
 from tests.support.histories import History, rubric
 
@@ -15,7 +15,7 @@ class SlowIndex:
         self.entered.set()
         assert self.free.wait(20)
         if record.case in self._down:
-            raise UnavailableError("down")
+            raise DamagedError("damaged")
         self.noted.put(record)
 
 

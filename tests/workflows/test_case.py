@@ -9,6 +9,7 @@ from temporalio.api.enums.v1 import EventType
 
 from onrecord import Text, Upload
 from onrecord.assessors.base import ModelError
+from onrecord.client import messaging
 from onrecord.errors import ClosedError, InputError, RefusedError
 from onrecord.policy.amendments import Archived
 from onrecord.policy.events import Reminded, Snapshotted
@@ -264,3 +265,28 @@ async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
         "assess order",
         "close complete: criteria_settled (1 sufficient)",
     ]
+
+
+async def test_an_answer_outlasts_the_request_that_sent_it(client, assessor, monkeypatch):
+    monkeypatch.setattr(messaging, "_EAGER_SECONDS", 0.2)
+
+    async def slowly(request):
+        await asyncio.sleep(1)
+        return reply_from(request)
+
+    case = await client.start(rubric())
+    assessor.script.append(slowly)
+    case = await client.answer(case.case, "order: A-17")
+    assert (case.question.criterion, len(case.evidence), case.usage.calls) == ("item", 1, 1)
+
+
+async def test_the_list_catches_up_with_ordinary_turns(client):
+    case = await client.start(rubric(*"abcd"))
+    for criterion in "abc":
+        await client.answer(case.case, f"{criterion}: given")
+
+    async def caught_up():
+        (row,) = client._catalog.index.cases(ids=[case.case]).items
+        return row.gap_count == 1 and row.status == "waiting"
+
+    assert await eventually(caught_up)
