@@ -1,5 +1,6 @@
 """Published rubrics: versions that never change, their comparisons, and which one is live."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -12,11 +13,11 @@ from onrecord.catalog.database import Database
 from onrecord.catalog.tables import comparisons, promotions, versions
 from onrecord.errors import InputError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
-from onrecord.rubrics.schema import Rubric
+from onrecord.rubrics.schema import StoredRubric
 
 
 class Candidate(Frozen):
-    rubric: Rubric
+    rubric: StoredRubric
     source: str
     """The rubric's YAML as its author wrote it, comments included."""
     model: str | None = None
@@ -241,7 +242,7 @@ def store(connection: Connection, candidate: Candidate, now: datetime) -> Versio
 
 
 def _version(row: RowMapping) -> Version:
-    return Version.model_validate({**row, "rubric": Rubric.model_validate_json(row["rubric"])})
+    return Version.model_validate({**row, "rubric": json.loads(row["rubric"])})
 
 
 def _get(connection: Connection, name: str, number: int) -> Version:

@@ -16,7 +16,7 @@ from onrecord.policy.requests import Ballot, Pick
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.verdicts import Failure, Usage, Verdict
-from onrecord.rubrics.schema import Rubric, State
+from onrecord.rubrics.schema import State, StoredRubric
 
 POLICY_VERSION = 1
 """A case keeps the version that it began with. Whatever changes a decision must raise this and
@@ -29,7 +29,7 @@ class Terms(Frozen):
     """What a case is started with. None of it changes afterwards."""
 
     case: str
-    rubric: Rubric
+    rubric: StoredRubric
     mode: Mode = "interview"
     model: str
     selector: str | None = None

@@ -310,6 +310,15 @@ class Rubric(_Part):
         return tuple(action for action in permitted if isinstance(action, CallTool))
 
 
+def _as_stored(value: object) -> Rubric:
+    return Rubric.model_validate(value, extra="ignore")
+
+
+StoredRubric = Annotated[Rubric, BeforeValidator(_as_stored)]
+"""For whatever reads a rubric back. In what a person wrote, an unknown key is a slip. In a record,
+a payload or the catalog it is a later release's field, so it is ignored, at any depth."""
+
+
 def _refuse_repeats(what: str, ids: list[str]) -> None:
     if repeated := next((each for each in ids if ids.count(each) > 1), None):
         raise ValueError(f'{what} id "{repeated}" is used twice; ids must be unique')
