@@ -1,4 +1,8 @@
-"""Decides the criteria that have a `check`, with no model. The newest evidence that speaks wins."""
+"""Decides the criteria that have a `check`, with no model. The newest evidence that speaks wins.
+
+Replay runs checks again on old records. So a change to any state or quote that this module,
+`findings` or `replies` gives must raise `POLICY_VERSION` and go behind `terms.policy`.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +14,9 @@ from onrecord.policy.requests import Passage
 from onrecord.policy.validation import MAX_QUOTE_LENGTH
 from onrecord.policy.verdicts import Citation, Claim, Reply
 from onrecord.rubrics.schema import Check, Criterion, State
+
+TOO_SLOW = "The check's pattern took too long. Simplify it."
+"""Replay knows a timeout in a record by these very words, so they cannot be reworded."""
 
 
 def run_checks(criteria: Iterable[Criterion], passages: Sequence[Passage]) -> Reply:
@@ -23,7 +30,7 @@ def _claim(criterion: Criterion, check: Check, passages: Sequence[Passage]) -> C
             if finding := _inspect(check, passage.text) or _refusal(criterion, passage):
                 return _cite(criterion, passage, finding)
     except TimeoutError:
-        state, reasoning = State.UNASSESSED, "The check's pattern took too long. Simplify it."
+        state, reasoning = State.UNASSESSED, TOO_SLOW
     except (regex.error, ValueError) as error:
         state, reasoning = State.UNASSESSED, f"The check cannot run: {error}."
     else:

@@ -55,7 +55,10 @@ _WHOLE = {
 
 
 def plain_refusal(text: str) -> State | None:
-    """`unavailable` for "I don't know" and the like, `declined` for "I'd rather not say"."""
+    """`unavailable` for "I don't know" and the like, `declined` for "I'd rather not say".
+
+    Replay runs this on old records: even one more phrase must go behind `terms.policy`.
+    """
     if len(text) > _LONGEST:
         return None
     words = text.lower()

@@ -1,17 +1,17 @@
 """Checks each sealed event against what the policy and the sealed evidence allow in its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import assert_never
 
-from onrecord.assessors.checks import run_checks
+from onrecord.assessors.checks import TOO_SLOW, run_checks
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
 from onrecord.lookback.turns import counted_review
 from onrecord.policy import events, steps
 from onrecord.policy.admission import may_approve
 from onrecord.policy.decide import decide
-from onrecord.policy.requests import Passage
+from onrecord.policy.requests import Passage, Request
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
 from onrecord.policy.validation import validate
@@ -19,9 +19,20 @@ from onrecord.policy.verdicts import SCORED, Quote, Verdict
 from onrecord.rubrics.schema import Criterion, State
 
 _RESULTS = {"tool": ("succeeded", "failed", "stale"), "message": ("queued", "failed")}
+# How a check can end for want of time, and not for what the evidence says. Neither gives credit.
+_INTERRUPTED = Verdict(state=State.UNASSESSED, cause="timeout")
+_TIMED_OUT = Verdict(state=State.UNASSESSED, cause="abstained", reasoning=TOO_SLOW)
 
 
-def problems(record: CaseRecord, moment: Moment, snapshot: Snapshot | None) -> Iterator[str]:
+class Unconfirmed(Frozen):
+    """A check that ran out of time on replay. That depends on the machine, so it is no mismatch."""
+
+    criterion: str
+
+
+def problems(
+    record: CaseRecord, moment: Moment, snapshot: Snapshot | None
+) -> Iterator[str | Unconfirmed]:
     """What is wrong with one event, in ids and enums. `snapshot` is the latest one before it."""
     event, state = moment.event, moment.before
     if state is None:
@@ -101,7 +112,7 @@ def _differing(recorded: Frozen, derived: Frozen, path: str = "") -> Iterator[st
 
 def _assessment(
     record: CaseRecord, state: CaseState, snapshot: Snapshot, event: events.Assessed
-) -> Iterator[str]:
+) -> Iterator[str | Unconfirmed]:
     plan, verdicts = snapshot.plan, event.verdicts
     if set(verdicts) != {*chain.from_iterable(plan.calls), *plan.checks}:
         yield f"the verdicts are not about the criteria of snapshot {plan.number}"
@@ -117,13 +128,21 @@ def _assessment(
             for flaw in _flaws(criterion, verdict, request.passages):
                 yield f"the verdict on {criterion.id} {flaw}"
     if plan.checks:
-        request = record.check_request(snapshot, state)
-        again = validate(request, run_checks(request.criteria, request.passages))
-        for id, found in again.items():
-            # An interrupted assessment leaves even its checks unassessed, which credits nothing.
-            interrupted = verdicts[id] == Verdict(state=State.UNASSESSED, cause="timeout")
-            if _substance(found) != _substance(verdicts[id]) and not interrupted:
-                yield f"the check for {id}, run again, does not give the recorded verdict"
+        yield from _checks(record.check_request(snapshot, state), verdicts)
+
+
+def _checks(request: Request, verdicts: Mapping[str, Verdict]) -> Iterator[str | Unconfirmed]:
+    again = validate(request, run_checks(request.criteria, request.passages))
+    for criterion in request.criteria:
+        id, recorded, found = criterion.id, verdicts[criterion.id], again[criterion.id]
+        if _substance(found) == _substance(recorded) or recorded in (_INTERRUPTED, _TIMED_OUT):
+            continue
+        if found == _TIMED_OUT:
+            yield Unconfirmed(criterion=id)
+            for flaw in _flaws(criterion, recorded, request.passages):
+                yield f"the verdict on {id} {flaw}"
+        else:
+            yield f"the check for {id}, run again, does not give the recorded verdict"
 
 
 def _substance(verdict: Verdict) -> object:

@@ -10,7 +10,7 @@ from onrecord.errors import DamagedError, RefusedError
 from onrecord.frozen import Frozen
 from onrecord.lookback.bundles import IMPOSSIBLE
 from onrecord.lookback.histories import History, is_archived, replay_histories
-from onrecord.lookback.rederiving import problems
+from onrecord.lookback.rederiving import Unconfirmed, problems
 from onrecord.policy.decide import decide
 from onrecord.policy.events import POLICY_VERSION, Assessed, Decided, Snapshotted
 from onrecord.policy.receipts import Closure, Decision, Outcome
@@ -56,7 +56,7 @@ async def replay(
         update={
             "ok": derived.ok and not any(each.problem for each in histories),
             "histories": histories,
-            "notes": tuple(_missing(record, histories)),
+            "notes": (*derived.notes, *_missing(record, histories)),
         }
     )
 
@@ -70,6 +70,7 @@ def rederive(record: CaseRecord) -> Replay:
         )
     mismatches, matched, snapshots = list[Mismatch](), list[bool](), list[Snapshotted]()
     closure: Closure | None = None
+    notes = list[str]()
     requests = quotes = checks = 0
     for moment in record.moments():
         event, snapshot = moment.event, snapshots[-1].snapshot if snapshots else None
@@ -83,7 +84,14 @@ def rederive(record: CaseRecord) -> Replay:
         except IMPOSSIBLE:
             found = ["it names something that the case does not hold"]
         entry = moment.entry.sequence
-        mismatches += (Mismatch(entry=entry, event=event.type, problem=each) for each in found)
+        wrong = [each for each in found if isinstance(each, str)]
+        mismatches += (Mismatch(entry=entry, event=event.type, problem=each) for each in wrong)
+        notes += (
+            f"The check for {each.criterion} in entry {entry} took too long to run again, so only "
+            "its quotes were checked."
+            for each in found
+            if isinstance(each, Unconfirmed)
+        )
         if isinstance(event, Snapshotted):
             snapshots.append(event)
         elif isinstance(event, Assessed) and snapshot:
@@ -91,7 +99,7 @@ def rederive(record: CaseRecord) -> Replay:
             checks += len(snapshot.plan.checks)
             quotes += sum(len(verdict.quotes) for verdict in event.verdicts.values())
         elif isinstance(event, Decided):
-            matched.append(not found)
+            matched.append(not wrong)
     recorded = record.state.closure
     return Replay(
         case=record.case,
@@ -106,6 +114,7 @@ def rederive(record: CaseRecord) -> Replay:
         quotes=quotes,
         checks=checks,
         mismatches=tuple(mismatches),
+        notes=tuple(notes),
         head=record.head.digest,
     )
 

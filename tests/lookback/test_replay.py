@@ -8,6 +8,7 @@ from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 
 from onrecord import Client, Text
+from onrecord.assessors import checks
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import RefusedError
@@ -124,6 +125,27 @@ def test_a_plausible_forged_verdict_no_longer_gives_the_receipt(rejected):
 
     assert (result.ok, result.decisions_matched, result.recorded_decision) == (False, 1, "reject")
     assert result.decision is None
+
+
+def _too_slow(pattern, text):
+    raise TimeoutError
+
+
+async def test_a_pattern_that_timed_out_when_recorded_is_no_mismatch(client, monkeypatch):
+    ref = rubric({"id": "ref", "check": {"pattern": r"R-\d+"}})
+    with monkeypatch.context() as slow:
+        slow.setattr(checks, "match_pattern", _too_slow)
+        case = await client.start(ref, evidence=Text("See R-1."))
+    result = rederive(await client._read(case.case))
+    assert (case.criteria["ref"].state, result.ok, result.checks) == ("unassessed", True, 1)
+
+
+def test_a_pattern_that_times_out_on_replay_is_noted_and_its_quotes_checked(rejected, monkeypatch):
+    monkeypatch.setattr(checks, "match_pattern", _too_slow)
+    result = rederive(rejected)
+    assert (result.ok, len(result.notes), "check for ref" in result.notes[0]) == (True, 2, True)
+    forged, _ = forge(rejected, "assessed", -1, "verdicts.ref.quotes.0.text", "R-2")
+    assert "quotes words" in rederive(forged).mismatches[0].problem
 
 
 def test_a_quote_from_a_part_that_was_not_given_is_a_mismatch(rejected):
