@@ -57,7 +57,8 @@ class Connection:
     ) -> Self:
         """Starts the embedded stack, unless the settings name a bucket.
 
-        `on_warning` is told what a reader noticed in a file, such as hidden text.
+        `on_warning` is told what a reader noticed in a file, such as hidden text, and what
+        was given and not used.
         """
         given = settings or Settings.load()
         filled = await asyncio.to_thread(stack.ensure, given)

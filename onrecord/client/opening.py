@@ -24,6 +24,7 @@ from onrecord.policy import transitions
 from onrecord.policy.events import POLICY_VERSION, Terms
 from onrecord.policy.evidence import Blob, Source, Submission
 from onrecord.policy.messages import Message, Submit
+from onrecord.policy.state import CaseState
 from onrecord.policy.views import Case
 from onrecord.rubrics.loading import load_rubric
 from onrecord.rubrics.schema import Rubric
@@ -50,7 +51,8 @@ class Opening(Messaging):
         """Starts an interview, and returns at its first question or its end.
 
         With the `key` of an earlier case of this rubric, such as a ticket id, it attaches to
-        that case instead, and gives it whatever evidence is new.
+        that case instead, and gives it whatever evidence is new. That case keeps its own rubric
+        and model, and `on_warning` is told if they differ from these.
         """
         rubric, model = await self._resolve(rubric, model)
         terms = checking.checked(
@@ -108,7 +110,22 @@ class Opening(Messaging):
             run = await asyncio.to_thread(self._prepare, terms, evidence)
             if await self._launch(terms, run):
                 return await (self._rest(terms.case) if wait else self.show(terms.case))
+        self._warn_of_unused(terms, await self._state(terms.case))
         return await self._give(terms.case, evidence, wait)
+
+    def _warn_of_unused(self, wanted: Terms, state: CaseState) -> None:
+        old = state.terms
+        differs = {
+            "the rubric as it was then": wanted.rubric != old.rubric,
+            f"the model {old.model}": wanted.model != old.model,
+            "its selector": wanted.selector not in (None, old.selector or old.model),
+            "its variant": wanted.variant not in (None, state.variant),
+        }
+        if kept := " and ".join(what for what, differing in differs.items() if differing):
+            self._warn(
+                f"that key already names {old.case}, which keeps {kept}; "
+                "a new key starts a new case"
+            )
 
     def _prepare(
         self, terms: Terms, evidence: Sequence[Retrieved], after: CaseRecord | None = None

@@ -135,3 +135,14 @@ async def test_a_batch_writes_a_table_in_which_formulas_stay_text(onrecord, tmp_
 async def test_bad_input_exits_with_2_and_names_the_cause(onrecord, arguments, cause):
     status, out, err = await onrecord(*arguments, "--json")
     assert (status, cause in err, cause in out["error"]["message"]) == (2, True, True)
+
+
+async def test_a_key_used_again_warns_of_what_the_case_does_not_take(onrecord, tmp_path):
+    start = "start", "refund.yaml", "--key", tmp_path.name, "--json"
+    _, first, _ = await onrecord(*start)
+    assert await onrecord(*start) == (0, first, "")
+    status, case, err = await onrecord(*start, "--model", "openai:other")
+    assert (status, case) == (0, first)
+    assert f"{first['case']}, which keeps the model local; a new key starts a new case" in err
+    (tmp_path / "refund.yaml").write_text(RUBRIC.replace("Which item?", "What is it?"))
+    assert "keeps the rubric as it was then;" in (await onrecord(*start))[2]
