@@ -1,6 +1,7 @@
 """Calibration, on fictional notes whose jargon no zero-shot model could know."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -84,6 +85,21 @@ async def test_a_saved_calibration_is_a_model_whose_snapshots_name_its_digest(
         assert (setup.model, setup.settings["calibration"]) == (model, calibration.sha256())
     assert Calibration.load(name, settings) == calibration
     assert "quartz" not in path.read_text()
+
+
+@pytest.mark.parametrize("release", ["format-1"])
+async def test_a_released_calibration_loads_by_its_name_and_judges_as_it_did(local, release):
+    home = Path(__file__).parents[2] / "released" / release
+    (path,) = (home / "calibrations").iterdir()
+    calibrated = local.calibrated(Calibration.load(path.stem, Settings(home=home)))
+    for state, mark in MARKS.items():
+        assert (await verdicts(calibrated, [CLEARED], note(mark, 7)))["cleared"].state == state
+    for text, state in {
+        "uh like stuff": "weak",
+        "Ten crates arrived at noon.": "sufficient",
+    }.items():
+        found = await verdicts(calibrated, [TIDY], document(text), purpose="judge")
+        assert found["tidy"].state == state
 
 
 @pytest.mark.parametrize(
