@@ -37,10 +37,16 @@ def assessor_for(model: str, settings: Settings) -> Assessor:
 
 
 def check_model(model: str, settings: Settings, *, credentials: bool) -> None:
-    """Refuse a bad name and, with `credentials`, a provider that this process could not call."""
-    provider, _ = _split(model)
-    if provider != "local" and credentials:
+    """Refuse a bad name and, with `credentials`, a model that this process could not use."""
+    provider, name = _split(model)
+    if not credentials:
+        return
+    if provider != "local":
         check_credentials(provider)
+    elif name:
+        from onrecord.assessors.local.calibration import Calibration
+
+        Calibration.load(name, settings).check_fits(settings)
 
 
 def check_credentials(provider: Provider) -> None:

@@ -27,13 +27,14 @@ _Model = Annotated[
 @app.command()
 def up(model: _Model = None, as_json: AsJson = False) -> None:
     """Start the embedded stack in the background. Commands that need it also start it."""
+    from onrecord.assessors.local.saved import anchored
     from onrecord.assessors.models import check_model
     from onrecord.settings import Settings
     from onrecord.workers import stack
 
     settings = Settings.load(model=model)
     check_model(settings.model, settings, credentials=model is not None and settings.embedded)
-    filled = stack.ensure(settings, default_model=model)
+    filled = stack.ensure(settings, default_model=model and anchored(model, settings))
     link = _sign_in_link(filled) if settings.embedded else None
     status = stack.status(settings)
     if as_json:

@@ -9,6 +9,7 @@ from temporalio.client import Client as Temporal
 from temporalio.client import WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
+from onrecord.assessors.local.saved import anchored
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
@@ -83,6 +84,11 @@ class Connection:
             return (await self._read(case)).view()
         except NotFoundError:
             return views.view(await self._unsealed(case))
+
+    def _model(self, name: str | None) -> str:
+        """As a worker must be told it. Only the embedded stack's worker shares our files."""
+        name = name or self.settings.model
+        return anchored(name, self.settings) if self._embedded else name
 
     async def _temporal(self) -> Temporal:
         if self._connected is None:

@@ -61,7 +61,7 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         if not 1 <= trials * max(1, len(panel)) <= MAX_JUDGES:
             raise InputError(f"the panel times the trials must come to 1 to {MAX_JUDGES} judges")
         rubric, model = await self._resolve(rubric, model)
-        models = [each for each in panel or [model] for _ in range(trials)]
+        models = [each and self._model(each) for each in panel or [model] for _ in range(trials)]
         stream = None if stream is None else stream_name(stream)
         terms = Terms(
             case=self._case_id(f":judge {rubric.name} {stream!r}", key),

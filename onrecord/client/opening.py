@@ -60,7 +60,7 @@ class Opening(Messaging):
                 case=self._case_id(rubric.name, key),
                 rubric=rubric,
                 model=model,
-                selector=selector,
+                selector=selector and self._model(selector),
                 variant=variant,
                 subject=subject or key,
                 email=email,
@@ -87,7 +87,7 @@ class Opening(Messaging):
 
     async def _resolve(self, rubric: RubricSource, model: str | None) -> tuple[Rubric, str]:
         """The rubric and the model that a new case would be frozen with."""
-        return await asyncio.to_thread(load_rubric, rubric), model or self.settings.model
+        return await asyncio.to_thread(load_rubric, rubric), self._model(model)
 
     def _case_id(self, scope: str, key: str | None) -> str:
         return naming.case_id(self._records, scope, key)

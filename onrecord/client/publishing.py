@@ -45,7 +45,7 @@ class Publishing(Opening):
         candidate = Candidate(
             rubric=rubric,
             source=well_formed(source),
-            model=model,
+            model=model and self._model(model),
             instructions=instructions,
             author=person(by),
             note=remark(note),
@@ -78,7 +78,7 @@ class Publishing(Opening):
 
         if not 1 <= limit <= MAX_LIMIT or max_calls < 0:
             raise InputError(f"the limit is 1 to {MAX_LIMIT:,} cases, and the cap 0 or more calls")
-        by, lineage = person(by), self._lineage
+        by, lineage, model = person(by), self._lineage, model and self._model(model)
         tools: dict[str, Literal["withdrawn", "irreversible"]] = {}
         tools |= dict.fromkeys(irreversible, "irreversible")
         tools |= dict.fromkeys(withdraw, "withdrawn")
@@ -170,8 +170,8 @@ class Publishing(Opening):
         """A file wins over a published name, and a published name over a shipped one."""
         found = await asyncio.to_thread(self._load, rubric)
         if isinstance(found, Version):
-            return found.rubric, model or found.model or self.settings.model
-        return found, model or self.settings.model
+            return found.rubric, self._model(model or found.model)
+        return found, self._model(model)
 
     @property
     def _lineage(self) -> Lineage:

@@ -42,6 +42,7 @@ class Streams(Connection):
         """
         stream, by = stream_name(stream), person(by)
         if model:
+            model = self._model(model)
             check_model(model, self.settings, credentials=False)
         if not isinstance(rubric, str):
             rubric = await asyncio.to_thread(self._keep_for_pin, rubric, by)

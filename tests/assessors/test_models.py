@@ -1,11 +1,16 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from onrecord.assessors.local.saved import anchored
 from onrecord.assessors.models import assessor_for, check_model
-from onrecord.errors import InputError, SettingsError
+from onrecord.errors import InputError, NotFoundError, SettingsError
 from onrecord.settings import Settings
+
+RELEASED = Path(__file__).parents[1] / "released/format-1"
+(CALIBRATION,) = (RELEASED / "calibrations").iterdir()
 
 
 @pytest.fixture
@@ -38,6 +43,27 @@ def test_a_provider_needs_its_key_unless_another_server_is_named(provider, setti
     check_model(model, settings, credentials=True)
 
 
+def test_a_calibration_is_checked_only_where_it_will_be_used(settings):
+    for name in ("nosuch", "~nobody-at-all/x.json", "x" * 5000):
+        check_model(f"local:{name}", settings, credentials=False)
+        with pytest.raises(NotFoundError, match="--calibrate-on"):
+            check_model(anchored(f"local:{name}", settings), settings, credentials=True)
+    with pytest.raises(InputError, match="not a calibration"):
+        check_model(f"local:{__file__}", settings, credentials=True)
+    with pytest.raises(SettingsError, match="calibrate again"):
+        check_model(f"local:{CALIBRATION}", Settings(local_model="other"), credentials=True)
+
+
+def test_only_a_calibrations_path_is_made_absolute(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in ("ours.json", CALIBRATION.stem):
+        (tmp_path / name).touch()
+    settings = Settings(home=RELEASED)
+    assert anchored("local:ours.json", settings) == f"local:{tmp_path}/ours.json"
+    for model in ("local", "local:nosuch", f"local:{CALIBRATION.stem}", "openai:ours.json"):
+        assert anchored(model, settings) == model
+
+
 def test_the_base_url_and_the_name_pick_the_dialect(settings, monkeypatch):
     """Only `setup` runs, which makes no client and no call."""
     for url, name, expected in [
@@ -56,7 +82,7 @@ def test_a_small_context_leaves_room_for_both_evidence_and_output(settings):
     assert 4000 < setup.room < 2.5 * (8192 - 2000 - setup.settings["max_output_tokens"])
 
 
-def test_local_and_checking_a_name_load_no_provider_sdk(tmp_path):
+def test_local_and_checking_a_name_load_no_provider_sdk_or_runtime(tmp_path):
     script = f"""
 import sys
 from onrecord.assessors.models import assessor_for, check_model
@@ -64,7 +90,9 @@ from onrecord.settings import Settings
 settings = Settings(home={str(tmp_path)!r})
 check_model("anthropic:x", settings, credentials=False)
 check_model("local", settings, credentials=True)
-print(assessor_for("local", settings).setup().model, {{"openai", "anthropic"}} & set(sys.modules))
+check_model({f"local:{CALIBRATION}"!r}, settings, credentials=True)
+slow = {{"openai", "anthropic", "onnxruntime", "sklearn"}}
+print(assessor_for("local", settings).setup().model, slow & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout.split() == ["local", "set()"], run.stderr

@@ -1,7 +1,9 @@
 import asyncio
 import random
 import secrets
+import shutil
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 
@@ -140,6 +142,23 @@ async def test_a_callable_is_read_once_and_sealed_as_it_was(client):
 async def test_a_case_that_could_not_run_is_refused_with_the_cause(client, options, problem):
     with pytest.raises(InputError, match=problem):
         await client.start(rubric(), **options)
+
+
+async def test_the_embedded_stack_finds_a_calibration_before_a_case_starts(
+    client, key, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(client, "_embedded", True)
+    monkeypatch.chdir(tmp_path)
+    checked = rubric({"id": "order", "check": {"pattern": "A-17"}})  # It needs no download.
+    with pytest.raises(NotFoundError, match='calibration "nosuch" is neither'):
+        await client.start(checked, key=key, model="local:nosuch")
+    assert await client.cases_of(key) == []
+
+    (saved,) = (Path(__file__).parents[1] / "released/format-1/calibrations").iterdir()
+    copy = shutil.copy(saved, tmp_path / "ours.json")
+    case = await client.start(checked, model="local:ours.json", selector="local:./ours.json")
+    terms = (await client._state(case.case)).terms
+    assert terms.model == terms.selector == f"local:{copy}"
 
 
 async def test_a_rubrics_tools_say_what_context_they_need(client):

@@ -8,13 +8,13 @@ import asyncio
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import ValidationError
 
+from onrecord.assessors.local import saved
 from onrecord.assessors.local.learned import Detector, Packed, Rater
-from onrecord.errors import InputError, NotFoundError
+from onrecord.errors import InputError, NotFoundError, SettingsError
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Passage, Span
 from onrecord.rubrics.schema import Criterion, State
@@ -54,10 +54,17 @@ class Calibration(Frozen):
         known: tuple[Detector | Rater, ...] = (*self.detectors, *self.raters)
         return next((each for each in known if each.key == key(criterion)), None)
 
+    def check_fits(self, settings: Settings) -> None:
+        if self.entailment != settings.local_model:
+            raise SettingsError(
+                f'the calibration was made with the local model "{self.entailment}". '
+                "Set ONRECORD_LOCAL_MODEL to that, or calibrate again."
+            )
+
     def save(self, settings: Settings) -> str:
         """Returns NAME for the model `local:NAME`. It comes from the content, so it never moves."""
         name = self.sha256()[:16]
-        path = _folder(settings) / f"{name}.json"
+        path = saved.folder(settings) / f"{name}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}.part")
         draft.write_text(self.model_dump_json(), encoding="utf-8")
@@ -66,15 +73,15 @@ class Calibration(Frozen):
 
     @classmethod
     def load(cls, name_or_path: str, settings: Settings) -> Self:
-        path = _folder(settings) / f"{name_or_path}.json"
-        named = bool(re.fullmatch(r"[\w.-]{1,100}", name_or_path)) and path.is_file()
-        path = path if named else Path(name_or_path).expanduser()
+        named = saved.named(name_or_path, settings)
+        path = named or saved.as_path(name_or_path)
         try:
             calibration = cls.model_validate_json(path.read_bytes())
         except OSError:
             raise NotFoundError(
-                f'calibration "{name_or_path}" is neither in {_folder(settings)} nor a readable '
-                "file. Make one with `onrecord eval DIR --calibrate-on DIR`, or copy it there."
+                f'calibration "{name_or_path}" is neither in {saved.folder(settings)} nor a '
+                "readable file. Make one with `onrecord eval DIR --calibrate-on DIR`, or copy it "
+                "there."
             ) from None
         except ValidationError:
             raise InputError(
@@ -100,7 +107,3 @@ async def calibrate(assessor: "LocalAssessor", examples: Sequence[Example]) -> C
     if not any(example.labels for example in examples):
         raise InputError("there is nothing to calibrate on: no example has a label")
     return await asyncio.to_thread(fit, assessor.models, assessor.settings.local_model, examples)
-
-
-def _folder(settings: Settings) -> Path:
-    return settings.home / "calibrations"

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from pydantic import SecretStr
 
+from onrecord.assessors.local.saved import anchored
 from onrecord.settings import Settings
 from onrecord.workers.stack import buckets, environment, programs, seaweedfs, temporal, web
 from onrecord.workers.stack.home import Home, State
@@ -58,7 +59,8 @@ class Stack:
 
 
 def chosen_model(given: Settings, state: State) -> str:
-    return given.model if "model" in given.model_fields_set else state.model or given.model
+    model = given.model if "model" in given.model_fields_set else state.model or given.model
+    return anchored(model, given)
 
 
 def has_master_key(given: Settings) -> bool:
