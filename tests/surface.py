@@ -3,14 +3,17 @@
 Before a release, `python -m tests.surface` adds what is new to the promise. It removes nothing.
 
 Each line is a subject and its words. A subject that begins with `takes` lists inputs: `@0` is a
-position, and `?` marks one that can be left out. One that begins with `has` lists names or fields.
+position, and `?` marks one that can be left out. One that begins with `has` lists names, fields
+or values.
 """
 
+import ast
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import Literal, get_args, get_origin, get_type_hints
 
 from fastapi.dependencies.utils import get_flat_params
 from pydantic import BaseModel
@@ -18,11 +21,23 @@ from typer.main import get_command
 
 import onrecord
 from onrecord import Client, Plugin, Settings, errors
-from onrecord.cli import app
+from onrecord.activities.notices import compose
+from onrecord.cli import app, batch, main
+from onrecord.evals.report import Report
+from onrecord.lookback.bundles import read_bundle
 from onrecord.lookback.replay import Replay
+from onrecord.outbound.webhook import payload_of
+from onrecord.policy.notices import notices_for
+from onrecord.record.backup import Restoration
+from onrecord.record.bundle import Bundle
 from onrecord.web import api, codec, health, openapi
+from onrecord.workers.diagnosis.findings import Finding
+from onrecord.workers.stack import StackStatus
 
 PROMISE = Path(__file__).with_name("surface.txt")
+RELEASED = Path(__file__).with_name("released") / "format-1"
+# No method returns what `status`, `doctor`, `eval` and `keys restore` print.
+PRINTED = (StackStatus, Finding, Report, Restoration)
 
 Surface = dict[str, list[str]]
 Lines = Iterator[tuple[str, list[str]]]
@@ -34,7 +49,11 @@ def promised() -> Surface:
 
 
 def present() -> Surface:
-    return dict(sorted([*_python(), *_commands(get_command(app), "onrecord"), *_routes()]))
+    commands = _commands(get_command(app), "onrecord")
+    surface: Surface = {}
+    for subject, words in sorted([*_python(), *commands, *_printed(), *_routes(), *_notices()]):
+        assert surface.setdefault(subject, words) == words, f"two things are called {subject}"
+    return surface
 
 
 def broken(then: Surface, now: Surface) -> list[str]:
@@ -75,7 +94,10 @@ def _python() -> Lines:
             each for each in inspect.signature(call).parameters.values() if each.name != "self"
         ]
         yield f"takes {name}", [_parameter(place, each) for place, each in enumerate(given)]
-        yield from _fields(get_type_hints(call, localns={"Replay": Replay}).get("return"))
+        hints = get_type_hints(call, localns={"Replay": Replay})
+        yield from _fields(hints.get("return"))
+        for argument, hint in hints.items():
+            yield from _values(f"{name}.{argument}", hint)
 
 
 def _parameter(place: int, parameter: inspect.Parameter) -> str:
@@ -89,6 +111,17 @@ def _input(name: str, required: bool, position: int | None = None) -> str:
     return name + ("" if position is None else f"@{position}") + ("" if required else "?")
 
 
+def _values(subject: str, kind: object) -> Lines:
+    """Of every `Literal` that this type holds, short of the next model."""
+
+    def literals(kind: object) -> Iterator[str]:
+        for each in get_args(kind):
+            yield from [str(each)] if get_origin(kind) is Literal else literals(each)
+
+    if values := list(dict.fromkeys(literals(kind))):
+        yield f"has values of {subject}", values
+
+
 def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
     """Of every model that this type holds, however deep."""
     for each in get_args(kind):
@@ -96,6 +129,8 @@ def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
     if not isinstance(kind, type) or kind in within:
         return
     subject = f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}"
+    if kind.__module__.startswith("onrecord.evals."):  # The gate has a `report.Report` too.
+        subject = f"evals.{subject}"
     if issubclass(kind, Enum):
         yield f"has {subject}", [each.value for each in kind]
     elif issubclass(kind, BaseModel):
@@ -104,7 +139,8 @@ def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
             yield f"takes {subject}", [_input(n, f.is_required()) for n, f in fields.items()]
         else:
             yield f"has {subject}", list(fields)
-        for field in fields.values():
+        for name, field in fields.items():
+            yield from _values(f"{subject}.{name}", field.annotation)
             yield from _fields(field.annotation, (*within, kind))
 
 
@@ -115,8 +151,65 @@ def _commands(command, name: str) -> Lines:
         if each not in arguments:
             words += [_input(flag, each.required) for flag in (*each.opts, *each.secondary_opts)]
     yield f"takes {name}", words
+    if function := command.callback and inspect.unwrap(command.callback):
+        for argument, hint in get_type_hints(function).items():
+            yield from _values(f"{name} {argument}", hint)
+        if keys := _keys(function):
+            yield f"has JSON of {name}", keys
     for word, below in getattr(command, "commands", {}).items():
         yield from _commands(below, f"{name} {word}")
+
+
+def _keys(function) -> list[str]:
+    """The JSON keys that a command writes out itself, or through functions of its module."""
+    keys, pending = [], [function]
+    for each in pending:
+        tree = ast.parse(inspect.getsource(each).strip())
+        names = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        for called in map(each.__globals__.get, dict.fromkeys(names)):
+            is_ours = inspect.isfunction(called) and called.__module__ == each.__module__
+            pending += [called] if is_ours and called not in pending else []
+        for node in ast.walk(tree):
+            match node:
+                case (
+                    ast.Call(func=ast.Name(id="print_json" | "_report"), args=[value, *_])
+                    | ast.Return(value=ast.Dict() as value)
+                ):
+                    dicts = (part for part in ast.walk(value) if isinstance(part, ast.Dict))
+                    keys += [k.value for d in dicts for k in d.keys if isinstance(k, ast.Constant)]
+    return list(dict.fromkeys(keys))
+
+
+def _printed() -> Lines:
+    yield "has JSON of an error", _keys(main)
+    yield "has JSON of a batch's row", _keys(batch._as_json)
+    for model in PRINTED:
+        yield from _fields(model)
+
+
+def _notices() -> Lines:
+    """The webhook's body for each kind of notice, as these two cases would send it now."""
+    paths: dict[str, set[str]] = {}
+    for name in ("investigation", "escalated"):
+        with Bundle.open(RELEASED / f"{name}.zip") as bundle:
+            record = read_bundle(bundle)
+            for moment in record.moments():
+                for kind in notices_for(moment.after, moment.event):
+                    body = payload_of(compose(replace(record, state=moment.after), kind, None))
+                    paths.setdefault(body["type"], set()).update(_paths(body))
+    for kind, found in paths.items():
+        yield f"has notice {kind}", sorted(found)
+
+
+def _paths(value: object, at: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _paths(each, at)
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            yield at + key
+            if key not in ("context", "arguments"):  # Their keys are the user's own.
+                yield from _paths(each, f"{at}{key}.")
 
 
 def _routes() -> Lines:
@@ -127,10 +220,13 @@ def _routes() -> Lines:
             subject = f"{method} {prefix}{route.path_format}"
             given = get_flat_params(route.dependant)
             words = [_input(each.alias, each.field_info.is_required()) for each in given]
+            for each in given:
+                yield from _values(f"{subject} {each.alias}", each.field_info.annotation)
             for body in route.dependant.body_params:
                 fields = body.field_info.annotation.model_fields
                 words += [_input(f"body.{n}", f.is_required()) for n, f in fields.items()]
-                for field in fields.values():
+                for name, field in fields.items():
+                    yield from _values(f"{subject} body.{name}", field.annotation)
                     yield from _fields(field.annotation)
             yield f"takes {subject}", words
             yield from _fields(route.response_model)

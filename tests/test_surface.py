@@ -2,15 +2,24 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import onrecord
+from onrecord.policy.amendments import NoticeKind
 from tests.surface import broken, client_methods, error_names, present, promised
 
 
 def test_nothing_that_was_promised_is_lost_or_newly_required():
     assert broken(promised(), present()) == []
+
+
+def test_the_promise_covers_values_commands_json_and_every_kind_of_notice():
+    promise = promised()
+    assert "closed" in promise["has values of views.Case.status"]
+    assert promise["has JSON of onrecord doctor"] == ["ok", "checks"]
+    assert all(f"has notice onrecord.{kind}" in promise for kind in get_args(NoticeKind))
 
 
 @pytest.mark.parametrize(

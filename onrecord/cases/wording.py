@@ -87,3 +87,7 @@ def action(request: ApprovalRequest) -> str:
     if request.tool:
         return f"Call {request.tool} with {json.dumps(request.arguments, ensure_ascii=False)}"
     return f"{'Ask' if request.action == 'ask' else 'Tell'} the respondent: {request.text}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

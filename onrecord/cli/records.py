@@ -70,8 +70,9 @@ def export(
 
     head, key = with_client(write)
     if as_json:
-        fields = {"case": case, "path": output, "readable": readable}
-        print_json({**fields, "head": head, "public_key": key})
+        print_json(
+            {"case": case, "path": output, "readable": readable, "head": head, "public_key": key}
+        )
         return
     holds = "the case's key, so anyone with it can read it" if readable else "only ciphertext"
     say(f"Wrote {output}, which holds {holds}.")

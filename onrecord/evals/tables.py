@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from onrecord.cases.wording import count
 from onrecord.evals.comparison import Arm, ArmName, Interviews
 from onrecord.evals.figures import Figures
 from onrecord.evals.metrics import Estimate
@@ -28,7 +29,7 @@ def heading(report: Report) -> str:
     split = f" ({report.split})" if report.split else ""
     text = (
         f"{report.dataset}{split} with {report.model}: "
-        f"{_count(report.cases, 'case')}, {_count(report.assessment.labels, 'label')}"
+        f"{count(report.cases, 'case')}, {count(report.assessment.labels, 'label')}"
     )
     return f"PARTIAL: {text}" if report.partial else text
 
@@ -61,7 +62,7 @@ def notes(report: Report) -> Iterator[str]:
     if found.weak_as_not_observed:
         yield (
             "The set has no weak label, so weak counts as not_observed and never as sufficient: "
-            f"{_count(found.weak_as_not_observed, 'verdict')}."
+            f"{count(found.weak_as_not_observed, 'verdict')}."
         )
     if found.scores and found.scores.unscored:
         yield f"Left out of kappa and Spearman, for want of a score: {found.scores.unscored}."
@@ -70,8 +71,8 @@ def notes(report: Report) -> Iterator[str]:
         yield from _about_interviews(interviews)
     cost = "" if not spent.cost else f", at a cost of {spent.cost:,.4f}"
     yield (
-        f"This run made {_count(spent.usage.calls, 'call')} and used "
-        f"{_count(spent.usage.tokens, 'token')}{cost}. From the cache: {spent.cached_calls:,}."
+        f"This run made {count(spent.usage.calls, 'call')} and used "
+        f"{count(spent.usage.tokens, 'token')}{cost}. From the cache: {spent.cached_calls:,}."
     )
 
 
@@ -91,34 +92,34 @@ def _about_calibration(report: Report) -> Iterator[str]:
         return
     if fit.cross_validated:
         yield (
-            f"Cross-validated in {_count(fit.folds, 'fold')}: {fit.cross_validated} of the cases "
+            f"Cross-validated in {count(fit.folds, 'fold')}: {fit.cross_validated} of the cases "
             f"overlap {fit.on}, and each was scored by a fit that left it and its group out."
         )
     else:
         yield f"No case that was scored is among the examples from {fit.on}."
     yield (
-        f"Calibrated on {_count(fit.examples, 'example')}. {fit.learned} of {fit.criteria} "
+        f"Calibrated on {count(fit.examples, 'example')}. {fit.learned} of {fit.criteria} "
         f"criteria had enough labels to learn from. To use it: --model {fit.model}"
     )
 
 
 def _about_interviews(interviews: Interviews) -> Iterator[str]:
     yield (
-        f"Interviews: {_count(interviews.cases, 'case')} with {_count(interviews.gaps, 'gap')}, "
-        f"and at most {_count(interviews.per_criterion, 'question')} about each criterion. Our "
+        f"Interviews: {count(interviews.cases, 'case')} with {count(interviews.gaps, 'gap')}, "
+        f"and at most {count(interviews.per_criterion, 'question')} about each criterion. Our "
         f"gaps missed less the cut questionnaire's: {shown(interviews.missed_less_cut, '+.1%')}. "
         "The respondent is simulated and no person took part, so there is no review time."
     )
     if interviews.apart:
         yield (
-            f"Counted apart: {_count(interviews.apart, 'case')} that the rubric ends before any "
+            f"Counted apart: {count(interviews.apart, 'case')} that the rubric ends before any "
             f"question. The model ended {interviews.apart_exited} of them at once, and "
             f"{interviews.arms['ours'].exits} of the others."
         )
     if not (prompt := interviews.arms.get("prompt")):
         yield "The plain prompt was not run: it needs an openai: or anthropic: model."
     elif prompt.failed:
-        yield f"An unusable reply ended the plain prompt in {_count(prompt.failed, 'case')}."
+        yield f"An unusable reply ended the plain prompt in {count(prompt.failed, 'case')}."
     if interviews.arms["ours"].seconds_per_call is None:
         yield "To time the local model, pass --no-cache, and no --calibrate-on."
 
@@ -183,7 +184,3 @@ def _interviews(interviews: Interviews) -> Table:
 
 def _number(value: float | None, form: str = ".2f") -> str:
     return _NONE if value is None else f"{value:{form}}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

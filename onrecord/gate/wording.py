@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from onrecord.cases.wording import REASONS, STATES
+from onrecord.cases.wording import REASONS, STATES, count
 from onrecord.gate.report import Action, Ending, Flag, Flip, Omission, Report, Standing, Unknown
 from onrecord.policy.receipts import Decision, Outcome
 
@@ -26,10 +26,6 @@ OMISSIONS: dict[Omission, str] = {
     "model_failed": "the model failed",
     "damaged": "the record is damaged",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def headline(report: Report) -> str:

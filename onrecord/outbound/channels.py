@@ -6,9 +6,10 @@ from typing import Literal, Self, assert_never, cast
 from onrecord.errors import SettingsError
 from onrecord.outbound.declarations import Table, parse
 from onrecord.outbound.mail import EmailTable, send_email
-from onrecord.outbound.notices import Notice, NoticeKind, SendError
+from onrecord.outbound.notices import Notice, SendError
 from onrecord.outbound.slack import SlackTable, send_slack
 from onrecord.outbound.webhook import WebhookTable, send_webhook
+from onrecord.policy.amendments import NoticeKind
 from onrecord.settings import Settings
 
 __all__ = ["Channels", "SendError"]

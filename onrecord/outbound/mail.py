@@ -15,7 +15,8 @@ import idna
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, Value, reveal
-from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice, NoticeKind, SendError
+from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice, SendError
+from onrecord.policy.amendments import NoticeKind
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"

@@ -1,14 +1,14 @@
 """What is sent to people, and how a send can fail."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, StringConstraints
 
 from onrecord.errors import OnrecordError
 from onrecord.frozen import Frozen
+from onrecord.policy.amendments import NoticeKind
 
-NoticeKind = Literal["question", "reminder", "message", "approval", "handoff", "result"]
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
 FOR_STAFF: tuple[NoticeKind, ...] = ("approval", "handoff", "result")
 

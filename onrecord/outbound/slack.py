@@ -7,8 +7,9 @@ from urllib.parse import quote
 from pydantic import Field, JsonValue, field_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, check_url, reveal
-from onrecord.outbound.notices import FOR_STAFF, Notice, NoticeKind
+from onrecord.outbound.notices import FOR_STAFF, Notice
 from onrecord.outbound.posting import encode, post
+from onrecord.policy.amendments import NoticeKind
 
 _HEADER_LENGTH = 150
 _SECTION_LENGTH = 3000

@@ -17,8 +17,9 @@ from onrecord.outbound.declarations import (
     reveal,
     reveal_all,
 )
-from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice, NoticeKind
+from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice
 from onrecord.outbound.posting import encode, post
+from onrecord.policy.amendments import NoticeKind
 
 
 class WebhookTable(Table):
@@ -60,14 +61,18 @@ def _keys(secret: FromEnv) -> list[bytes]:
     return keys
 
 
-async def send_webhook(channel: WebhookTable, notice: Notice) -> None:
+def payload_of(notice: Notice) -> dict[str, JsonValue]:
     data: dict[str, JsonValue] = {
         **notice.model_dump(include={"case", "subject", "text", "recipient", "link"}),
         **notice.data,
         "audience": "respondent" if notice.for_respondent else "staff",
     }
     at = notice.at.astimezone(UTC).isoformat().replace("+00:00", "Z")
-    body = encode({"type": f"onrecord.{notice.kind}", "timestamp": at, "data": data})
+    return {"type": f"onrecord.{notice.kind}", "timestamp": at, "data": data}
+
+
+async def send_webhook(channel: WebhookTable, notice: Notice) -> None:
+    body = encode(payload_of(notice))
     # The attempt's time, not the notice's: receivers refuse a signature older than minutes.
     now = datetime.now(UTC)
     signatures = [Webhook(key).sign(notice.id, now, body) for key in _keys(channel.secret)]

@@ -6,6 +6,7 @@ After the verifier's steps:
 9. The archive holds exactly the members that the chain calls for, in order.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
@@ -38,7 +39,7 @@ _FREE_EXPANSION = 1 << 30
 
 
 def verify_bundle(
-    path: Path, *, public_key: str | None = None, head: str | None = None
+    path: str | os.PathLike[str], *, public_key: str | None = None, head: str | None = None
 ) -> Verification:
     """Whatever is wrong with the file is in the report. Only a file that cannot be read raises."""
     verifier = Verifier(public_key=public_key, head=head)
