@@ -11,6 +11,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -387,3 +388,14 @@ print("ready", flush=True)
     monkeypatch.setattr(services, "STAGES", [[services.STAGES[0][0], store], *services.STAGES[1:]])
     stack.ensure(settings)
     assert stack.status(settings).services["store"].log.read_bytes().count(keeper.STARTED) == starts
+
+
+def test_up_checks_a_calibration_and_remembers_where_it_is(settings, monkeypatch):
+    refused = CliRunner().invoke(app, ["up", "--model", "local:nosuch"])
+    assert 'calibration "nosuch"' in str(refused.exception)
+    assert not settings.home.exists()
+    (saved,) = (Path(__file__).parents[2] / "released/format-1/calibrations").resolve().iterdir()
+    monkeypatch.chdir(saved.parent)
+    assert CliRunner().invoke(app, ["up", "--model", f"local:{saved.name}"]).exit_code == 0
+    monkeypatch.chdir(settings.home)
+    assert stack.status(settings).model == f"local:{saved}"
