@@ -89,6 +89,8 @@ class Host:
             # With more, a backlog's tasks time out behind each other's seals, and are done again.
             # With fewer, a burst outlasts the sticky timeout, and each case replays its history.
             max_concurrent_workflow_tasks=64,
+            # This bounds memory. A case that has dropped out replays a short history.
+            max_cached_workflows=500,
             # How long an idle case waits for a worker that has died, before another takes it.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
             # The server enforces this across workers, but not on activities that start eagerly.

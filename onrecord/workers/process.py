@@ -62,7 +62,9 @@ def tune_process() -> None:
     # Otherwise each full collection walks every SDK's modules, and stops all cases while it does.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)
+    # Young collections are rare, so old ones must follow them closely: a workflow that has left
+    # the cache is a cycle of old objects, and thousands of them would otherwise pile up.
+    gc.set_threshold(20_000, 2, 2)
 
 
 async def _open(settings: Settings) -> tuple[Host, Client]:
