@@ -2,6 +2,7 @@ import asyncio
 import base64
 import logging
 import secrets
+import subprocess
 import zipfile
 from datetime import UTC, datetime, timedelta
 
@@ -36,6 +37,11 @@ async def in_temporal(client, case):
     return found
 
 
+def in_catalog(client):
+    """Read by another process: closing a live file in this one would drop SQLite's locks on it."""
+    return subprocess.check_output(["cat", *client.settings.home.glob("catalog.db*")])
+
+
 async def test_a_marker_is_nowhere_in_the_clear_and_is_gone_after_erasure(
     client, assessor, caplog, tmp_path
 ):
@@ -62,7 +68,7 @@ async def test_a_marker_is_nowhere_in_the_clear_and_is_gone_after_erasure(
         "buckets": b"".join(name.encode() + data for name, data in objects(client.settings, id)),
         "temporal": await in_temporal(client, id),
         "bundle": exported,
-        "catalog": b"".join(each.read_bytes() for each in client.settings.home.glob("catalog.db*")),
+        "catalog": in_catalog(client),
         "logs": caplog.text.encode(),
     }
     forms = [marker.encode(), *(base64.b64encode(marker[n : n + 15].encode()) for n in range(3))]
