@@ -2,17 +2,21 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from temporalio import activity
-from temporalio.client import WorkflowHistoryEventFilterType
+from temporalio.client import WorkflowFailureError, WorkflowHistoryEventFilterType
+from temporalio.service import RPCError
 
 from onrecord.activities.liveness import heartbeating
-from onrecord.activities.payloads import ARCHIVE, Archiving
+from onrecord.activities.payloads import ARCHIVE, Archiving, archiving_id
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.policy.amendments import Archived
+
+_PATIENCE_SECONDS = 60  # An archiving that is stuck must not hold up the later ones for good.
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Archive:
             ):
                 pass
             history = await run.fetch_history()
+            started = history.events[0].workflow_execution_started_event_attributes
+            if started.continued_execution_run_id:
+                await _archived(archiving.case, started.continued_execution_run_id)
             await asyncio.to_thread(lambda: self._store(archiving, history.to_json().encode()))
 
     def _store(self, archiving: Archiving, history: bytes) -> None:
@@ -47,3 +54,10 @@ class Archive:
             )
             record = self.casebook.amend(case, archived, f"archive-{archiving.run}")
         self.index(record)
+
+
+async def _archived(case: str, run: str) -> None:
+    """Waits for an earlier run's archive, since readers take the last to mean that all are in."""
+    earlier = activity.client().get_workflow_handle(archiving_id(case, run))
+    with suppress(TimeoutError, RPCError, WorkflowFailureError):
+        await asyncio.wait_for(earlier.result(), _PATIENCE_SECONDS)

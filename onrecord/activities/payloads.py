@@ -72,3 +72,8 @@ class Archiving(Frozen):
     case: str
     run: str
     last: bool
+
+
+def archiving_id(case: str, run: str) -> str:
+    """The id of the workflow that archives a run."""
+    return f"{case}/archive/{run}"

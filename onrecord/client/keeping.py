@@ -13,6 +13,7 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import WorkflowFailureError
 from temporalio.service import RPCError, RPCStatusCode
 
+from onrecord.activities.payloads import archiving_id
 from onrecord.client.connection import check_id, person, remark, unreachable
 from onrecord.client.steering import Steering
 from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
@@ -162,7 +163,7 @@ class Keeping(Steering):
             runs = {(run.id, run.run_id) async for run in listed}
             with suppress(RPCError):  # The listing lags behind a run that has only just begun.
                 latest = (await handle.describe()).run_id
-                runs |= {(case, latest), (f"{case}/archive/{latest}", "")}
+                runs |= {(case, latest), (archiving_id(case, latest), "")}
             for id, run in runs:
                 await self._delete_run(WorkflowExecution(workflow_id=id, run_id=run))
         except RPCError as error:

@@ -9,7 +9,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.workflow import ParentClosePolicy
 
 with workflow.unsafe.imports_passed_through():
-    from onrecord.activities.payloads import Archiving, Sealed, Sealing, Sending, Task
+    from onrecord.activities.payloads import Archiving, Sealed, Sealing, Sending, Task, archiving_id
     from onrecord.errors import ClosedError, OnrecordError, UnavailableError
     from onrecord.policy import admission, events, steps, transitions, views
     from onrecord.policy.decide import decide
@@ -65,7 +65,7 @@ class CaseWorkflow:
         await workflow.start_child_workflow(
             ArchiveWorkflow.run,
             Archiving(case=state.terms.case, run=run_id, last=state.closure is not None),
-            id=f"{state.terms.case}/archive/{run_id}",
+            id=archiving_id(state.terms.case, run_id),
             parent_close_policy=ParentClosePolicy.ABANDON,
         )
         await workflow.wait_condition(workflow.all_handlers_finished)

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from temporalio.api.enums.v1 import EventType
 
 from onrecord import Text, Upload
+from onrecord.activities.archive import Archive
 from onrecord.assessors.base import ModelError
 from onrecord.client import messaging
 from onrecord.errors import ClosedError, InputError, RefusedError
@@ -157,6 +159,25 @@ async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_line
     short, long = await talk(5), await talk(50)
     assert (short[:2], long[:2]) == ((True, 1), (True, 2))
     assert long[2] <= 12 * short[2]
+
+
+async def test_a_slow_archive_of_an_earlier_run_is_not_overtaken_by_the_last(client, monkeypatch):
+    store = Archive._store
+
+    def slowly(self, archiving, history):
+        time.sleep(0 if archiving.last else 3)
+        store(self, archiving, history)
+
+    monkeypatch.setattr(Archive, "_store", slowly)
+    case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
+    handle = await client._handle(case.case)
+    first = (await handle.describe()).run_id
+    while (await handle.describe()).run_id == first:
+        await client.answer(case.case, "Small talk.")
+    await client.cancel(case.case)
+    replay = await client.replay(case.case)
+    assert [each.origin for each in replay.histories] == ["archive", "archive"]
+    assert [each.last for each in await archives(client, case.case)] == [False, True]
 
 
 async def test_documents_and_long_answers_travel_by_reference(client, assessor):
