@@ -28,8 +28,8 @@ def later(**delta):
     return datetime.now(UTC).replace(microsecond=0) + timedelta(**delta)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "what the test waited for never came"
         time.sleep(0.1)
