@@ -11,7 +11,7 @@ from anthropic.types import OutputConfigParam, TextBlockParam
 
 from onrecord.assessors import transport
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.models import api_key, base_url, check_credentials
+from onrecord.assessors.endpoints import api_key, base_url, check_credentials
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
 from onrecord.errors import SettingsError

@@ -20,7 +20,7 @@ from openai.types.shared import ReasoningEffort
 
 from onrecord.assessors import transport
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.models import api_key, base_url, check_credentials, uses_own_server
+from onrecord.assessors.endpoints import api_key, base_url, check_credentials, uses_own_server
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
 from onrecord.errors import SettingsError

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal, Protocol
 
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.models import Provider
+from onrecord.assessors.endpoints import Provider
 from onrecord.assessors.rendering import Prompt
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Setup

@@ -1,0 +1,48 @@
+"""Where a provider's calls go and with which key, from that provider's usual variables."""
+
+import os
+from typing import Literal
+from urllib.parse import urlsplit
+
+from onrecord.errors import SettingsError
+
+Provider = Literal["openai", "anthropic"]
+
+_HOSTS = {"openai": "api.openai.com", "anthropic": "api.anthropic.com"}
+_KEYS = {"openai": ("OPENAI_API_KEY",), "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")}
+
+
+def check_credentials(provider: Provider) -> None:
+    key = api_key(provider)
+    if not uses_own_server(provider) and not key:
+        raise SettingsError(
+            f"{provider} models need an API key. Set {_KEYS[provider][0]}, or set "
+            f"{provider.upper()}_BASE_URL to a compatible server, or use the model `local`."
+        )
+    if key and not (key.isascii() and key.isprintable()):
+        raise SettingsError(f"{_KEYS[provider][0]} has characters that no key has. Copy it again.")
+
+
+def api_key(provider: Provider) -> str | None:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in _KEYS[provider])), None)
+
+
+def base_url(provider: Provider) -> str | None:
+    return os.environ.get(f"{provider.upper()}_BASE_URL", "").strip() or None
+
+
+def uses_own_server(provider: Provider) -> bool:
+    """Whether calls go to a compatible server or a gateway, and not to the provider itself."""
+    if (url := base_url(provider)) is None:
+        return False
+    try:
+        parts = urlsplit(url)
+        host = parts.hostname if parts.scheme in ("http", "https") and parts.port != 0 else None
+    except ValueError:
+        host = None
+    if not host:
+        raise SettingsError(
+            f"{provider.upper()}_BASE_URL is not a web address. "
+            "It needs a scheme and a host, as in http://localhost:11434/v1."
+        )
+    return not f".{host}".endswith(f".{_HOSTS[provider]}")
