@@ -24,7 +24,7 @@ class Rule:
     """Admits everyone. Its subclasses are stricter."""
 
     def admit(self, request: Request) -> object:
-        """Reads no body, so the gate can call it before any of a body is accepted."""
+        """Reads no body, so `Authentication` can call it before any of a body is accepted."""
         return None
 
     async def __call__(self, request: Request) -> object:

@@ -10,7 +10,7 @@ from starlette.staticfiles import StaticFiles
 from onrecord.client import Client
 from onrecord.web import api, codec, failures, health, limits, openapi, pages, signing_in
 from onrecord.web.access import Rule, rules_of
-from onrecord.web.gate import Gate
+from onrecord.web.authentication import Authentication
 from onrecord.web.site import Site
 
 
@@ -35,7 +35,7 @@ def create_app(client: Client) -> FastAPI:
     app.state.templates = {id(r.original_route): r.path for r in iter_route_contexts(app.routes)}
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     failures.explain_failures(app)
-    app.add_middleware(Gate, rules=rules)
+    app.add_middleware(Authentication, rules=rules)
     return app
 
 

@@ -19,7 +19,7 @@ logger = logging.getLogger("onrecord.web")
 _PROBES = ("/healthz", "/readyz")
 
 
-class Gate:
+class Authentication:
     def __init__(self, app: ASGIApp, rules: dict[int, list[Rule]]) -> None:
         """`rules` are by the `id` of their route."""
         self._app = app

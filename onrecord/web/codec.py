@@ -38,7 +38,7 @@ async def decode(request: Request, site: TheSite) -> Response:
 
 @router.options("/decode", dependencies=[public])
 async def preflight() -> Response:
-    """The gate adds the origin, if it is the UI's."""
+    """`Authentication` adds the origin, if it is the UI's."""
     allowed = {
         "Access-Control-Allow-Methods": "POST",
         "Access-Control-Allow-Headers": "authorization, content-type, x-namespace",

@@ -31,7 +31,7 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 app,
-                access_log=False,  # It prints paths, and so links. The gate logs templates.
+                access_log=False,  # It prints paths, and so links. We log route templates.
                 log_config=None,
                 log_level="warning",
                 server_header=False,
