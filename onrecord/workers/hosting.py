@@ -28,8 +28,9 @@ from onrecord.record.records import Records
 from onrecord.settings import Settings
 from onrecord.workers.indexing import Indexer
 from onrecord.workers.links import notice_link
+from onrecord.workflows.archive import ArchiveWorkflow
 from onrecord.workflows.case import CaseWorkflow
-from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
+from onrecord.workflows.send import SendWorkflow
 
 WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.

@@ -16,7 +16,7 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.policy.messages import Cancel, Message
     from onrecord.policy.state import CaseState
     from onrecord.workflows import effects, summaries
-    from onrecord.workflows.errands import ArchiveWorkflow, SendWorkflow
+    from onrecord.workflows.archive import ArchiveWorkflow
     from onrecord.workflows.interface import (
         OUTCOME,
         RUBRIC,
@@ -26,6 +26,7 @@ with workflow.unsafe.imports_passed_through():
         Run,
         SealedEvents,
     )
+    from onrecord.workflows.send import SendWorkflow
 
 HISTORY_EVENTS_PER_RUN = 600  # About 45 turns. A short history is quick to replay after a crash.
 _MAX_WAITERS = 6  # Temporal allows ten updates in flight. Beyond these, callers poll.

@@ -1,4 +1,4 @@
-"""Short workflows that outlive the run which starts them, and keep its history small."""
+"""Sends one notice on each of its channels. It outlives the run that starts it."""
 
 import asyncio
 from datetime import timedelta
@@ -8,7 +8,7 @@ from temporalio.common import RetryPolicy
 
 with workflow.unsafe.imports_passed_through():
     from onrecord.activities import payloads
-    from onrecord.activities.payloads import Archiving, Delivery, Sending
+    from onrecord.activities.payloads import Delivery, Sending
     from onrecord.record.labels import readable
     from onrecord.workflows.effects import HEARTBEAT_TIMEOUT
 
@@ -46,16 +46,3 @@ async def _deliver(delivery: Delivery) -> None:
         retry_policy=_SEND_RETRIES,
         summary=readable(f"send {delivery.kind}"),
     )
-
-
-@workflow.defn(name="onrecord.Archive")
-class ArchiveWorkflow:
-    @workflow.run
-    async def run(self, archiving: Archiving) -> None:
-        await workflow.execute_activity(
-            payloads.ARCHIVE,
-            archiving,
-            start_to_close_timeout=timedelta(minutes=10),
-            heartbeat_timeout=HEARTBEAT_TIMEOUT,
-            summary=readable("archive history"),
-        )
