@@ -5,7 +5,7 @@ from collections.abc import MutableMapping
 from contextlib import ExitStack, closing
 from importlib.resources import files
 
-from onrecord.assessors import models
+from onrecord.assessors import endpoints, models
 from onrecord.assessors.base import Assessor
 from onrecord.errors import InputError, OnrecordError
 from onrecord.evals import figures
@@ -132,7 +132,7 @@ async def measure(
 def _scope(provider: str) -> str:
     """One name may be two models on two servers. The local model's code is part of the model."""
     if provider != "local":
-        return models.base_url("openai" if provider == "openai" else "anthropic") or ""
+        return endpoints.base_url("openai" if provider == "openai" else "anthropic") or ""
     folders = (files("onrecord.assessors"), files("onrecord.assessors.local"))
     sources = sorted(f.read_bytes() for each in folders for f in each.iterdir() if f.is_file())
     return hashlib.sha256(b"".join(sources)).hexdigest()
