@@ -5,6 +5,9 @@ Before a release, `python -m tests.surface` adds what is new to the promise. It 
 Each line is a subject and its words. A subject that begins with `takes` lists inputs: `@0` is a
 position, and `?` marks one that can be left out. One that begins with `has` lists names, fields
 or values.
+
+A model goes by its class name alone, because the module that holds it is internal and may move.
+So two lines may share a subject, and each is kept if some model of that name keeps all of it.
 """
 
 import ast
@@ -12,6 +15,7 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
@@ -39,31 +43,34 @@ RELEASED = Path(__file__).with_name("released") / "format-1"
 # No method returns what `status`, `doctor`, `eval` and `keys restore` print.
 PRINTED = (StackStatus, Finding, Report, Restoration)
 
-Surface = dict[str, list[str]]
-Lines = Iterator[tuple[str, list[str]]]
+Line = tuple[str, list[str]]
+Lines = Iterator[Line]
 
 
-def promised() -> Surface:
+def promised() -> list[Line]:
     lines = (line.partition(":") for line in PROMISE.read_text().splitlines())
-    return {subject: words.split() for subject, _, words in lines}
+    return [(subject, words.split()) for subject, _, words in lines]
 
 
-def present() -> Surface:
+def present() -> list[Line]:
     commands = _commands(get_command(app), "onrecord")
-    surface: Surface = {}
-    for subject, words in sorted([*_python(), *commands, *_printed(), *_routes(), *_notices()]):
-        assert surface.setdefault(subject, words) == words, f"two things are called {subject}"
-    return surface
+    lines = sorted([*_python(), *commands, *_printed(), *_routes(), *_notices()])
+    return [line for line, _ in groupby(lines)]
 
 
-def broken(then: Surface, now: Surface) -> list[str]:
+def broken(then: list[Line], now: list[Line]) -> list[str]:
     """What a program that was written against `then` would trip over."""
-    found = [f"{subject}: gone" for subject in then if subject not in now]
-    for subject in then.keys() & now.keys():
-        old, new = then[subject], now[subject]
-        found += [f"{subject}: lost {word}" for word in old if not {word, f"{word}?"} & set(new)]
-        if subject.startswith("takes "):
-            found += [f"{subject}: needs {w}" for w in new if not w.endswith("?") and w not in old]
+    found = []
+    for subject, old in then:
+        namesakes = (_changes(subject, old, new) for name, new in now if name == subject)
+        found += min(namesakes, key=len, default=[f"{subject}: gone"])
+    return found
+
+
+def _changes(subject: str, old: list[str], new: list[str]) -> list[str]:
+    found = [f"{subject}: lost {word}" for word in old if not {word, f"{word}?"} & set(new)]
+    if subject.startswith("takes "):
+        found += [f"{subject}: needs {w}" for w in new if not w.endswith("?") and w not in old]
     return found
 
 
@@ -128,9 +135,7 @@ def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
         yield from _fields(each, within)
     if not isinstance(kind, type) or kind in within:
         return
-    subject = f"{kind.__module__.rpartition('.')[2]}.{kind.__name__}"
-    if kind.__module__.startswith("onrecord.evals."):  # The gate has a `report.Report` too.
-        subject = f"evals.{subject}"
+    subject = kind.__name__
     if issubclass(kind, Enum):
         yield f"has {subject}", [each.value for each in kind]
     elif issubclass(kind, BaseModel):
@@ -235,4 +240,4 @@ def _routes() -> Lines:
 if __name__ == "__main__":
     if problems := broken(promised(), surface := present()):
         raise SystemExit("\n".join(problems))
-    PROMISE.write_text("".join(f"{' '.join([f'{k}:', *v])}\n" for k, v in surface.items()))
+    PROMISE.write_text("".join(f"{' '.join([f'{k}:', *v])}\n" for k, v in surface))

@@ -16,8 +16,8 @@ def test_nothing_that_was_promised_is_lost_or_newly_required():
 
 
 def test_the_promise_covers_values_commands_json_and_every_kind_of_notice():
-    promise = promised()
-    assert "closed" in promise["has values of views.Case.status"]
+    promise = dict(promised())
+    assert "closed" in promise["has values of Case.status"]
     assert promise["has JSON of onrecord doctor"] == ["ok", "checks"]
     assert all(f"has notice onrecord.{kind}" in promise for kind in get_args(NoticeKind))
 
@@ -35,7 +35,19 @@ def test_the_promise_covers_values_commands_json_and_every_kind_of_notice():
     ],
 )
 def test_only_what_a_caller_can_ignore_may_change(now, breaks):
-    assert bool(broken({"takes f": ["a@0", "b?"]}, now)) == breaks
+    assert bool(broken([("takes f", ["a@0", "b?"])], list(now.items()))) == breaks
+
+
+def test_two_models_of_one_name_cannot_keep_a_promise_between_them():
+    then = [("has Side", ["model", "score"])]
+    assert broken(then, [("has Side", ["digest"]), ("has Side", ["model", "score"])]) == []
+    assert broken(then, [("has Side", ["model"]), ("has Side", ["score"])]) != []
+
+
+def test_no_model_could_stand_in_for_its_namesake():
+    now = present()
+    keepers = ([each for each in now if not broken([line], [each])] for line in promised())
+    assert [found for found in keepers if len(found) > 1] == []
 
 
 def test_every_public_name_is_documented():
