@@ -4,14 +4,17 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Self
 
+from sqlalchemy import inspect
+
 from onrecord.catalog.access_log import AccessLog
 from onrecord.catalog.database import Database
 from onrecord.catalog.index import Index
-from onrecord.catalog.migrating import migrate
+from onrecord.catalog.migrating import VERSION_TABLE, migrate
 from onrecord.catalog.streams import Streams
 from onrecord.catalog.suggestions import Suggestions
 from onrecord.catalog.tokens import Tokens
 from onrecord.catalog.versions import Versions
+from onrecord.errors import UnavailableError
 from onrecord.settings import Settings
 
 
@@ -41,9 +44,13 @@ class Catalog:
         return cls(database, settings)
 
     def ping(self) -> None:
-        """Raises `UnavailableError` unless the database answers."""
-        with self._database.reading() as connection:
-            connection.exec_driver_sql("SELECT 1")
+        """Raises `UnavailableError` unless the database has its tables, and takes a write."""
+        with self._database.writing(rebuildable=True) as connection:
+            if not inspect(connection).has_table(VERSION_TABLE):
+                raise UnavailableError(
+                    f"The catalog ({self._database.name}) has lost its tables. Restore a backup."
+                )
+            connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = version_num")
 
     def close(self) -> None:
         self._database.close()

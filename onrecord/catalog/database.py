@@ -1,6 +1,7 @@
 """Connections, transactions and locks: all that differs between SQLite and PostgreSQL."""
 
 import hashlib
+import os
 import secrets
 import sqlite3
 import threading
@@ -32,11 +33,13 @@ class Database:
         self._sqlite = settings.database_url is None
         # SQLite's own wait is a sleep and a retry, which is slow and unfair between threads.
         self._writer = threading.Lock() if self._sqlite else nullcontext()
+        self._file: tuple[Path, os.stat_result] | None = None
         if settings.database_url is None:
             path = settings.home / "catalog.db"
             self.name = str(path)
             with self._explaining():
                 self._engine = _sqlite(path)
+                self._file = path, path.stat()
         else:
             url = _postgresql_url(settings.database_url.get_secret_value())
             self.name = f'PostgreSQL database "{url.database or ""}" at {url.host or "localhost"}'
@@ -47,7 +50,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._explaining(), self._engine.connect() as connection:
+        with self._using(), self._engine.connect() as connection:
             yield connection
 
     @contextmanager
@@ -56,7 +59,7 @@ class Database:
 
         On SQLite, a `rebuildable` one does not wait for the disk, so a power cut can undo it.
         """
-        with self._explaining(), self._writer, self._engine.begin() as connection:
+        with self._using(), self._writer, self._engine.begin() as connection:
             if self._sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous = {1 if rebuildable else 2}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -80,6 +83,18 @@ class Database:
         return lane
 
     @contextmanager
+    def _using(self) -> Iterator[None]:
+        """SQLite goes on writing to a file that was deleted, where nobody will ever read it."""
+        with self._explaining():
+            if self._file and not _is_same_file(*self._file):
+                raise UnavailableError(
+                    f"The catalog ({self.name}) was deleted or replaced while it was in use. Stop "
+                    "onrecord (`onrecord down`), restore the file if you have a backup, and run "
+                    "`onrecord reindex`."
+                )
+            yield
+
+    @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
@@ -88,9 +103,9 @@ class Database:
             reason = str(cause).partition("\n")[0]
             if type(cause) is sqlite3.DatabaseError:
                 raise DamagedError(
-                    f"{self.name} is damaged ({reason}). Restore it from a backup; or move it "
-                    "away and run `onrecord reindex`, which brings back the list of cases but "
-                    "not tokens or published rubrics."
+                    f"{self.name} is damaged ({reason}). Stop onrecord. Then restore it from a "
+                    "backup; or move it away and run `onrecord reindex`, which brings back the "
+                    "list of cases but not tokens or published rubrics."
                 ) from None
             if getattr(cause, "sqlstate", None) == "42501":
                 raise SettingsError(
@@ -102,6 +117,10 @@ class Database:
             raise UnavailableError(
                 f"The catalog ({self.name}) cannot be used: {reason}. Trying again is safe."
             ) from None
+
+
+def _is_same_file(path: Path, opened: os.stat_result) -> bool:
+    return path.exists() and os.path.samestat(path.stat(), opened)
 
 
 def _lock_key(name: str) -> int:

@@ -183,6 +183,8 @@ access_log = Table(
     _required("name", Words),
     _required("action", Words),
     Column("case_id", _CaseId),
+    Column("outcome", Words),
+    Column("status", Integer),
     Index(None, "at", "id"),
     Index(None, "case_id", "at", "id"),
     Index(None, "name", "at", "id"),

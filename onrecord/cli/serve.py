@@ -183,12 +183,13 @@ def access_log(
     cursor: Annotated[str | None, typer.Option(help="From the page before.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show who read, exported or changed which case through the web server, newest first."""
+    """Show who asked the web server for what, and whether it was done, newest first."""
     page = with_client(lambda c: c.access_log(case=case, name=name, limit=limit, cursor=cursor))
     if as_json:
         return print_json(page)
     for each in page.items:
-        say(f"{_time(each.at)}  {each.case or '':<29}  {each.action:<32}  {each.name}")
+        what = f"{each.action:<32}  {each.outcome or 'unknown':<8}"
+        say(f"{_time(each.at)}  {each.case or '':<29}  {what}  {each.name}")
     if page.cursor:
         say(f"For more, add --cursor {page.cursor}", err=True)
     return None if page.items else say("The access log has no such entries.")

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onrecord.errors import OnrecordError
 from onrecord.web import failures, headers, limits, tracing
-from onrecord.web.access import SAFE_METHODS, Rule
-from onrecord.web.site import address_of, site_of, template_of
+from onrecord.web.access import SAFE_METHODS, Rule, person_of
+from onrecord.web.site import action_of, address_of, site_of, template_of
 
 logger = logging.getLogger("onrecord.web")
 
@@ -40,7 +40,9 @@ class Authentication:
         async def protect(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status = message["status"]
+                status, person = message["status"], person_of(request)
+                name = person.name if person else None
+                await site.accesses.conclude(request, name, action_of(request), status)
                 sent = MutableHeaders(scope=message)
                 if scope["path"].startswith("/static/"):
                     sent.setdefault("Cache-Control", "no-cache")

@@ -106,7 +106,7 @@ async def _admit(request: Request, site: Site, identity: Identity, next: str) ->
     session = await asyncio.to_thread(
         site.catalog.tokens.start_session, identity, site.session.lasts
     )
-    await asyncio.to_thread(site.catalog.access_log.append, identity.name, "sign-in")
+    await asyncio.to_thread(site.catalog.access_log.append, identity.name, "sign-in", None, "done")
     response = RedirectResponse(_own(next), 303)
     site.session.set(response, session)
     return response

@@ -7,25 +7,24 @@ from datetime import timedelta
 from functools import cache
 from urllib.parse import urlsplit
 
-from cachetools import TTLCache
 from fastapi import Request
 
 from onrecord.client import Client
 from onrecord.client.internals import Internals
 from onrecord.errors import InputError, NotFoundError, SettingsError, UnavailableError
 from onrecord.policy.views import Case
-from onrecord.record.entries import CASE_ID
 from onrecord.rubrics.loading import parse_rubric, shipped_source
 from onrecord.rubrics.schema import Rubric
+from onrecord.web.access_logging import AccessLogger
 from onrecord.web.cookies import Cookie
 from onrecord.web.headers import origin_of
 from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, RESPONDENT_POSTS_PER_MINUTE, Allowance
 from onrecord.web.metrics import Metrics
 from onrecord.web.oidc import Provider
 from onrecord.web.permissions import Person
+from onrecord.workers.readiness import Readiness
 
 SESSION_LIFE = timedelta(hours=12)
-_REPEAT_SECONDS = 60
 _POLL_SECONDS = 0.5
 _MODEL = re.compile(r"local|(openai|anthropic):[!-~]{1,200}")
 _parse_shipped = cache(parse_rubric)
@@ -50,8 +49,8 @@ class Site:
         self.respondent_posts = Allowance(RESPONDENT_POSTS_PER_MINUTE, "messages")
         self.metrics = Metrics()
         self.closing = asyncio.Event()
-        self.readiness: asyncio.Task[dict[str, bool]] | None = None
-        self._logged: TTLCache[tuple[str, str, str], bool] = TTLCache(10_000, _REPEAT_SECONDS)
+        self.readiness = Readiness(settings, self.catalog, inner.temporal)
+        self.accesses = AccessLogger(self.catalog.access_log)
 
     async def identify(self, request: Request) -> Person | None:
         """A request with a bearer token stands or falls by it, whatever cookie it has."""
@@ -70,19 +69,10 @@ class Site:
         return link.case if link else None
 
     async def log_access(
-        self, request: Request, person: Person, case: str, *, always: bool = False
+        self, request: Request, person: Person, case: str | None, *, always: bool = False
     ) -> None:
-        """Call it before answering: what cannot be logged is not shown.
-
-        Polling would bury the log, so the same read by the same person is entered once a minute.
-        """
-        seen = (person.name, request.scope["path"], case)
-        if not CASE_ID.fullmatch(case) or (not always and seen in self._logged):
-            return
-        action = f"{request.method} {template_of(request)}"
-        await asyncio.to_thread(self.catalog.access_log.append, person.name, action, case)
-        if not always:
-            self._logged[seen] = True
+        """Call it before answering: what cannot be logged is not shown."""
+        await self.accesses.enter(request, person.name, action_of(request), case, always=always)
 
     async def rubric(self, name: str) -> Rubric:
         return (await self.rubric_and_model(name))[0]
@@ -150,6 +140,10 @@ def template_of(request: Request) -> str:
         return "/static"
     templates: dict[int, str] = request.app.state.templates
     return templates.get(id(request.scope.get("route")), "unmatched")
+
+
+def action_of(request: Request) -> str:
+    return f"{request.method} {template_of(request)}"
 
 
 def address_of(request: Request) -> str:

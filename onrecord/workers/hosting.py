@@ -58,10 +58,10 @@ class Host:
         """`assessors` makes the assessor for a model's name, which is then kept."""
         self.settings = settings
         self._casebook = casebook = Casebook(records)
-        self._catalog = Catalog.open(settings)
+        self.catalog = Catalog.open(settings)
         assessors = lru_cache(16)(assessors or partial(assessor_for, settings=settings))
         channels = Channels.from_settings(settings)
-        indexer = Indexer(self._catalog.index)
+        indexer = Indexer(self.catalog.index)
         models = Models(casebook, assessors)
         calls = Tools(casebook, Toolbox.from_settings(settings, tools), settings.redact)
         deliveries = Deliveries(casebook, channels, indexer.now, self._link)
@@ -73,7 +73,7 @@ class Host:
             calls.call_tool,
             deliveries.route,
             deliveries.deliver,
-            Archive(casebook, self._catalog.index.note).archive,
+            Archive(casebook, self.catalog.index.note).archive,
         ]
 
     def worker(self, client: Client) -> Worker:
@@ -120,5 +120,5 @@ class Host:
     def _link(self, record: CaseRecord, for_respondent: bool) -> str | None:
         site = self.settings.web_url
         if for_respondent:
-            return notice_link(self._catalog, self._casebook.records, site, record)
+            return notice_link(self.catalog, self._casebook.records, site, record)
         return site and f"{site.rstrip('/')}/cases/{record.case}"

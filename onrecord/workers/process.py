@@ -24,6 +24,7 @@ from onrecord.workers.hosting import Host
 from onrecord.workers.lifetime import once_available, stop_signal
 from onrecord.workers.logs import start_logging
 from onrecord.workers.metrics import MeteredAssessor, SealTimer, prometheus
+from onrecord.workers.readiness import Readiness
 
 logger = logging.getLogger(__name__)
 
@@ -37,21 +38,28 @@ async def run_worker(
     with _listening(address, metrics_port, "--metrics-port"):
         metrics = prometheus(address, metrics_port) if metrics_port else None
         start_logging(settings.log_format, metrics)
-    stopping, working = stop_signal(), asyncio.Event()
+    stopping = stop_signal()
+    readiness: Readiness | None = None
+
+    async def is_ready() -> bool:
+        return bool(readiness and not stopping.is_set() and all((await readiness.check()).values()))
+
     with ExitStack() as closing:
         if health_port:
             with _listening(address, health_port, "--health-port"):
-                server = await serve_health(
-                    address, health_port, lambda: working.is_set() and not stopping.is_set()
-                )
+                server = await serve_health(address, health_port, is_ready)
             closing.callback(server.close)
         if not (opened := await once_available(lambda: _open(settings), stopping)):
             return
         host, client = opened
+
+        async def temporal() -> Client:
+            return client
+
         tune_process()
         async with host.running(), host.worker(client):
             logger.info("serving task queue %s", settings.task_queue)
-            working.set()
+            readiness = Readiness(settings, host.catalog, temporal)
             await stopping.wait()
 
 

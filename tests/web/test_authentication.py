@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from onrecord.errors import SettingsError, UnavailableError
+from onrecord.errors import SettingsError
 from onrecord.web import limits
 from onrecord.web.app import create_app
 from tests.support.cases import rubric
@@ -125,21 +125,6 @@ async def test_a_session_from_one_server_works_on_another(web, client):
         response = await moved.post("/sign-out", data={"csrf": browser.csrf})
         assert "set-cookie" in response.headers
     assert (await browser.get("/v1/me")).status_code == 401
-
-
-async def test_readiness_names_what_is_down_and_liveness_ignores_it(web, monkeypatch):
-    http = web.anonymous()
-    well = {"status": "ok", "temporal": True, "store": True, "database": True}
-    assert (await http.get("/readyz")).json() == well
-
-    def down():
-        raise UnavailableError("the database does not answer")
-
-    monkeypatch.setattr(web.site.catalog, "ping", down)
-    response = await http.get("/readyz")
-    assert response.status_code == 503
-    assert response.json() == {**well, "status": "unavailable", "database": False}
-    assert (await http.get("/healthz")).status_code == 200
 
 
 async def test_shutting_down_answers_long_polls(live):

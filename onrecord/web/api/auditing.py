@@ -34,5 +34,5 @@ async def access_log(
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> Page[Access]:
-    """Sign-ins, and requests about a case, newest first."""
+    """Sign-ins, and requests about a case with how each was answered, newest first."""
     return await client.access_log(case=case, name=name, limit=limit, cursor=cursor)

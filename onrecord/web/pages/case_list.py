@@ -63,9 +63,13 @@ async def list_cases(
 
 @router.get("/cases/export")
 async def export_cases(
-    site: TheSite, person: Annotated[Person, requires("export")], view: View = "all", q: str = ""
+    request: Request,
+    site: TheSite,
+    person: Annotated[Person, requires("export")],
+    view: View = "all",
+    q: str = "",
 ) -> Response:
-    await asyncio.to_thread(site.catalog.access_log.append, person.name, "GET /cases/export")
+    await site.log_access(request, person, None, always=True)
 
     async def lines() -> AsyncIterator[str]:
         yield BYTE_ORDER_MARK + csv_text([_COLUMNS])
