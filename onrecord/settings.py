@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     model: str = "local"
     local_model: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
     openai_api: Literal["auto", "responses", "chat"] = "auto"
+    openai_dialect: Literal["auto", "openai", "compatible"] = "auto"
     reasoning_effort: str | None = None
     context_tokens: PositiveInt = 100_000
     max_output_tokens: PositiveInt = 16_000
@@ -82,7 +83,11 @@ class Settings(BaseSettings):
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_name_claim: str | None = None
     oidc_roles_claim: str = "roles"
+    oidc_roles: dict[str, list[str]] = Field(default={}, repr=False)
+    """For each role, who has it: `ann@example.com`, `@example.com` or `group:NAME`."""
     web_requests_per_minute: PositiveInt = 1200
     log_format: Literal["text", "json"] = "text"
 

@@ -18,6 +18,10 @@ from onrecord.web.site import Site, address_of
 
 HOME = "/cases"
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,1500}")  # Browsers read a backslash as a slash.
+_OUR_FAULTS = {
+    "invalid_scope": "Ask for the setting oidc_scopes to be checked.",
+    "unauthorized_client": "Ask for this server's registration to allow the code flow.",
+}
 
 router = APIRouter()
 Field = Annotated[str, Form()]
@@ -63,15 +67,19 @@ async def begin_oidc(site: TheSite, next: str = HOME) -> Response:
 
 
 @router.get(CALLBACK, dependencies=[public])
-async def finish_oidc(request: Request, site: TheSite, state: str = "", code: str = "") -> Response:
+async def finish_oidc(
+    request: Request, site: TheSite, state: str = "", code: str = "", error: str = ""
+) -> Response:
     provider, seed = _provider(site), site.attempt.read(request)
     site.failed_sign_ins.check(address_of(request))
     try:
+        if seed and error in _OUR_FAULTS:
+            raise RefusedError(f"The identity provider answered {error}. {_OUR_FAULTS[error]}")
         if not (seed and code):
             raise RefusedError("The sign-in was declined, or took too long. Begin again.")
         person = await provider.finish(seed, state=state, code=code)
-    except RefusedError as error:
-        response = _failed(request, site, HOME, str(error))
+    except RefusedError as refusal:
+        response = _failed(request, site, HOME, str(refusal))
     else:
         next = bytes.fromhex(seed.partition(".")[2]).decode()
         response = await _admit(request, site, Identity(name=person.name, roles=person.roles), next)

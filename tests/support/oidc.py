@@ -1,4 +1,8 @@
-"""An OpenID Connect provider on loopback, which signs in whoever its `claims` describe."""
+"""An OpenID Connect provider on loopback, which signs in whoever its `claims` describe.
+
+`user_info` is what /userinfo adds, or a status to fail with. With `access_claims`, the access token
+is a JWT. `scoped` names the scope that a claim needs.
+"""
 
 import base64
 import hashlib
@@ -20,6 +24,11 @@ def new_key():
     return ECKey.generate_key("P-256", {"kid": "one"})
 
 
+def _within_scope(provider, asked, claims):
+    scopes = asked["scope"].split()
+    return {name: v for name, v in claims.items() if provider.scoped.get(name, "openid") in scopes}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         provider, url = self.server, urlsplit(self.path)
@@ -30,8 +39,17 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(302, {}, Location=back)
         elif url.path == "/keys":
             self._send(200, KeySet([provider.published]).as_dict(private=False))
+        elif url.path == "/userinfo":
+            asked = provider.granted.get(self.headers["Authorization"])
+            if asked is None or isinstance(provider.user_info, int):
+                self._send(provider.user_info if asked else 401, {})
+            else:
+                self._send(
+                    200, _within_scope(provider, asked, {"sub": "u-17", **provider.user_info})
+                )
         else:
             places = {
+                "userinfo_endpoint": "userinfo",
                 "authorization_endpoint": "authorize",
                 "token_endpoint": "token",
                 "jwks_uri": "keys",
@@ -54,9 +72,16 @@ class _Handler(BaseHTTPRequestHandler):
             return
         now = int(time.time())
         usual = {"iss": provider.url, "aud": CLIENT, "iat": now, "exp": now + 60, "sub": "u-17"}
-        claims = {**usual, "nonce": asked["nonce"], **provider.claims}
-        token = jwt.encode({"alg": "ES256", "kid": "one"}, claims, provider.signing)
-        self._send(200, {"access_token": "unused", "token_type": "Bearer", "id_token": token})
+        claims = _within_scope(
+            provider, asked, {**usual, "nonce": asked["nonce"], **provider.claims}
+        )
+        header, access = {"alg": "ES256", "kid": "one"}, secrets.token_hex(8)
+        if provider.access_claims is not None:
+            issued = {**usual, "aud": "account", "azp": CLIENT, **provider.access_claims}
+            access = jwt.encode(header, issued, provider.access_key or provider.signing)
+        provider.granted[f"Bearer {access}"] = asked
+        token = jwt.encode(header, claims, provider.signing)
+        self._send(200, {"access_token": access, "token_type": "Bearer", "id_token": token})
 
     def _send(self, status, body, **headers):
         self.send_response(status)
@@ -74,7 +99,9 @@ def oidc_provider():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as provider:
         provider.url = f"http://127.0.0.1:{provider.server_port}"
         provider.signing = provider.published = new_key()
-        provider.codes, provider.claims = {}, {}
+        provider.codes, provider.granted, provider.scoped = {}, {}, {}
+        provider.claims, provider.user_info = {}, {}
+        provider.access_claims = provider.access_key = None
         threading.Thread(target=provider.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield provider
