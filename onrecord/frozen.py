@@ -14,3 +14,12 @@ class Frozen(BaseModel):
         """A digest of the fields that differ from their defaults, so new fields leave it alone."""
         fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         return hashlib.sha256(rfc8785.dumps(fields)).hexdigest()
+
+
+class Stored(Frozen):
+    """A value that is sealed or carried by a workflow, perhaps by an older release than made it.
+
+    It keeps the fields that it does not know, so that writing it again loses none.
+    """
+
+    model_config = ConfigDict(extra="allow")

@@ -31,7 +31,6 @@ from onrecord.evals.report import Report
 from onrecord.lookback.bundles import read_bundle
 from onrecord.lookback.replay import Replay
 from onrecord.outbound.webhook import payload_of
-from onrecord.policy.notices import notices_for
 from onrecord.record.backup import Restoration
 from onrecord.record.bundle import Bundle
 from onrecord.web import api, codec, health, openapi
@@ -199,7 +198,7 @@ def _notices() -> Lines:
         with Bundle.open(RELEASED / f"{name}.zip") as bundle:
             record = read_bundle(bundle)
             for moment in record.moments():
-                for kind in notices_for(moment.after, moment.event):
+                for kind in record.policy.notices_for(moment.after, moment.event):
                     body = payload_of(compose(replace(record, state=moment.after), kind, None))
                     paths.setdefault(body["type"], set()).update(_paths(body))
     for kind, found in paths.items():

@@ -24,8 +24,8 @@ from onrecord.errors import InputError
 from onrecord.policy.events import Assessed, Balloted, Picked, Snapshotted
 from onrecord.policy.evidence import Content
 from onrecord.policy.requests import Pick, Request
-from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Usage
+from onrecord.policy.rules import Policy
+from onrecord.policy.verdicts import Usage, unassessed
 
 _OPTION_ID = re.compile(r"o[0-9a-f]{10}")
 
@@ -41,7 +41,7 @@ class Models:
         """One attempt is one call, so the attempt's number is what this has cost the budget."""
         info = activity.info()
         async with heartbeating():
-            request, contents = await patiently(lambda: self._request(task))
+            policy, request, contents = await patiently(lambda: self._request(task))
             try:
                 reply = await (await self._ready(request.setup.model)).assess(request)
             except ModelError as error:
@@ -51,7 +51,7 @@ class Models:
                 verdicts = unassessed((each.id for each in request.criteria), error.failure)
                 usage = Usage(calls=info.attempt - (error.failure == "budget"))
                 return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
-            verdicts = await patiently(lambda: validate(request, reply, contents))
+            verdicts = await patiently(lambda: policy.validate(request, reply, contents))
         usage = reply.usage.model_copy(update={"calls": info.attempt})
         return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
 
@@ -72,11 +72,12 @@ class Models:
         seconds = round(time.monotonic() - began, 3)
         return Picked(at=event.at, pick=_without_text(pick), failure=failure, seconds=seconds)
 
-    def _request(self, task: Task) -> tuple[Request, dict[str, Content]]:
+    def _request(self, task: Task) -> tuple[Policy, Request, dict[str, Content]]:
         record = self.casebook.read(task.case, task.head)
         _, event = record.events[-1]
         assert isinstance(event, Snapshotted)
-        return record.request(event.snapshot, task.call), record.contents(event.snapshot.plan)
+        request = record.request(event.snapshot, task.call)
+        return record.policy, request, record.contents(event.snapshot.plan)
 
     async def _ready(self, model: str) -> Assessor:
         try:

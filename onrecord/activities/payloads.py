@@ -27,6 +27,8 @@ class Sealing(Frozen):
     events: tuple[Event, ...]
     step: Assess | Select | None = None
     """A step whose request must be sealed with the events, before any model sees it."""
+    state: str | None = None
+    """The digest of the workflow's state after `events`, which the record's must equal."""
 
 
 class Sealed(Frozen):

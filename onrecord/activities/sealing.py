@@ -17,7 +17,6 @@ from onrecord.errors import OnrecordError
 from onrecord.outbound.channels import Channels
 from onrecord.policy.events import Assessed, Balloted, Decided, Received, Snapshotted
 from onrecord.policy.messages import Extend
-from onrecord.policy.notices import notices_for
 from onrecord.policy.requests import Ballot, Setup
 from onrecord.policy.steps import Assess
 from onrecord.record.entries import Superseded
@@ -42,7 +41,12 @@ class Sealer:
                 ) from None
 
     def _seal(self, sealing: Sealing) -> Sealed:
-        request = self._request(sealing)
+        folded = self.casebook.preview(sealing.case, sealing.after, sealing.events)
+        if sealing.state not in (None, folded.state.digest):
+            raise ApplicationError(
+                "the workflow and its record disagree", type="diverged", non_retryable=True
+            )
+        request = self._request(sealing, folded)
         events = (*sealing.events, request) if request else sealing.events
         record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at)
         if any(isinstance(e, Received) and isinstance(e.message.body, Extend) for e in events):
@@ -55,17 +59,17 @@ class Sealer:
         if isinstance(request, Snapshotted):
             # Checks cost nothing and cannot be down, so they run here, as soon as the lock is on.
             checked = snapshotting.check(record, request.snapshot)
+        notices = record.policy.notices_for(record.state, events[-1])
         return Sealed(
             head=record.head,
             request=request,
             checked=checked,
-            notices=tuple(filter(self.channels.names_for, notices_for(record.state, events[-1]))),
+            notices=tuple(filter(self.channels.names_for, notices)),
         )
 
-    def _request(self, sealing: Sealing) -> Snapshotted | Balloted | None:
+    def _request(self, sealing: Sealing, record: CaseRecord) -> Snapshotted | Balloted | None:
         if sealing.step is None:
             return None
-        record = self.casebook.preview(sealing.case, sealing.after, sealing.events)
         terms = record.state.terms
         if isinstance(sealing.step, Assess):
             snapshot = snapshotting.snapshot(record, sealing.step.plan, self._setup(terms.model))

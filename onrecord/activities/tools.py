@@ -19,11 +19,11 @@ from onrecord.cases.staging import Staging
 from onrecord.errors import UnreadableError
 from onrecord.intake.reading import read_bytes
 from onrecord.outbound.tools import Toolbox, ToolError
-from onrecord.policy import arguments, menu
 from onrecord.policy.events import Observed
 from onrecord.policy.evidence import Source
 from onrecord.policy.steps import Survey
 from onrecord.policy.tools import ToolInfo
+from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import CallTool
 
 
@@ -47,13 +47,13 @@ class Tools:
             assert pending and pending.stage == "dispatched" and pending.tool
             receipt, tool = pending.receipt, pending.tool
             assert receipt.option is not None
-            call = menu.action_of(state, receipt.option)
+            call = policy_of(state).action_of(state, receipt.option)
             assert isinstance(call, CallTool)
             await check_still_wanted()
             try:
                 output = await self.toolbox.call(
                     call.tool,
-                    arguments.fill(call.arguments, state.terms.context),
+                    policy_of(state).arguments(state, call),
                     fingerprint=tool.fingerprint,
                     key=f"{task.case}-{receipt.id}",
                 )

@@ -6,16 +6,17 @@ from itertools import chain
 
 from onrecord.cases.bodies import Body, submissions
 from onrecord.errors import DamagedError, NotFoundError
-from onrecord.policy import snapshots, transitions, views
+from onrecord.policy import snapshots, views
 from onrecord.policy.amendments import Amendment
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
 from onrecord.policy.receipts import Receipt, Result
 from onrecord.policy.requests import Passage, Pick, Request
+from onrecord.policy.rules import Policy
 from onrecord.policy.snapshots import Plan, Snapshot
 from onrecord.policy.state import CaseState
-from onrecord.policy.validation import unassessed
-from onrecord.policy.verdicts import Usage
+from onrecord.policy.verdicts import Usage, unassessed
+from onrecord.policy.versions import policy_of
 from onrecord.record.entries import Entry, Head
 
 
@@ -61,13 +62,13 @@ class CaseRecord:
         """An empty record, for `body` to extend."""
         if not body.events or not isinstance(opened := body.events[0], Opened):
             raise DamagedError(f"entry {head.sequence} should open the case, and does not")
-        return cls(head=head, state=transitions.begin(opened), fetch=fetch)
+        return cls(head=head, state=policy_of(opened.terms).begin(opened), fetch=fetch)
 
     def extended(self, head: Head, body: Body) -> "CaseRecord":
         state, results, added = self.state, dict(self.results), list[Submission]()
         for event in body.events:
             known = len(state.evidence)
-            state = transitions.apply(state, event)
+            state = self.policy.apply(state, event)
             if len(state.evidence) > known:
                 added.extend(submissions(event))
             if state.last_result:
@@ -88,13 +89,17 @@ class CaseRecord:
     def case(self) -> str:
         return self.state.terms.case
 
+    @property
+    def policy(self) -> Policy:
+        return policy_of(self.state)
+
     def view(self) -> views.Case:
         return views.view(self.state, self.amendments, self.head.digest)
 
     def moments(self) -> Iterator[Moment]:
         before = None
         for entry, event in self.events:
-            after = transitions.apply(before or self.state, event)
+            after = self.policy.apply(before or self.state, event)
             yield Moment(entry, event, before, after)
             before = after
 
@@ -143,20 +148,8 @@ class CaseRecord:
 
     def request(self, snapshot: Snapshot, call: int, state: CaseState | None = None) -> Request:
         """One of a snapshot's model calls. For an earlier snapshot, give the state at the time."""
-        state, plan = state or self.state, snapshot.plan
-        return Request(
-            setup=snapshot.setup,
-            purpose="screen" if state.choosing_variant else state.terms.mode,
-            description=state.rubric.description,
-            criteria=tuple(map(state.criterion, plan.calls[call])),
-            passages=snapshots.passages(self.seen(plan), snapshot.excerpts.get(call)),
-            flaws={id: plan.flaws[id] for id in plan.calls[call] if id in plan.flaws},
-            tokens=plan.tokens,
-        )
+        items = self.seen(snapshot.plan)
+        return self.policy.model_request(state or self.state, snapshot, call, items)
 
     def check_request(self, snapshot: Snapshot, state: CaseState | None = None) -> Request:
-        """What a snapshot's deterministic checks are given: all of the evidence, always."""
-        criteria = tuple(map((state or self.state).criterion, snapshot.plan.checks))
-        return Request(
-            setup=snapshot.setup, criteria=criteria, passages=self.passages(snapshot.plan)
-        )
+        return self.policy.check_request(state or self.state, snapshot, self.seen(snapshot.plan))

@@ -1,11 +1,9 @@
 """The parts of an assessment that need no model: choosing excerpts, and running checks."""
 
-from onrecord.assessors.checks import run_checks
 from onrecord.assessors.retrieval import retrieve
 from onrecord.cases.case_record import CaseRecord
 from onrecord.policy.requests import Setup
 from onrecord.policy.snapshots import Plan, Snapshot
-from onrecord.policy.validation import validate
 from onrecord.policy.verdicts import Verdict
 
 
@@ -23,6 +21,4 @@ def snapshot(record: CaseRecord, plan: Plan, setup: Setup) -> Snapshot:
 def check(record: CaseRecord, snapshot: Snapshot) -> dict[str, Verdict]:
     if not snapshot.plan.checks:
         return {}
-    request = record.check_request(snapshot)
-    reply = run_checks(request.criteria, request.passages)
-    return validate(request, reply, record.contents(snapshot.plan))
+    return record.policy.check(record.check_request(snapshot), record.contents(snapshot.plan))

@@ -13,7 +13,6 @@ from onrecord.catalog.counting import Tally, Unreviewed, count_events, count_sta
 from onrecord.catalog.database import Database
 from onrecord.catalog.rows import CaseRow, PendingApproval
 from onrecord.catalog.tables import cases, failed_sends, forgotten, scores
-from onrecord.policy import scoring
 from onrecord.policy.amendments import Amendment, Delivered, Rated
 
 _KNOWN = select(cases).where(cases.c.case_id == bindparam("case"))
@@ -152,7 +151,7 @@ def _scores(record: CaseRecord) -> Iterator[dict[str, object]]:
             "criterion": criterion.id,
             "state": verdict.state.value,
             "level": verdict.score,
-            "share": scoring.share(criterion, verdict),
+            "share": record.policy.share(criterion, verdict),
             "weight": criterion.weight,
             "scored": criterion.scored,
             "fair": len(ratings) - len(unfair),

@@ -16,10 +16,11 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.client.inputs import well_formed
 from onrecord.errors import InputError, NotFoundError, UnavailableError
 from onrecord.intake.redaction import redact_text
-from onrecord.policy import transitions, views
+from onrecord.policy import views
 from onrecord.policy.amendments import Amendment, Archived
 from onrecord.policy.events import Opened, Received
 from onrecord.policy.state import CaseState
+from onrecord.policy.versions import policy_of
 from onrecord.policy.views import Case
 from onrecord.record.entries import CASE_ID, Head
 from onrecord.record.records import Records
@@ -147,9 +148,9 @@ class Connection:
         if isinstance(run.origin, CaseState):
             return run.origin
         at = started.event_time.ToDatetime(UTC)
-        state = transitions.begin(Opened(at=at, terms=run.origin))
+        state = policy_of(run.origin).begin(Opened(at=at, terms=run.origin))
         for message in run.inbox:
-            state = transitions.apply(state, Received(at=at, message=message))
+            state = policy_of(run.origin).apply(state, Received(at=at, message=message))
         return state
 
 

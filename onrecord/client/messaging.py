@@ -25,9 +25,9 @@ from onrecord import errors
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client.connection import Connection, check_id, unreachable
 from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableError
-from onrecord.policy import admission
 from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message, Submit
+from onrecord.policy.versions import policy_of
 from onrecord.policy.views import Case, status_of, view
 from onrecord.workflows.interface import Progress
 
@@ -77,7 +77,7 @@ class Messaging(Connection):
             update = await self._update(case, "send", message, eager=wait)
         except (_Ended, ClosedError):
             state = (await self._read_ended(case)).state
-            if admission.is_repeat(state, (), message):
+            if policy_of(state).is_repeat(state, (), message):
                 return await self.show(case)
             raise ClosedError(
                 f"{case} has closed, so this was not recorded. "

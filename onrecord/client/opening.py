@@ -20,11 +20,11 @@ from onrecord.client.connection import unreachable
 from onrecord.client.inputs import Input, Retrieved, retrieve_all
 from onrecord.client.messaging import Messaging
 from onrecord.errors import ClosedError, RefusedError, SettingsError
-from onrecord.policy import transitions
-from onrecord.policy.events import POLICY_VERSION, Terms
+from onrecord.policy.events import Terms
 from onrecord.policy.evidence import Blob, Source, Submission
 from onrecord.policy.messages import Message, Submit
 from onrecord.policy.state import CaseState
+from onrecord.policy.versions import LATEST
 from onrecord.policy.views import Case
 from onrecord.rubrics.loading import load_rubric
 from onrecord.rubrics.schema import Rubric
@@ -79,7 +79,7 @@ class Opening(Messaging):
         if record.state.closure:
             raise RefusedError(f"{case} has closed, so there is nothing to recover")
         lost = record.interruption()
-        state = reduce(transitions.apply, lost, record.state)
+        state = reduce(record.policy.apply, lost, record.state)
         run = Run(origin=state, head=record.events[-1][0], unsealed=lost)
         if not await self._launch(record.state.terms, run, WorkflowIDReusePolicy.ALLOW_DUPLICATE):
             raise RefusedError(f"Temporal is still running {case}, so there is nothing to recover")
@@ -220,7 +220,7 @@ class Opening(Messaging):
                 continue
             if not evidence:
                 return await self.show(case)
-            changes = {"case": linked, "previous": case, "policy": POLICY_VERSION}
+            changes = {"case": linked, "previous": case, "policy": LATEST.version}
             terms = state.terms.model_copy(update=changes)
             kept = tuple(each for each in state.evidence if each.id != replaces)
             closed = replace(

@@ -13,10 +13,10 @@ from onrecord.cases.handoff import Handoff, handoff
 from onrecord.client.connection import as_duration, person, remark, unreachable
 from onrecord.client.messaging import Messaging
 from onrecord.errors import ClosedError, InputError, NotFoundError, RefusedError
-from onrecord.policy.admission import may_approve
 from onrecord.policy.amendments import Confirmed, Delivered, Overridden
 from onrecord.policy.messages import Body, Cancel, Extend, HandBack, Pin, Review, TakeOver
 from onrecord.policy.receipts import Decision
+from onrecord.policy.versions import policy_of
 from onrecord.policy.views import Case
 
 
@@ -138,7 +138,8 @@ class Steering(Messaging):
     async def _amend_decision(
         self, case: str, amendment: Confirmed | Overridden, operation: str
     ) -> Case:
-        if not may_approve((await self._state(case)).rubric.approval.approvers, amendment.by):
+        state = await self._state(case)
+        if not policy_of(state).may_approve(state.rubric.approval.approvers, amendment.by):
             raise RefusedError("that person is not among the rubric's approvers")
         await self._temporal()  # Without it nobody could be told, so fail before writing.
         record = await self._amend(case, amendment, operation)

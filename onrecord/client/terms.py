@@ -5,9 +5,8 @@ import zlib
 
 from onrecord.errors import InputError
 from onrecord.intake.redaction import redact_text
-from onrecord.policy import arguments
-from onrecord.policy.admission import MAX_LIFE
 from onrecord.policy.events import Terms
+from onrecord.policy.versions import policy_of
 from onrecord.workflows.interface import Run
 
 MAX_FIELD = 2000
@@ -37,7 +36,7 @@ def checked(terms: Terms) -> Terms:
         )
     if any("\0" in each or each.encode(errors="replace").decode() != each for each in fields):
         raise InputError("the key, subject and context must be valid Unicode text")
-    needed = {name for call in rubric.tool_calls for name in arguments.fields(call.arguments)}
+    needed = policy_of(terms).context_needed(rubric)
     if terms.acts and (missing := sorted(needed - terms.context.keys())):
         raise InputError(
             f'the tools of rubric "{rubric.name}" need context: give '
@@ -45,7 +44,7 @@ def checked(terms: Terms) -> Terms:
         )
     if len(rubric.model_dump_json(exclude_defaults=True)) > _MAX_RUBRIC_BYTES:
         raise InputError(f'rubric "{rubric.name}" is over the limit of {_MAX_RUBRIC_BYTES:,} bytes')
-    if rubric.budget.time > MAX_LIFE:
+    if rubric.budget.time > policy_of(terms).longest_life:
         raise InputError(f'rubric "{rubric.name}": a case cannot stay open for more than ten years')
     return terms
 

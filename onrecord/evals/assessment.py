@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from onrecord.assessors.base import Assessor
+from onrecord.cases.in_memory import InMemoryCase
 from onrecord.evals.datasets import Label, LabelledCase
-from onrecord.evals.offline import OfflineCase
 from onrecord.policy.events import Terms
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Submit
@@ -20,14 +20,14 @@ COMMON = 10
 """With fewer cases than this, a baseline's hindsight would be little more than the answers."""
 
 
-def open_case(case: LabelledCase, assessor: Assessor, budget: Budget | None = None) -> OfflineCase:
+def open_case(case: LabelledCase, assessor: Assessor, budget: Budget | None = None) -> InMemoryCase:
     terms = Terms(
         case="eval",
         rubric=case.rubric(budget),
         mode="judge" if case.is_rated else "interview",
         model=assessor.setup().model,
     )
-    offline = OfflineCase(terms, assessor)
+    offline = InMemoryCase(terms, assessor)
     offline.receive(case.message())
     return offline
 

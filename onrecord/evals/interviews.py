@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from onrecord.assessors.base import Assessor
 from onrecord.assessors.writing import Writer
+from onrecord.cases.in_memory import submit
 from onrecord.errors import InputError
 from onrecord.evals import questionnaire
 from onrecord.evals.assessment import Marker, assess, open_case
@@ -12,7 +13,6 @@ from onrecord.evals.bench import Bench
 from onrecord.evals.calls import Caller
 from onrecord.evals.comparison import ArmName, Conversation, Interviews, compare
 from onrecord.evals.datasets import LabelledCase
-from onrecord.evals.offline import submit
 from onrecord.evals.prompted import prompted_interview
 from onrecord.evals.respondent import GoldAssessor, Respondent
 from onrecord.rubrics.schema import Budget

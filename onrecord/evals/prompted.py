@@ -7,12 +7,11 @@ from importlib.resources import files
 from pydantic import JsonValue
 
 from onrecord.assessors.writing import Writer
+from onrecord.cases.in_memory import with_retries
 from onrecord.evals.datasets import LabelledCase
-from onrecord.evals.offline import with_retries
 from onrecord.evals.questionnaire import form
 from onrecord.evals.respondent import Respondent
 from onrecord.evals.spending import Stopped
-from onrecord.policy.planning import MAX_ATTEMPTS
 
 
 async def prompted_interview(
@@ -55,7 +54,7 @@ async def _field(
         "additionalProperties": False,
     }
     user = json.dumps(given, ensure_ascii=False)
-    result, _ = await with_retries(lambda: writer.write(system, user, schema), MAX_ATTEMPTS)
+    result, _ = await with_retries(lambda: writer.write(system, user, schema), attempts=4)
     if not isinstance(result, tuple):
         raise Stopped(str(result))  # An outage must not be counted against the baseline.
     with suppress(ValueError, TypeError, KeyError, RecursionError):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from onrecord.evals.assessment import COMMON
 from onrecord.evals.datasets import LabelledCase
 from onrecord.evals.respondent import Respondent
+from onrecord.policy.versions import LATEST
 from onrecord.rubrics.schema import Criterion
 
 
@@ -26,7 +27,7 @@ def form(case: LabelledCase) -> tuple[Criterion, ...]:
 def fill_in(case: LabelledCase, criteria: Iterable[Criterion]) -> Respondent:
     respondent = Respondent(case)
     for criterion in criteria:
-        respondent.reply(criterion, criterion.own_question)
+        respondent.reply(criterion, LATEST.own_question(criterion))
     return respondent
 
 
@@ -58,7 +59,7 @@ def missed_after_each(cases: Sequence[LabelledCase], order: Sequence[Slot]) -> l
     for case, criterion in order:
         respondent = respondents[case.id]
         before = len(respondent.missed)
-        respondent.reply(criterion, criterion.own_question)
+        respondent.reply(criterion, LATEST.own_question(criterion))
         counts.append(counts[-1] - before + len(respondent.missed))
     return counts
 

@@ -8,13 +8,12 @@ from importlib.resources import files
 from typing import TypeVar
 
 from onrecord.assessors.base import Assessor, ModelError
+from onrecord.cases.in_memory import with_retries
 from onrecord.errors import InputError
-from onrecord.evals.offline import with_retries
 from onrecord.gate.changes import Harness
 from onrecord.gate.scenarios import Judged, Scenario, request_key
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
-from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Reply, Usage
+from onrecord.policy.verdicts import Reply, Usage, unassessed
 
 T = TypeVar("T", Reply, Pick)
 
@@ -113,7 +112,7 @@ class Recall:
                 known[key] = [(unassessed(ids, reply.failure), Usage(calls=calls))]
             else:
                 usage = reply.usage.model_copy(update={"calls": calls})
-                known[key] = [(validate(request, reply), usage)]
+                known[key] = [(self.scenario.record.policy.validate(request, reply, None), usage)]
         self._asked[key] += 1
         return known[key][min(self._asked[key], len(known[key])) - 1]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from onrecord.cases.case_record import CaseRecord
-from onrecord.evals.offline import OfflineCase
+from onrecord.cases.in_memory import InMemoryCase
 from onrecord.gate.changes import Harness
 from onrecord.gate.models import Models, Recall
 from onrecord.gate.report import Unknown
@@ -20,7 +20,6 @@ from onrecord.gate.scenarios import (
     waiting_for,
 )
 from onrecord.policy import events, messages
-from onrecord.policy.admission import may_approve
 from onrecord.policy.evidence import Submission
 from onrecord.policy.receipts import Option
 from onrecord.policy.requests import Request
@@ -52,7 +51,7 @@ async def replay(
     return await _Replay(scenario, harness, models, calls).play()
 
 
-class _Replay(OfflineCase):
+class _Replay(InMemoryCase):
     def __init__(self, scenario: Scenario, harness: Harness, models: Models, calls: bool) -> None:
         then, rubric = scenario.record.state, harness.rubric
         kept = any(each.id == then.terms.variant for each in rubric.variants)
@@ -62,7 +61,7 @@ class _Replay(OfflineCase):
                 "rubric": rubric,
                 "model": model,
                 "variant": then.terms.variant if kept else None,
-                "policy": events.POLICY_VERSION,
+                "policy": then.terms.policy,
             }
         )
         self._model = Recall(models, scenario, model, harness.prompt, calls)
@@ -163,7 +162,9 @@ class _Replay(OfflineCase):
                 return messages.Skip(question=question) if question else None
             case messages.Review() if arrival.reply_to:
                 pending = self.state.pending
-                if pending is None or not may_approve(pending.approvers, body.by):
+                if pending is None or not self.record.policy.may_approve(
+                    pending.approvers, body.by
+                ):
                     return None
                 return body.model_copy(update={"receipt": pending.receipt.id})
             case messages.Review():

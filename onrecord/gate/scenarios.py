@@ -11,16 +11,16 @@ from functools import cache
 from itertools import pairwise
 
 from onrecord.cases.case_record import CaseRecord, Moment
-from onrecord.policy import events, menu, messages
+from onrecord.policy import events, messages
 from onrecord.policy.amendments import Rated
-from onrecord.policy.decide import decide
 from onrecord.policy.evidence import Blob, Submission
-from onrecord.policy.receipts import Decision, Option
+from onrecord.policy.receipts import Decision, Option, ask_digest
 from onrecord.policy.requests import Pick, Request, Setup
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Wait
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.verdicts import Failure, Usage, Verdict
+from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import State
 
 OPERATOR = "operator"
@@ -97,7 +97,7 @@ class Scenario:
 
 def action_key(option: Option) -> str:
     """The same for the same question, tool call or message under any version of a rubric."""
-    return option.digest or menu.ask_digest(option.criterion)
+    return option.digest or ask_digest(option.criterion)
 
 
 def waiting_for(state: CaseState) -> str:
@@ -106,7 +106,7 @@ def waiting_for(state: CaseState) -> str:
     if pending and pending.receipt.option and pending.stage == "awaiting_approval":
         return f"approve:{action_key(pending.receipt.option)}"
     if state.open_question:
-        return menu.ask_digest(state.open_question.criterion)
+        return ask_digest(state.open_question.criterion)
     return OPERATOR
 
 
@@ -138,7 +138,8 @@ def _note_people(scenario: Scenario, moments: list[Moment]) -> None:
             reply_to = waiting_for(before) if _is_reply(before, moment.after) else None
             began = max(last_message, last_request) if reply_to else last_message
             in_a_burst = latest in ("opened", "received") and event.at == before.at
-            working = in_a_burst or not isinstance(decide(before, before.at), Wait)
+            step = policy_of(before).decide(before, before.at)
+            working = in_a_burst or not isinstance(step, Wait)
             scenario.arrivals.append(
                 Arrival(
                     message=event.message,

@@ -5,8 +5,9 @@ from math import fsum
 
 from onrecord.cases import wording
 from onrecord.frozen import Frozen
-from onrecord.policy import closing, scoring
 from onrecord.policy.state import CaseState
+from onrecord.policy.versions import policy_of
+from onrecord.policy.views import score_of
 from onrecord.rubrics.schema import Bands, Criterion, State
 
 
@@ -71,7 +72,7 @@ def number(value: float) -> str:
 
 def _contribution(state: CaseState, criterion: Criterion) -> Contribution:
     verdict, levels = state.verdict(criterion.id), criterion.levels
-    share = scoring.share(criterion, verdict) if criterion.scored else None
+    share = policy_of(state).share(criterion, verdict) if criterion.scored else None
     reached = [level for level in levels if verdict.score is not None and level <= verdict.score]
     return Contribution(
         criterion=criterion.id,
@@ -87,7 +88,7 @@ def _contribution(state: CaseState, criterion: Criterion) -> Contribution:
 
 
 def _working(state: CaseState, points: float, scored: float, total: float) -> Iterator[str]:
-    result = scoring.score(state.criteria, state.verdicts)
+    result = score_of(state)
     if result.score is None:
         yield "No criterion was scored, so there is no score, and the bounds are 0% to 100%."
         return
@@ -107,14 +108,14 @@ def _grounds(state: CaseState) -> Iterator[str]:
     closure, bands = state.closure, state.rubric.decision
     if closure is None or closure.decision is None or bands is None:
         return
-    if closing.is_for_a_person(state, closure.outcome):
+    if policy_of(state).is_for_a_person(state, closure.outcome):
         yield f"The case holds for a person, whatever its score: {wording.REASONS[closure.reason]}."
         return
     found = [(each, state.verdict(each.id)) for each in state.criteria]
     if conflicts := [each.id for each, verdict in found if each.required and verdict.conflict]:
         yield f"The evidence conflicts on {', '.join(conflicts)}, so the case holds for a person."
         return
-    by_bands = scoring.screen(bands, state.criteria, state.verdicts)
+    by_bands = policy_of(state).screen(bands, state.criteria, state.verdicts)
     if state.variant_is_a_guess and by_bands == "reject":
         yield "The evidence did not show which variant applies, so the case holds for a person."
         return

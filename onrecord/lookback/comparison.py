@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from onrecord.cases.case_record import CaseRecord
 from onrecord.frozen import Frozen
 from onrecord.lookback.seeing import Assessment
-from onrecord.policy import scoring, views
+from onrecord.policy import views
 from onrecord.policy.receipts import Decision
 from onrecord.policy.state import CaseState
 from onrecord.policy.views import CriterionResult
@@ -75,8 +75,8 @@ def _side(state: CaseState) -> Side:
         rubric_digest=state.rubric.sha256(),
         variant=state.variant,
         decision=state.closure.decision if state.closure else None,
-        gaps=scoring.gaps(state.criteria, state.verdicts),
-        **dict(scoring.score(state.criteria, state.verdicts)),
+        gaps=views.gaps_of(state),
+        **dict(views.score_of(state)),
     )
 
 
@@ -106,7 +106,7 @@ def _notes(old: CaseState, new: CaseState, pairs: Mapping[str, Pair]) -> Iterato
         yield f"The original was {old.closure.outcome}. A rehearsal is decided by its bands alone."
     if old.terms.mode == "interview":
         yield "The original was assessed turn by turn. A rehearsal judges each criterion once."
-    if new.unaffordable:
+    if "budget" in new.unread.values():
         yield "The rubric's budget did not cover one call for each criterion; give a larger one."
     elif any(verdict.state is State.UNASSESSED for verdict in new.verdicts.values()):
         yield "The assessor failed on some criteria, which says nothing about the subject."

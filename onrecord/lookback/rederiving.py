@@ -4,18 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import assert_never
 
-from onrecord.assessors.checks import TOO_SLOW, run_checks
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
 from onrecord.lookback.turns import counted_review
 from onrecord.policy import events, steps
-from onrecord.policy.admission import may_approve
-from onrecord.policy.decide import decide
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
-from onrecord.policy.validation import validate
-from onrecord.policy.verdicts import SCORED, Quote, Verdict
+from onrecord.policy.verdicts import SCORED, TOO_SLOW, Quote, Verdict
 from onrecord.rubrics.schema import Criterion, State
 
 _RESULTS = {"tool": ("succeeded", "failed", "stale"), "message": ("queued", "failed")}
@@ -35,6 +31,7 @@ def problems(
 ) -> Iterator[str | Unconfirmed]:
     """What is wrong with one event, in ids and enums. `snapshot` is the latest one before it."""
     event, state = moment.event, moment.before
+    decide, may_approve = record.policy.decide, record.policy.may_approve
     if state is None:
         return
     if state.closure:
@@ -101,7 +98,8 @@ def _differences(recorded: Frozen, derived: Frozen) -> Iterator[str]:
 
 
 def _differing(recorded: Frozen, derived: Frozen, path: str = "") -> Iterator[str]:
-    for (name, ours), (_, theirs) in zip(recorded, derived, strict=True):
+    for name in type(derived).model_fields:  # A later release's own fields decide nothing.
+        ours, theirs = getattr(recorded, name), getattr(derived, name)
         if isinstance(ours, Frozen) and type(ours) is type(theirs):
             yield from _differing(ours, theirs, f"{path}{name}.")
         elif ours != theirs:
@@ -128,11 +126,13 @@ def _assessment(
             for flaw in _flaws(criterion, verdict, request.passages):
                 yield f"the verdict on {criterion.id} {flaw}"
     if plan.checks:
-        yield from _checks(record.check_request(snapshot, state), verdicts)
+        request = record.check_request(snapshot, state)
+        yield from _checks(request, verdicts, record.policy.check(request, None))
 
 
-def _checks(request: Request, verdicts: Mapping[str, Verdict]) -> Iterator[str | Unconfirmed]:
-    again = validate(request, run_checks(request.criteria, request.passages))
+def _checks(
+    request: Request, verdicts: Mapping[str, Verdict], again: Mapping[str, Verdict]
+) -> Iterator[str | Unconfirmed]:
     for criterion in request.criteria:
         id, recorded, found = criterion.id, verdicts[criterion.id], again[criterion.id]
         if _substance(found) == _substance(recorded) or recorded in (_INTERRUPTED, _TIMED_OUT):

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from temporalio.client import WorkflowHistory
 
 from onrecord.cases.case_record import CaseRecord
-from onrecord.errors import DamagedError, RefusedError
+from onrecord.errors import DamagedError
 from onrecord.frozen import Frozen
 from onrecord.lookback.bundles import IMPOSSIBLE
 from onrecord.lookback.histories import History, is_archived, replay_histories
 from onrecord.lookback.rederiving import Unconfirmed, problems
-from onrecord.policy.decide import decide
-from onrecord.policy.events import POLICY_VERSION, Assessed, Decided, Snapshotted
+from onrecord.policy.events import Assessed, Decided, Snapshotted
 from onrecord.policy.receipts import Closure, Decision, Outcome
 from onrecord.record.cipher import KeySource
 
@@ -63,11 +62,6 @@ async def replay(
 
 def rederive(record: CaseRecord) -> Replay:
     """The sealed events alone."""
-    if (policy := record.state.terms.policy) > POLICY_VERSION:
-        raise RefusedError(
-            f"{record.case} ran under policy version {policy}, and this onrecord knows versions "
-            f"up to {POLICY_VERSION}; upgrade it"
-        )
     mismatches, matched, snapshots = list[Mismatch](), list[bool](), list[Snapshotted]()
     closure: Closure | None = None
     notes = list[str]()
@@ -77,7 +71,7 @@ def rederive(record: CaseRecord) -> Replay:
         try:
             found = list(problems(record, moment, snapshot))
             if isinstance(event, Decided) and event.receipt.closure and moment.before:
-                step = decide(moment.before, event.at)
+                step = record.policy.decide(moment.before, event.at)
                 closure = step.receipt.closure if isinstance(step, Decided) else None
         except DamagedError as error:
             found = [str(error)]

@@ -7,10 +7,10 @@ from datetime import datetime
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
-from onrecord.policy import scoring, views
+from onrecord.policy import views
 from onrecord.policy.events import Decided, Dispatched, Question, Received
 from onrecord.policy.messages import Review
-from onrecord.policy.receipts import Option, Receipt, Result, Validation
+from onrecord.policy.receipts import Option, Receipt, Result, Score, Validation
 from onrecord.policy.state import CaseState
 from onrecord.policy.verdicts import Quote, Verdict
 from onrecord.rubrics.schema import State
@@ -86,7 +86,7 @@ class Turn(Frozen):
     approval: Approval | None
     chain: Chain | None
     verdicts: dict[str, Cell]
-    score: scoring.Score
+    score: Score
 
 
 def turns(record: CaseRecord) -> Iterator[Turn]:
@@ -121,7 +121,7 @@ def turns(record: CaseRecord) -> Iterator[Turn]:
             approval=approvals.get(receipt.id),
             chain=chain,
             verdicts=earlier,
-            score=scoring.score(state.criteria, state.verdicts),
+            score=views.score_of(state),
         )
 
 

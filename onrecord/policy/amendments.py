@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.policy.evidence import Blob
 from onrecord.policy.receipts import Decision
 from onrecord.rubrics.schema import State
@@ -16,7 +16,7 @@ Complaint = Literal[
 ]
 
 
-class _Amendment(Frozen):
+class _Amendment(Stored):
     at: datetime
 
 

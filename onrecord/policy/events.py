@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Message
 from onrecord.policy.receipts import Receipt, Result
@@ -16,20 +16,16 @@ from onrecord.policy.requests import Ballot, Pick
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.verdicts import Failure, Usage, Verdict
-from onrecord.rubrics.schema import State, StoredRubric
-
-POLICY_VERSION = 1
-"""A case keeps the version that it began with. Whatever changes a decision must raise this and
-branch on `terms.policy`, so that old records and running workflows replay as they ran."""
+from onrecord.rubrics.schema import CarriedRubric, State
 
 Mode = Literal["interview", "screen", "judge"]
 
 
-class Terms(Frozen):
+class Terms(Stored):
     """What a case is started with. None of it changes afterwards."""
 
     case: str
-    rubric: StoredRubric
+    rubric: CarriedRubric
     mode: Mode = "interview"
     model: str
     selector: str | None = None
@@ -45,7 +41,8 @@ class Terms(Frozen):
     """The closed case that this one follows."""
     rehearsal: bool = False
     """A second opinion on `previous`. It takes no action, tells nobody and decides nothing."""
-    policy: int = POLICY_VERSION
+    policy: int = 1
+    """The version of the rules that decide the case. Give a new case `versions.LATEST`."""
 
     @property
     def acts(self) -> bool:
@@ -53,7 +50,7 @@ class Terms(Frozen):
         return self.mode != "judge" and not self.rehearsal
 
 
-class Question(Frozen):
+class Question(Stored):
     id: str
     criterion: str | None
     """`None` for the opening question."""
@@ -66,7 +63,7 @@ class Question(Frozen):
     """Whether a model worded it."""
 
 
-class _Event(Frozen):
+class _Event(Stored):
     at: datetime
 
 

@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from typing import Literal
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Frozen, Stored
 
 EvidenceKind = Literal["document", "answer", "note", "tool_result"]
 
 
-class Blob(Frozen):
+class Blob(Stored):
     """An encrypted object beside a case's entries, named by the SHA-256 of its ciphertext."""
 
     digest: str
@@ -16,14 +16,14 @@ class Blob(Frozen):
     version: str | None = None
 
 
-class Source(Frozen):
+class Source(Stored):
     """Where evidence was retrieved from, so that it can be compared with that place later."""
 
     kind: Literal["file", "url", "callable", "tool", "case"]
     locator: str
 
 
-class Content(Frozen):
+class Content(Stored):
     """The text of one item, as a reader extracted it. Quotes point into `text` by code point."""
 
     text: str
@@ -47,7 +47,7 @@ class Content(Frozen):
         return f"line {line}"
 
 
-class Submission(Frozen):
+class Submission(Stored):
     """An item on its way into a case. Short text travels inline; the rest by reference."""
 
     kind: EvidenceKind
@@ -68,7 +68,7 @@ class Submission(Frozen):
     """A keyed digest by which a client knows that the case has this evidence already."""
 
 
-class Evidence(Frozen):
+class Evidence(Stored):
     """What the case state keeps of an item. The content stays in the record."""
 
     id: str

@@ -4,30 +4,30 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.policy.evidence import Submission
 from onrecord.rubrics.schema import Duration
 
 
-class Submit(Frozen):
+class Submit(Stored):
     """An answer, a correction, a note or a document with its attachments."""
 
     type: Literal["submit"] = "submit"
     items: tuple[Submission, ...]
 
 
-class Skip(Frozen):
+class Skip(Stored):
     type: Literal["skip"] = "skip"
     question: str | None = None
 
 
-class RequestPerson(Frozen):
+class RequestPerson(Stored):
     type: Literal["request_person"] = "request_person"
     by: str | None = None
     """Who passed the request on, unless the respondent made it directly."""
 
 
-class Review(Frozen):
+class Review(Stored):
     """A named person's yes or no to the action of one receipt."""
 
     type: Literal["review"] = "review"
@@ -37,7 +37,7 @@ class Review(Frozen):
     reason: str | None = None
 
 
-class Pin(Frozen):
+class Pin(Stored):
     """Makes the next decision act on this criterion, if the menu permits that."""
 
     type: Literal["pin"] = "pin"
@@ -45,23 +45,23 @@ class Pin(Frozen):
     by: str
 
 
-class TakeOver(Frozen):
+class TakeOver(Stored):
     type: Literal["take_over"] = "take_over"
     by: str
 
 
-class HandBack(Frozen):
+class HandBack(Stored):
     type: Literal["hand_back"] = "hand_back"
     by: str
 
 
-class Extend(Frozen):
+class Extend(Stored):
     type: Literal["extend"] = "extend"
     duration: Duration
     by: str
 
 
-class Cancel(Frozen):
+class Cancel(Stored):
     type: Literal["cancel"] = "cancel"
     by: str | None = None
     reason: str | None = None
@@ -70,7 +70,7 @@ class Cancel(Frozen):
 Body = Submit | Skip | RequestPerson | Review | Pin | TakeOver | HandBack | Extend | Cancel
 
 
-class Message(Frozen):
+class Message(Stored):
     id: str
     """A message whose id the case has seen is acknowledged again, and counted once."""
     digest: str = ""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Frozen, Stored
 
 Outcome = Literal["complete", "incomplete", "escalated", "abstained", "cancelled"]
 Decision = Literal["pass", "hold", "reject"]
@@ -43,7 +43,7 @@ Result = Literal[
 ]
 
 
-class Option(Frozen):
+class Option(Stored):
     """One action that code permits right now."""
 
     id: str
@@ -57,7 +57,16 @@ class Option(Frozen):
     """Names the rubric's exact tool call or message, arguments included."""
 
 
-class Closure(Frozen):
+class Score(Frozen):
+    score: float | None
+    """The weighted mean of the scored criteria, from 0 to 1."""
+    coverage: float
+    """The share of the weight that was scored."""
+    bounds: tuple[float, float]
+    """The score if every unscored criterion were worst, and best."""
+
+
+class Closure(Stored):
     outcome: Outcome
     reason: Reason
     criterion: str | None = None
@@ -69,7 +78,7 @@ class Closure(Frozen):
     gaps: tuple[str, ...]
 
 
-class Receipt(Frozen):
+class Receipt(Stored):
     id: str
     policy: int
     fingerprint: str
@@ -89,3 +98,8 @@ class Receipt(Frozen):
     closure: Closure | None = None
     result: Result | None = None
     """Empty when sealed. Reading the record fills it in from the event that completed it."""
+
+
+def ask_digest(criterion: str | None) -> str:
+    """Stands for asking about a criterion, which an approver can refuse like any other action."""
+    return f"ask:{criterion or ''}"

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Frozen, Stored
 from onrecord.policy.evidence import EvidenceKind
 from onrecord.policy.verdicts import Flaw, Usage
 from onrecord.rubrics.schema import Criterion, State
 
 
-class Setup(Frozen):
+class Setup(Stored):
     """The model, prompt and settings of a request, as the snapshot names them."""
 
     model: str
@@ -21,7 +21,7 @@ class Setup(Frozen):
     """How many characters of evidence fit in one request. `None` means any amount."""
 
 
-class Span(Frozen):
+class Span(Stored):
     evidence: str
     start: int
     end: int
@@ -59,7 +59,7 @@ class Request(Frozen):
     """The most that this call may use, input and output together."""
 
 
-class Choice(Frozen):
+class Choice(Stored):
     """One option as a selector sees it: the rubric's words and enums, and never evidence."""
 
     id: str
@@ -73,7 +73,7 @@ class Choice(Frozen):
     times_asked: int = 0
 
 
-class Ballot(Frozen):
+class Ballot(Stored):
     """One call to a selector."""
 
     setup: Setup
@@ -83,7 +83,7 @@ class Ballot(Frozen):
     tokens: int | None = None
 
 
-class Pick(Frozen):
+class Pick(Stored):
     """A selector's reply: one id or an abstention, and no free text. Not trusted yet."""
 
     option: str | None = None

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.policy.evidence import Item
 from onrecord.policy.requests import Passage, Setup, Span
 from onrecord.policy.verdicts import Flaw
 
 
-class Plan(Frozen):
+class Plan(Stored):
     """The part of a snapshot that the policy decides."""
 
     number: int
@@ -30,7 +30,7 @@ class Plan(Frozen):
         return (f"e{n}" for first, last in self.evidence for n in range(first, last + 1))
 
 
-class Snapshot(Frozen):
+class Snapshot(Stored):
     plan: Plan
     setup: Setup
     excerpts: dict[int, tuple[Span, ...]] = {}

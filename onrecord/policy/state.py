@@ -1,10 +1,11 @@
 """All that the policy knows about a case. It holds no document, so it stays small."""
 
 import hashlib
+import json
 from datetime import datetime
 from typing import Literal
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.policy.events import Picked, Question, Terms
 from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Closure, Receipt, Result
@@ -16,7 +17,7 @@ from onrecord.rubrics.schema import Criterion, Rubric, State
 _NOTHING_YET = Verdict(state=State.NOT_OBSERVED)
 
 
-class Pending(Frozen):
+class Pending(Stored):
     """The decision whose result is not known yet. A case has at most one."""
 
     receipt: Receipt
@@ -29,7 +30,7 @@ class Pending(Frozen):
     reminders: int = 0
 
 
-class Selecting(Frozen):
+class Selecting(Stored):
     """A selector was asked, and no decision has used its reply yet."""
 
     fingerprint: str
@@ -37,7 +38,7 @@ class Selecting(Frozen):
     picked: Picked | None = None
 
 
-class CaseState(Frozen):
+class CaseState(Stored):
     terms: Terms
     opened_at: datetime
     at: datetime
@@ -110,29 +111,25 @@ class CaseState(Frozen):
         return [question for question in self.questions if question.criterion == criterion]
 
     @property
-    def unaffordable(self) -> bool:
-        """The budget did not cover the latest assessment."""
-        return "budget" in self.unread.values()
-
-    @property
-    def failing(self) -> bool:
-        """The assessor failed on something that could change how the case ends."""
-        if self.choosing_variant:
-            return any(each.id in self.unread for each in self.rubric.conditions)
-        return any(c.id in self.unread and (c.required or c.escalates) for c in self.criteria)
-
-    @property
-    def has_internal_evidence(self) -> bool:
-        return any(item.internal for item in self.evidence)
-
-    @property
     def keep_until(self) -> datetime:
         """How long entries written now are locked. A case rarely outlives its deadline."""
         return max(self.deadline, self.at) + self.rubric.retention
 
     @property
-    def fingerprint(self) -> str:
-        """Changes whenever something that a decision rests on does."""
-        verdicts = [f"{id}={v.state}/{v.score}" for id, v in sorted(self.verdicts.items())]
-        facts = (self.terms.case, len(self.evidence), self.variant, bool(self.taken_over_by))
-        return hashlib.sha256("|".join(map(str, (*facts, *verdicts))).encode()).hexdigest()[:32]
+    def digest(self) -> str:
+        """What a workflow and its record must agree on before anything more is sealed.
+
+        Workers of different releases compare it, so what goes in cannot change.
+        """
+        pending, closure = self.pending, self.closure
+        option = pending and pending.receipt.option
+        facts = (
+            (len(self.messages), len(self.evidence), self.decisions, self.tool_calls, self.spent),
+            (self.variant, self.plan and self.plan.number, self.taken_over_by),
+            [(id, each.state, each.score) for id, each in sorted(self.verdicts.items())],
+            [(each.id, each.criterion, each.text) for each in self.questions],
+            pending and (pending.receipt.id, pending.stage, pending.reminders),
+            option and (option.action, option.criterion, option.digest),
+            closure and (closure.outcome, closure.reason, closure.decision),
+        )
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]

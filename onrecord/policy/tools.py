@@ -1,9 +1,9 @@
 """What the policy knows about tools. Their definitions stay with the deployment."""
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 
 
-class ToolInfo(Frozen):
+class ToolInfo(Stored):
     fingerprint: str
     """A digest of the live definition. Dispatch refuses a tool whose digest has moved."""
     irreversible: bool

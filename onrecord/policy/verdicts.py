@@ -1,12 +1,21 @@
 """What an assessor claims, and the verdicts that code accepts from those claims."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
-from onrecord.frozen import Frozen
+from onrecord.frozen import Frozen, Stored
 from onrecord.rubrics.schema import State
 
 SETTLED = frozenset({State.SUFFICIENT, State.NEGATIVE, State.UNAVAILABLE, State.DECLINED})
 SCORED = frozenset({State.WEAK, State.SUFFICIENT, State.NEGATIVE})
+
+# Verdicts travel through workflow history, so each has a bounded size.
+MAX_QUOTES = 4
+MAX_QUOTE_LENGTH = 1000
+MAX_NOTE_LENGTH = 1000
+
+TOO_SLOW = "The check's pattern took too long. Simplify it."
+"""Replay knows a timeout in a record by these very words, so they cannot be reworded."""
 
 Flaw = Literal[
     # The reply as a whole.
@@ -55,7 +64,7 @@ class Claim(Frozen):
     reasoning: str | None = None
 
 
-class Quote(Frozen):
+class Quote(Stored):
     """A span that code found in the snapshot. `text` is the evidence's own `text[start:end]`."""
 
     evidence: str
@@ -65,7 +74,7 @@ class Quote(Frozen):
     place: str | None = None
 
 
-class Verdict(Frozen):
+class Verdict(Stored):
     state: State
     score: float | None = None
     """The level, on the criterion's own scale. Only a criterion with levels has one."""
@@ -81,7 +90,7 @@ class Verdict(Frozen):
     """Why the criterion is `unassessed`."""
 
 
-class Usage(Frozen):
+class Usage(Stored):
     calls: int = 0
     input_tokens: int = 0
     """All input, cached or not."""
@@ -107,3 +116,7 @@ class Reply(Frozen):
     claims: tuple[Claim, ...] = ()
     flaw: Literal["malformed", "refused", "truncated"] | None = None
     usage: Usage = Usage()
+
+
+def unassessed(criteria: Iterable[str], cause: Flaw | Failure) -> dict[str, Verdict]:
+    return dict.fromkeys(criteria, Verdict(state=State.UNASSESSED, cause=cause))

@@ -7,16 +7,14 @@ from typing import Literal
 from pydantic import JsonValue
 
 from onrecord.frozen import Frozen
-from onrecord.policy import menu, scoring
 from onrecord.policy.amendments import Amendment, Confirmed, Held, Overridden
-from onrecord.policy.arguments import fill
-from onrecord.policy.decide import decide
 from onrecord.policy.events import Mode, Question
 from onrecord.policy.evidence import Evidence
-from onrecord.policy.receipts import Decision, Outcome, Reason
+from onrecord.policy.receipts import Decision, Outcome, Reason, Score
 from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Wait
-from onrecord.policy.verdicts import SETTLED, Quote, Usage
+from onrecord.policy.verdicts import Quote, Usage
+from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import CallTool, State
 
 Status = Literal["working", "waiting", "awaiting_approval", "closed"]
@@ -98,11 +96,13 @@ class Case(Frozen):
     held: bool
     head: str | None
     """The digest of the record's latest entry, for `verify --head`."""
+    policy: int
+    """The version of the rules that decide this case."""
 
 
 def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | None = None) -> Case:
     closure, terms, status = state.closure, state.terms, status_of(state)
-    score = scoring.score(state.criteria, state.verdicts)
+    policy, score = policy_of(state), score_of(state)
     overrides = tuple(each for each in amendments if isinstance(each, Overridden))
     confirmation = next((each for each in amendments if isinstance(each, Confirmed)), None)
     holds = [each.held for each in amendments if isinstance(each, Held)]
@@ -118,7 +118,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         questions_asked=len(state.questions),
         evidence=state.evidence,
         criteria=_criteria(state),
-        gaps=scoring.gaps(state.criteria, state.verdicts),
+        gaps=gaps_of(state),
         score=score.score,
         coverage=score.coverage,
         bounds=score.bounds,
@@ -130,14 +130,14 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         previous=terms.previous,
         rehearsal=terms.rehearsal,
         question_budget=state.rubric.budget.questions,
-        progress=_progress(state),
+        progress=policy.progress(state),
         usage=state.usage,
         opened_at=state.opened_at,
         updated_at=state.at,
         deadline=state.deadline,
         approval=approval_request(state, pending) if pending else None,
         taken_over_by=state.taken_over_by,
-        stalled=is_stalled(state),
+        stalled=policy.is_stalled(state),
         original_decision=original,
         needs_confirmation=original == "reject"
         and not (confirmation or overrides or terms.rehearsal),
@@ -145,6 +145,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         overrides=overrides,
         held=bool(holds) and holds[-1],
         head=head,
+        policy=terms.policy,
     )
 
 
@@ -153,15 +154,25 @@ def status_of(state: CaseState) -> Status:
         return "closed"
     calling = state.pending and state.pending.stage == "dispatched" and not state.pending.question
     selecting = state.selecting and not state.selecting.picked
-    if calling or selecting or state.assessing or not isinstance(decide(state, state.at), Wait):
+    if calling or selecting or state.assessing:
+        return "working"
+    if not isinstance(policy_of(state).decide(state, state.at), Wait):
         return "working"
     awaiting = state.pending and state.pending.stage == "awaiting_approval"
     return "awaiting_approval" if awaiting else "waiting"
 
 
-def is_stalled(state: CaseState) -> bool:
-    unanswered = state.pending and 0 < state.rubric.reminders.most <= state.pending.reminders
-    return not state.closure and bool(unanswered or state.failing)
+def score_of(state: CaseState) -> Score:
+    """A closed case's score is the one that was sealed, and is never worked out again."""
+    if closure := state.closure:
+        return Score(score=closure.score, coverage=closure.coverage, bounds=closure.bounds)
+    return policy_of(state).score(state.criteria, state.verdicts)
+
+
+def gaps_of(state: CaseState) -> tuple[str, ...]:
+    if state.closure:
+        return state.closure.gaps
+    return policy_of(state).gaps(state.criteria, state.verdicts)
 
 
 def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
@@ -170,9 +181,9 @@ def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
     text = pending.question.text if pending.question else None
     arguments = None
     if option.digest:
-        action = menu.action_of(state, option)
+        action = policy_of(state).action_of(state, option)
         if isinstance(action, CallTool):
-            arguments = fill(action.arguments, state.terms.context)
+            arguments = policy_of(state).arguments(state, action)
         else:
             text = action.message
     return ApprovalRequest(
@@ -186,17 +197,6 @@ def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
         requested_at=pending.since,
         expires_at=min(pending.since + state.rubric.approval.expires, state.deadline),
     )
-
-
-def _progress(state: CaseState) -> tuple[int, int]:
-    """What internal evidence settled is not counted, or the count would give it away."""
-    internal = {item.id for item in state.evidence if item.internal}
-    verdicts = [state.verdict(each.id) for each in state.criteria if each.required]
-    done = sum(
-        verdict.state in SETTLED and not internal.intersection(q.evidence for q in verdict.quotes)
-        for verdict in verdicts
-    )
-    return done, len(verdicts)
 
 
 def _criteria(state: CaseState) -> dict[str, CriterionResult]:

@@ -7,7 +7,7 @@ renamed, tightened or given another default.
 import re
 from datetime import timedelta
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -17,8 +17,12 @@ from pydantic import (
     NonNegativeInt,
     PlainSerializer,
     PositiveInt,
+    PrivateAttr,
+    SerializerFunctionWrapHandler,
     StringConstraints,
+    ValidationError,
     WithJsonSchema,
+    WrapSerializer,
     model_validator,
 )
 
@@ -157,20 +161,11 @@ class Criterion(_Part):
 
     @property
     def sufficient_at(self) -> int:
-        """The bar in force. Only for a criterion with levels."""
+        """The bar of a criterion with levels, for writing and showing a rubric.
+
+        A case goes by its own policy's bar, which it fills into `bar` in every request.
+        """
         return self.bar if self.bar is not None else (min(self.levels) + max(self.levels)) // 2 + 1
-
-    @property
-    def escalates(self) -> bool:
-        return any("escalate" in actions for actions in self.actions.values())
-
-    @property
-    def own_question(self) -> str:
-        if self.question:
-            return self.question
-        return (
-            self.text if self.text.endswith("?") else f"Could you tell me about this? {self.text}"
-        )
 
 
 class Variant(_Part):
@@ -317,6 +312,29 @@ def _as_stored(value: object) -> Rubric:
 StoredRubric = Annotated[Rubric, BeforeValidator(_as_stored)]
 """For whatever reads a rubric back. In what a person wrote, an unknown key is a slip. In a record,
 a payload or the catalog it is a later release's field, so it is ignored, at any depth."""
+
+
+class _LaterRubric(Rubric):
+    """One that a later release stored with fields of its own, kept as it was written."""
+
+    _written: object = PrivateAttr()
+
+
+def _as_carried(value: object) -> Rubric:
+    try:
+        return Rubric.model_validate(value)
+    except ValidationError:
+        rubric = _LaterRubric.model_validate(value, extra="ignore")
+        rubric._written = value
+        return rubric
+
+
+def _as_written(rubric: Rubric, dump: SerializerFunctionWrapHandler) -> Any:
+    return rubric._written if isinstance(rubric, _LaterRubric) else dump(rubric)
+
+
+CarriedRubric = Annotated[Rubric, BeforeValidator(_as_carried), WrapSerializer(_as_written)]
+"""A stored rubric that may be stored again, and must then still have the later release's fields."""
 
 
 def _refuse_repeats(what: str, ids: list[str]) -> None:

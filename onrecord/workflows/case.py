@@ -11,10 +11,10 @@ from temporalio.workflow import ParentClosePolicy
 with workflow.unsafe.imports_passed_through():
     from onrecord.activities.payloads import Archiving, Sealed, Sealing, Sending, Task, archiving_id
     from onrecord.errors import ClosedError, OnrecordError, UnavailableError
-    from onrecord.policy import admission, events, steps, transitions, views
-    from onrecord.policy.decide import decide
+    from onrecord.policy import events, steps, views
     from onrecord.policy.messages import Cancel, Message
     from onrecord.policy.state import CaseState
+    from onrecord.policy.versions import policy_of
     from onrecord.workflows import effects, summaries
     from onrecord.workflows.archive import ArchiveWorkflow
     from onrecord.workflows.interface import (
@@ -38,12 +38,13 @@ _MAX_INBOX = 50  # The inbox has to fit in the payload of a continue-as-new.
 class CaseWorkflow:
     @workflow.init
     def __init__(self, run: Run) -> None:
+        self._policy = policy_of(run.terms)
         self._unsealed = list(run.unsealed)
         if isinstance(run.origin, CaseState):
             self._state = run.origin
         else:
             opened = events.Opened(at=workflow.info().workflow_start_time, terms=run.origin)
-            self._state = transitions.begin(opened)
+            self._state = self._policy.begin(opened)
             self._unsealed.append(opened)
         self._inbox = list(run.inbox)
         self._head = run.head
@@ -108,19 +109,19 @@ class CaseWorkflow:
         return self.progress().model_copy(update={"turn": self._turn if is_ordinary else ()})
 
     def _admit(self, message: Message) -> Message | None:
-        if admission.is_repeat(self._state, self._inbox, message):
+        if self._policy.is_repeat(self._state, self._inbox, message):
             return None
         if self._closing:
             raise ClosedError("the case has closed")
         if len(self._inbox) >= _MAX_INBOX:
             raise UnavailableError("the case has too many messages waiting; send this one again")
-        return admission.admit(self._state, self._inbox, message, workflow.now())
+        return self._policy.admit(self._state, self._inbox, message, workflow.now())
 
     async def _loop(self) -> None:
         while not self._state.closure and not _history_is_long():
             while self._inbox:
                 self._note(events.Received(at=workflow.now(), message=self._inbox.pop(0)))
-            match step := decide(self._state, workflow.now()):
+            match step := self._policy.decide(self._state, workflow.now()):
                 case steps.Assess():
                     sealed = await self._seal(step)
                     self._note(await effects.assess(self._task(), step.plan, sealed.checked))
@@ -147,7 +148,7 @@ class CaseWorkflow:
 
     def _note(self, event: events.Event) -> None:
         """The event takes effect now, and rides in the next entry."""
-        self._state = transitions.apply(self._state, event)
+        self._state = self._policy.apply(self._state, event)
         self._unsealed.append(event)
 
     async def _seal(self, step: steps.Assess | steps.Select | events.Event | None) -> Sealed:
@@ -156,8 +157,9 @@ class CaseWorkflow:
         event = None if isinstance(step, steps.Assess | steps.Select) else step
         case, at = self._state.terms.case, workflow.now()
         batch = (*self._unsealed, event) if event else (*self._unsealed,)
+        state = (self._policy.apply(self._state, event) if event else self._state).digest
         sealed = await effects.seal(
-            Sealing(case=case, after=self._head, at=at, events=batch, step=request),
+            Sealing(case=case, after=self._head, at=at, events=batch, step=request, state=state),
             summaries.of(step, self._state),
             final=self._closing,
         )
@@ -168,7 +170,7 @@ class CaseWorkflow:
         )
         self._head, self._unsealed = sealed.head, []
         if last := sealed.request or event:
-            self._state = transitions.apply(self._state, last)
+            self._state = self._policy.apply(self._state, last)
         if sealed.notices:
             await workflow.start_child_workflow(
                 SendWorkflow.run,

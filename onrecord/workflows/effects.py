@@ -18,13 +18,16 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.policy.state import Pending
     from onrecord.policy.steps import Survey
     from onrecord.policy.tools import ToolInfo
-    from onrecord.policy.validation import unassessed
-    from onrecord.policy.verdicts import Usage, Verdict
+    from onrecord.policy.verdicts import Usage, Verdict, unassessed
     from onrecord.record.labels import readable
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 # Models and tools have their own, shorter timeouts. This one outlasts an outage of the store.
 _CALL_TIMEOUT = timedelta(hours=1)
+_DIVERGED = (
+    "This worker's rules give the case another state than its record does, so nothing was sealed. "
+    "Run a build whose released policies are unchanged."
+)
 _UNTIL_IT_WORKS = RetryPolicy(
     initial_interval=timedelta(milliseconds=200), maximum_interval=timedelta(seconds=15)
 )
@@ -53,11 +56,18 @@ async def seal(sealing: Sealing, summary: str, *, final: bool) -> Sealed:
             )
         except (ActivityError, ApplicationError) as error:
             failure = error.cause if isinstance(error, ActivityError) else error
-            if not isinstance(failure, ApplicationError) or failure.type != "superseded":
+            problem = failure.type if isinstance(failure, ApplicationError) else None
+            if problem not in ("superseded", "diverged"):
                 raise
+        if problem == "diverged" and not final:
+            # This fails the workflow task and not the workflow, so nothing enters the history,
+            # and a worker with the right rules can take the task.
+            raise RuntimeError(_DIVERGED)
+        if problem == "diverged":
+            workflow.logger.error(_DIVERGED)
         # If another worker has this case, the timer is never accepted and this copy ends here.
         # Otherwise Temporal's clock stepped back, and waiting cures that.
-        await workflow.sleep(1)
+        await workflow.sleep(60 if problem == "diverged" else 1)
         sealing = sealing.model_copy(update={"at": workflow.now()})
 
 

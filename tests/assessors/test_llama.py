@@ -11,7 +11,7 @@ from onrecord.assessors.parsing import parse_reply
 from onrecord.assessors.rendering import render
 from onrecord.assessors.tokens import prompt_ceiling
 from onrecord.policy.requests import Ballot, Choice
-from onrecord.policy.validation import validate
+from onrecord.policy.v1.validation import validate
 from onrecord.settings import Settings
 from tests.support.assessing import answer, passage, request
 from tests.support.llama import llama_server

@@ -15,7 +15,7 @@ from onrecord.assessors.rendering import render
 from onrecord.assessors.tokens import prompt_ceiling
 from onrecord.assessors.writing import Writer
 from onrecord.policy.requests import Ballot, Choice
-from onrecord.policy.validation import validate
+from onrecord.policy.v1.validation import validate
 from onrecord.settings import Settings
 from tests.support import providers as mock
 from tests.support.assessing import answer, passage, request

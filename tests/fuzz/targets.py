@@ -21,7 +21,7 @@ from onrecord.intake.detection import detect
 from onrecord.intake.redaction import redact, redact_text
 from onrecord.intake.text import read_text
 from onrecord.intake.transcripts import load_json, parse_transcript, render_transcript
-from onrecord.policy.quotes import find
+from onrecord.policy.v1.quotes import find
 from onrecord.policy.verdicts import Usage
 from onrecord.record.bundle import Bundle, verify_bundle
 from onrecord.record.cipher import Flaw

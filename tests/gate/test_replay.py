@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from onrecord.assessors.base import ModelError
-from onrecord.evals.offline import submit
+from onrecord.cases.in_memory import submit
 from onrecord.gate.changes import Harness
 from onrecord.gate.models import Models
 from onrecord.gate.replay import replay

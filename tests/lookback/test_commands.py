@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from onrecord import Settings
 from onrecord.cli import app
 from onrecord.errors import InputError, NotFoundError, RefusedError
-from onrecord.policy.scoring import screen
+from onrecord.policy.v1.scoring import screen
 from tests.support.cases import rubric
 
 NOTES = "order: [bold]A-17[/bold]\nitem weak: a thing\n"

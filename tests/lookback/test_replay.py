@@ -8,7 +8,6 @@ from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 
 from onrecord import Client, Text
-from onrecord.assessors import checks
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import RefusedError
@@ -16,6 +15,7 @@ from onrecord.lookback.replay import rederive, replay
 from onrecord.outbound.python_tool import PythonTool
 from onrecord.policy.amendments import Archived
 from onrecord.policy.requests import Span
+from onrecord.policy.v1 import checks
 from onrecord.rubrics.schema import State
 from tests.support.cases import eventually, own_queue, rubric, running_worker
 
@@ -171,9 +171,8 @@ def test_events_after_the_close_are_mismatches(rejected):
 
 
 def test_a_newer_policy_is_refused_and_not_called_a_mismatch(rejected):
-    forged, _ = forge(rejected, "opened", 0, "terms.policy", 999)
     with pytest.raises(RefusedError, match="upgrade"):
-        rederive(forged)
+        forge(rejected, "opened", 0, "terms.policy", 999)
 
 
 def _without_its_activity(data):

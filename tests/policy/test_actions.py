@@ -9,7 +9,8 @@ from onrecord.policy.messages import Pin, Review
 from onrecord.policy.requests import Pick
 from onrecord.policy.tools import ToolInfo
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation, submit
+from tests.support.simulation import Simulation1 as Simulation
+from tests.support.simulation import submit
 
 READ = ToolInfo(fingerprint="1", irreversible=False)
 RISKY = ToolInfo(fingerprint="2", irreversible=True, approvers=("Robin",))
@@ -130,7 +131,7 @@ def test_a_pick_is_stale_once_the_state_or_the_clock_has_moved(change):
         if change == "evidence":
             run.receive(submit("Something new.", "note"))
         else:
-            run.now += timedelta(minutes=6)
+            run.driver.now += timedelta(minutes=6)
 
     run.hooks["ballot"] = meanwhile
     receipt = run.answer("reason: broken").receipts[-1]

@@ -9,15 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord.errors import InputError, RefusedError
-from onrecord.policy import events, messages, transitions
-from onrecord.policy.decide import decide
+from onrecord.policy import events, messages
 from onrecord.policy.requests import Pick
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
+from onrecord.policy.v1 import facts, transitions
+from onrecord.policy.v1.decide import decide
 from onrecord.policy.verdicts import SETTLED, Citation, Claim, Reply, Usage
 from onrecord.rubrics.schema import State
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation, submit
+from tests.support.simulation import Simulation1 as Simulation
+from tests.support.simulation import submit
 
 IDS = ["a", "b", "c", "d"]
 MARK = "Zq"  # In all evidence, and in all that the model writes.
@@ -140,7 +142,7 @@ def moments(run):
 
 
 def no_quote_no_credit(run):
-    texts = {f"e{n}": each.content.text for n, each in enumerate(run.submissions, 1)}
+    texts = {f"e{n}": each.content.text for n, each in enumerate(run.record.submissions, 1)}
     for _, _, state in moments(run):
         skipped = any(
             getattr(e, "message", None) and e.message.body.type == "skip" for e in run.events
@@ -194,7 +196,7 @@ def nothing_settled_is_asked_or_quietly_reopened(run):
 def each_message_counts_once(run):
     ids = [each.message.id for each in run.events if isinstance(each, events.Received)]
     assert len(ids) == len(set(ids)) == len(run.state.messages)
-    assert len(run.state.evidence) == len(run.submissions)
+    assert len(run.state.evidence) == len(run.record.submissions)
 
 
 def a_pick_is_not_a_permission(run):
@@ -202,14 +204,14 @@ def a_pick_is_not_a_permission(run):
     for before, event, _ in moments(run):
         if isinstance(event, events.Received) and isinstance(event.message.body, messages.Review):
             review = event.message.body
-            approved[review.receipt] = review.approved and (review.by, before.fingerprint)
+            approved[review.receipt] = review.approved and (review.by, facts.fingerprint(before))
         elif isinstance(event, events.Dispatched):
             option = before.pending.receipt.option
             assert option in before.pending.receipt.menu
             if option.tool == "risky":
-                assert approved[event.receipt] == ("Robin", before.fingerprint)
+                assert approved[event.receipt] == ("Robin", facts.fingerprint(before))
             elif option.action == "message":
-                assert approved[event.receipt][1] == before.fingerprint
+                assert approved[event.receipt][1] == facts.fingerprint(before)
     assert run.called.count("risky") <= 1
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onrecord.policy.quotes import find
+from onrecord.policy.v1.quotes import find
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 words = st.lists(st.text("abcXYZéñÅßﬁжЖ019", min_size=1, max_size=6), min_size=1, max_size=8)

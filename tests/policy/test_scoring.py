@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.policy import scoring
+from onrecord.policy.v1 import scoring
 from onrecord.policy.verdicts import Verdict
 from onrecord.rubrics.schema import State
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation
+from tests.support.simulation import Simulation1 as Simulation
 
 LEVELS = {1: "Poor", 3: "Fair", 5: "Good"}
 SCREEN = rubric(

@@ -5,8 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord.policy.evidence import Content
-from onrecord.policy.validation import MAX_NOTE_LENGTH, MAX_QUOTE_LENGTH, MAX_QUOTES, validate
-from onrecord.policy.verdicts import Citation, Claim, Reply
+from onrecord.policy.v1.validation import validate
+from onrecord.policy.verdicts import (
+    MAX_NOTE_LENGTH,
+    MAX_QUOTE_LENGTH,
+    MAX_QUOTES,
+    Citation,
+    Claim,
+    Reply,
+)
 from onrecord.rubrics.schema import State
 from tests.support.assessing import IMPACT, ORDER, answer, passage, request
 

@@ -15,7 +15,7 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.versions import Candidate
 from onrecord.errors import RubricError
 from onrecord.policy.events import Opened, Terms
-from onrecord.policy.transitions import begin
+from onrecord.policy.v1.transitions import begin
 from onrecord.rubrics.loading import parse_rubric
 from onrecord.workers.codec import data_converter
 from onrecord.workflows.interface import Run
@@ -45,17 +45,21 @@ def as_written_later(data):
     return data.replace(ours, with_later_fields().encode())
 
 
-def test_an_entry_is_read_without_them():
+def test_an_entry_is_read_and_written_again_with_them():
     body = Body(events=(OPENED,))
-    assert Body.model_validate_json(as_written_later(body.encode())) == body
+    later = as_written_later(body.encode()).replace(b'"model":', b'"locale":"de","model":')
+    read = Body.model_validate_json(later)
+    assert read.events[0].terms.rubric.sha256() == RUBRIC.sha256()
+    assert json.loads(read.encode()) == json.loads(later)
 
 
 @pytest.mark.parametrize("origin", [OPENED.terms, begin(OPENED)], ids=["new", "continued"])
-def test_a_workflows_input_is_read_without_them(origin):
+def test_a_workflows_input_is_carried_on_with_them(origin):
     converter = data_converter(keys=None).payload_converter
     payload = converter.to_payload(Run(origin=origin))
     payload.data = as_written_later(payload.data)
-    assert converter.from_payload(payload, Run) == Run(origin=origin)
+    carried = converter.to_payload(converter.from_payload(payload, Run))
+    assert json.loads(carried.data) == json.loads(payload.data)
 
 
 def test_a_published_version_is_read_without_them(tmp_path):

@@ -7,8 +7,8 @@ import hashlib
 
 import pytest
 
-from onrecord.assessors import replies
-from onrecord.assessors.checks import TOO_SLOW, run_checks
+from onrecord.policy.v1 import refusals
+from onrecord.policy.v1.checks import TOO_SLOW, run_checks
 from onrecord.rubrics.schema import Criterion
 from tests.support.reading import answer
 
@@ -57,9 +57,9 @@ def test_a_check_finds_what_it_found(check, text, found):
 
 def test_the_phrases_of_refusal_are_the_same():
     """No list of examples would notice one more phrase."""
-    spellings = [(each.pattern, plain) for each, plain in replies._SPELLINGS]
-    rules = [(state.value, each.pattern) for state, each in replies._WHOLE.items()]
-    digest = hashlib.sha256(repr((replies._LONGEST, spellings, rules)).encode()).hexdigest()
+    spellings = [(each.pattern, plain) for each, plain in refusals._SPELLINGS]
+    rules = [(state.value, each.pattern) for state, each in refusals._WHOLE.items()]
+    digest = hashlib.sha256(repr((refusals._LONGEST, spellings, rules)).encode()).hexdigest()
     assert digest[:16] == "c15c036cff3fdc62"
 
 

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 import pytest
 
-from onrecord.policy import arguments, menu, scoring
 from onrecord.policy.events import Terms
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
+from onrecord.policy.v1 import arguments, menu, scoring
 from onrecord.policy.verdicts import Verdict
 from onrecord.rubrics.loading import load_rubric, shipped_names
 

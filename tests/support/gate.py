@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from onrecord.cases.bodies import Body
+from onrecord.cases.in_memory import EPOCH, InMemoryCase, submit
 from onrecord.client.publishing import Publishing
-from onrecord.evals.offline import EPOCH, OfflineCase, submit
 from onrecord.gate.changes import Harness
 from onrecord.gate.comparing import Entrant, compare
 from onrecord.gate.models import Models
@@ -53,7 +53,7 @@ async def recorded(rubric, *steps, evidence=None, assessor=None, tools=None, res
         return text and submit(text, "tool_result").items
 
     terms = Terms(case=f"case-{secrets.token_hex(12)}", rubric=rubric, **{"model": "local"} | terms)
-    case = OfflineCase(terms, assessor or ScriptedAssessor(), tools=tools, results=call)
+    case = InMemoryCase(terms, assessor or ScriptedAssessor(), tools=tools, results=call)
     if evidence:
         case.receive(submit(evidence, "document"))
     await case.run()

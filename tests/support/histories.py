@@ -6,17 +6,15 @@ from datetime import UTC, datetime, timedelta
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.policy import events, messages
-from onrecord.policy.decide import decide
 from onrecord.policy.evidence import Content, Submission
-from onrecord.policy.requests import Ballot, Pick, Setup
-from onrecord.policy.snapshots import Snapshot
-from onrecord.policy.steps import Assess, Select, Wait
+from onrecord.policy.requests import Ballot, Pick
 from onrecord.policy.verdicts import Usage, Verdict
+from onrecord.policy.versions import LATEST
 from onrecord.record.entries import Head
 from onrecord.rubrics.schema import Rubric
+from tests.support.simulation import SETUP, Watched, finish
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
-_SETUP = Setup(model="local", prompt="scripted/1")
 
 
 def rubric(name="refund", ids=("order", "item", "reason"), **fields):
@@ -33,8 +31,11 @@ class History:
     def __init__(self, rubric, *, at=NOW, picks=(), evidence=None, model="local", **terms):
         self.case, self.now = f"case-{secrets.token_hex(12)}", at
         self.records, self._picks, self._verdicts = [], list(picks), {}
-        terms = events.Terms(case=self.case, rubric=rubric, model=model, **terms)
-        self.seal(events.Opened(at=at, terms=terms))
+        terms = {"case": self.case, "model": model, "policy": LATEST.version, **terms}
+        self._driver = _Scripted(
+            events.Terms(rubric=rubric, **terms), self, now=at, after=self.seal
+        )
+        self.seal(self._driver.record.events[0][1])
         if evidence:
             self.answer(**evidence)
         else:
@@ -83,29 +84,28 @@ class History:
     def wait(self, seconds):
         """Lets time pass, then runs the policy until it waits or closes."""
         self.now += timedelta(seconds=seconds)
-        while not self.record.state.closure:
-            match step := decide(self.record.state, self.now):
-                case Wait():
-                    break
-                case Assess():
-                    self._assess(step.plan)
-                case Select():
-                    self._select(step)
-                case _:
-                    self.seal(step)
+        self._driver.record, self._driver.now = self.record, self.now
+        finish(self._driver.run())
         return self
 
-    def _assess(self, plan):
-        self.seal(events.Snapshotted(at=self.now, snapshot=Snapshot(plan=plan, setup=_SETUP)))
-        unknown = Verdict(state="not_observed")
-        verdicts = {id: self._verdicts.get(id, unknown) for call in plan.calls for id in call}
-        usage = Usage(calls=1, input_tokens=1000, cached_tokens=400, output_tokens=100)
-        self.seal(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+    def setup(self):
+        return SETUP
 
-    def _select(self, step):
-        self.seal(events.Balloted(at=self.now, ballot=Ballot(setup=_SETUP, **dict(step))))
-        pick = self._picks.pop(0) if self._picks else Pick(option=step.choices[0].id, confidence=1)
+
+class _Scripted(Watched):
+    """Gives verdicts and picks as the test names them, with no quotes to validate."""
+
+    async def _judge(self, request, plan):
+        unknown, named = Verdict(state="not_observed"), self._assessor._verdicts
+        verdicts = {each.id: named.get(each.id, unknown) for each in request.criteria}
+        usage = Usage(calls=1, input_tokens=1000, cached_tokens=400, output_tokens=100)
+        return verdicts, usage if request.criteria[0].id == plan.calls[0][0] else Usage()
+
+    async def _select(self, step):
+        self._note(events.Balloted(at=self.now, ballot=Ballot(setup=SETUP, **dict(step))))
+        picks = self._assessor._picks
+        pick = picks.pop(0) if picks else Pick(option=step.choices[0].id, confidence=1)
         failure = pick if isinstance(pick, str) else None
         usage = Usage(calls=1, input_tokens=50, output_tokens=5)
         pick = (Pick() if failure else pick).model_copy(update={"usage": usage})
-        self.seal(events.Picked(at=self.now, pick=pick, failure=failure, seconds=0.4))
+        self._note(events.Picked(at=self.now, pick=pick, failure=failure, seconds=0.4))

@@ -1,7 +1,8 @@
 """Evidence for the local assessor's tests, and a call that validates its reply."""
 
 from onrecord.policy.requests import Passage, Request
-from onrecord.policy.validation import validate
+from onrecord.policy.v1.validation import validate
+from onrecord.policy.versions import LATEST
 
 
 def document(text, evidence="document", start=0):
@@ -14,7 +15,7 @@ def answer(text, criterion, evidence="answer"):
         kind="answer",
         name=evidence,
         text=text,
-        asked=criterion.own_question,
+        asked=LATEST.own_question(criterion),
         criterion=criterion.id,
     )
 

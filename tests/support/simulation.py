@@ -1,15 +1,14 @@
-"""Runs the policy with no Temporal and no store, on a clock that tests move by hand."""
+"""The in-memory driver as the policy's tests like it: synchronous, and with a scripted world."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from onrecord.policy import admission, events, snapshots, steps, transitions, views
-from onrecord.policy.decide import decide
-from onrecord.policy.evidence import Content, Item, Submission
-from onrecord.policy.messages import Message, Review, Skip, Submit
-from onrecord.policy.requests import Ballot, Pick, Request, Setup
-from onrecord.policy.snapshots import Snapshot
-from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Usage
+from onrecord.assessors.base import ModelError
+from onrecord.cases.in_memory import InMemoryCase
+from onrecord.policy import events
+from onrecord.policy.evidence import Content, Submission
+from onrecord.policy.messages import Review, Skip, Submit
+from onrecord.policy.requests import Pick, Setup
+from onrecord.policy.versions import LATEST
 from tests.support.cases import reply_from
 
 SETUP = Setup(model="local", prompt="scripted/1")
@@ -19,30 +18,79 @@ def submit(text, kind="answer", **fields):
     return Submit(items=(Submission(kind=kind, name=kind, content=Content(text=text), **fields),))
 
 
+def finish(coroutine):
+    """The result of a coroutine that never waits. It needs no event loop, and disturbs none."""
+    try:
+        coroutine.send(None)
+    except StopIteration as done:
+        return done.value
+    raise AssertionError("the coroutine waited for something")
+
+
+class Watched(InMemoryCase):
+    """Never waits, and calls `after(event)` for each event."""
+
+    def __init__(self, *given, after, **options):
+        super().__init__(*given, **options)
+        self._after = after
+
+    async def _blocking(self, work, *given):
+        return work(*given)
+
+    async def _pause(self, seconds):
+        pass
+
+    def _note(self, event):
+        assert len(self.record.events) < 5000, "the policy never came to rest"
+        super()._note(event)
+        self._after(event)
+
+
 class Simulation:
     """`assessor(request)` gives a Reply or a failure's name, and `selector(ballot)` a Pick.
 
     `tools` is what a survey finds, and `results[tool]` the text that a call returns.
     """
 
+    policy = LATEST.version
+
     def __init__(
         self, rubric, *notes, assessor=reply_from, selector=None, tools=(), results=(), **terms
     ):
-        self.now = datetime(2030, 1, 1, tzinfo=UTC)
         self.assessor, self.selector = assessor, selector
         self.tools, self.results = dict(tools), dict(results)
-        self.requests, self.ballots, self.called, self.told = [], [], [], []
-        self.submissions, self.hooks = [], {}
-        terms = events.Terms(case="case-1", rubric=rubric, model="local", **terms)
-        self.events = [events.Opened(at=self.now, terms=terms)]
-        self.state = transitions.begin(self.events[0])
+        self.requests, self.ballots, self.called, self.told, self.hooks = [], [], [], [], {}
+        terms = {"case": "case-1", "model": "local", "policy": self.policy, **terms}
+        self.driver = Watched(
+            events.Terms(rubric=rubric, **terms),
+            self,
+            tools=self.tools,
+            results=self._call,
+            after=self._after,
+        )
         for note in notes:
             self.receive(submit(note, "note") if isinstance(note, str) else note)
         self.run()
 
     @property
+    def now(self):
+        return self.driver.now
+
+    @property
+    def record(self):
+        return self.driver.record
+
+    @property
+    def state(self):
+        return self.driver.state
+
+    @property
+    def events(self):
+        return [event for _, event in self.record.events]
+
+    @property
     def case(self):
-        return views.view(self.state)
+        return self.record.view()
 
     @property
     def asking(self):
@@ -73,94 +121,48 @@ class Simulation:
         return self.run()
 
     def receive(self, body, id=None):
-        message = Message(id=id or f"m{len(self.events)}", body=body)
-        if not admission.is_repeat(self.state, (), message):
-            message = admission.admit(self.state, (), message, self.now)
-            self.submissions += getattr(message.body, "items", ())
-            self._apply(events.Received(at=self.now, message=message))
+        self.driver.receive(body, id)
 
     def wait(self, **duration):
-        """Time passes, and the policy is woken whenever it asked to be."""
-        end = self.now + timedelta(**duration)
-        while not self.state.closure and (until := decide(self.state, self.now).until) <= end:
-            self.now = until
-            self.run()
-        self.now = end
+        finish(self.driver.wait(self.now + timedelta(**duration)))
         return self
 
     def run(self):
-        for _ in range(500):
-            if self.state.closure or isinstance(step := decide(self.state, self.now), steps.Wait):
-                return self
-            self._take(step)
-        raise AssertionError("the policy never came to rest")
+        finish(self.driver.run())
+        return self
 
-    def _apply(self, event):
-        self.events.append(event)
-        self.state = transitions.apply(self.state, event)
+    # The world, as the driver calls it.
+
+    def setup(self):
+        return SETUP
+
+    async def assess(self, request):
+        if (request.tokens or 120) < 120:
+            raise ModelError("budget", "scripted")
+        self.requests.append(request)
+        if isinstance(reply := self.assessor(request), str):
+            raise ModelError(reply, "scripted")
+        return reply
+
+    async def select(self, ballot):
+        self.ballots.append(ballot)
+        if not isinstance(pick := self.selector(ballot), Pick):
+            raise ModelError(pick, "scripted")
+        return pick
+
+    def _call(self, state, option):
+        self.called.append(option.tool)
+        text = self.results.get(option.tool)
+        return submit(text, "tool_result", internal=True).items if text else None
+
+    def _after(self, event):
+        if isinstance(event, events.Dispatched) and (
+            (option := self.state.pending.receipt.option).action == "message"
+        ):
+            self.told.append(option.criterion)
         if hook := self.hooks.pop(event.type, None):
             hook()
 
-    def _take(self, step):
-        match step:
-            case steps.Assess(plan=plan):
-                snapshot = Snapshot(plan=plan, setup=SETUP)
-                self._apply(events.Snapshotted(at=self.now, snapshot=snapshot))
-                self._apply(self._assess(plan))
-            case steps.Survey():
-                live = {name: self.tools[name] for name in step.tools if name in self.tools}
-                self._apply(events.Surveyed(at=self.now, tools=live))
-            case steps.Select():
-                self.ballots.append(Ballot(setup=SETUP, **dict(step)))
-                self._apply(events.Balloted(at=self.now, ballot=self.ballots[-1]))
-                pick = self.selector(self.ballots[-1])
-                failure = None if isinstance(pick, Pick) else pick
-                pick = (Pick() if failure else pick).model_copy(update={"usage": Usage(calls=1)})
-                self._apply(events.Picked(at=self.now, pick=pick, failure=failure))
-            case events.Dispatched():
-                self._apply(step)
-                self._dispatch(self.state.pending)
-            case _:
-                self._apply(step)
 
-    def _assess(self, plan):
-        numbered = {f"e{n}": each for n, each in enumerate(self.submissions, 1)}
-        items = [
-            Item(id=id, submission=numbered[id], content=numbered[id].content)
-            for id in plan.evidence_ids
-        ]
-        verdicts, usage = {}, Usage()
-        for ids in plan.calls:
-            request = Request(
-                setup=SETUP,
-                criteria=tuple(map(self.state.criterion, ids)),
-                passages=snapshots.passages(items),
-                flaws=plan.flaws,
-                tokens=plan.tokens,
-            )
-            if not plan.attempts or (plan.tokens or 120) < 120:
-                verdicts |= unassessed(ids, "budget")
-                continue
-            self.requests.append(request)
-            if isinstance(reply := self.assessor(request), str):
-                verdicts |= unassessed(ids, reply)
-                usage += Usage(calls=plan.attempts)
-            else:
-                verdicts |= validate(request, reply)
-                usage += reply.usage.model_copy(update={"calls": 1})
-        return events.Assessed(at=self.now, verdicts=verdicts, usage=usage)
-
-    def _dispatch(self, pending):
-        receipt, option = pending.receipt.id, pending.receipt.option
-        if option.action == "message":
-            self.told.append(option.criterion)
-            self._apply(events.Observed(at=self.now, receipt=receipt, result="queued"))
-        elif option.action == "tool":
-            result, items = "stale", ()
-            if self.tools.get(option.tool) == pending.tool:
-                self.called.append(option.tool)
-                text = self.results.get(option.tool)
-                result = "succeeded" if text else "failed"
-                items = submit(text, "tool_result", internal=True).items if text else ()
-            self.submissions += items
-            self._apply(events.Observed(at=self.now, receipt=receipt, result=result, items=items))
+class Simulation1(Simulation):
+    policy = 1

@@ -8,9 +8,9 @@ import hashlib
 from collections.abc import Iterator
 from typing import Literal
 
-from onrecord.policy import planning
-from onrecord.policy.receipts import Option
+from onrecord.policy.receipts import Option, ask_digest
 from onrecord.policy.state import CaseState
+from onrecord.policy.v1 import planning
 from onrecord.rubrics.schema import Action, CallTool, Criterion, SendMessage, State
 
 _OPEN = (State.NOT_OBSERVED, State.WEAK)
@@ -127,11 +127,6 @@ def _may_ask(state: CaseState, criterion: str | None) -> bool:
         and ask_digest(criterion) not in state.spent
         and not planning.spent_budget(state)
     )
-
-
-def ask_digest(criterion: str | None) -> str:
-    """Stands for asking about a criterion, which an approver can refuse like any other action."""
-    return f"ask:{criterion or ''}"
 
 
 def _option(state: CaseState, criterion: Criterion, action: Action) -> Option:

@@ -6,6 +6,7 @@ from datetime import datetime
 from onrecord.policy.receipts import Reason
 from onrecord.policy.snapshots import Plan, as_ranges
 from onrecord.policy.state import CaseState
+from onrecord.policy.v1 import facts
 from onrecord.policy.verdicts import FINAL
 from onrecord.rubrics.schema import Criterion
 
@@ -35,7 +36,7 @@ def spent_budget(state: CaseState, extra_calls: int = 0) -> Reason | None:
     calls, tokens = calls_left(state), tokens_left(state)
     if calls is not None and calls < needed:
         return "model_call_budget"
-    if needed and tokens is not None and (tokens < needed or state.unaffordable):
+    if needed and tokens is not None and (tokens < needed or facts.unaffordable(state)):
         return "token_budget"
     return None
 

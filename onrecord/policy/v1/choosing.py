@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from onrecord.policy import closing, menu, planning
 from onrecord.policy.events import Decided, Question
 from onrecord.policy.receipts import Closure, Option, Receipt, Validation
 from onrecord.policy.requests import Choice
 from onrecord.policy.state import CaseState, Selecting
 from onrecord.policy.steps import Select
+from onrecord.policy.v1 import closing, defaults, facts, menu, planning
 from onrecord.rubrics.schema import State
 
 _WHY_OPEN = "Your answer decides which questions apply to you."
@@ -72,7 +72,7 @@ def _check_pick(
         validation = "malformed"
     elif picked.pick.option is None:
         validation = "abstained"
-    elif selecting.fingerprint != state.fingerprint or now - selecting.since > rules.max_age:
+    elif selecting.fingerprint != facts.fingerprint(state) or now - selecting.since > rules.max_age:
         validation = "stale"
     elif option is None:
         validation = "unknown"
@@ -119,7 +119,7 @@ def _receipt(state: CaseState, **fields: Any) -> Receipt:
     return Receipt(
         id=f"d{state.decisions + 1}",
         policy=state.terms.policy,
-        fingerprint=state.fingerprint,
+        fingerprint=facts.fingerprint(state),
         snapshot=state.plan.number if state.plan else None,
         **fields,
     )
@@ -157,14 +157,14 @@ def _word(state: CaseState, about: str | None) -> Question:
         return Question(id=id, criterion=None, text=state.rubric.opening_question, why=_WHY_OPEN)
     criterion, verdict = state.criterion(about), state.verdict(about)
     # A model that has read internal evidence could give it away in anything that it writes.
-    trusted = state.rubric.wording == "drafted" and not state.has_internal_evidence
+    trusted = state.rubric.wording == "drafted" and not facts.has_internal_evidence(state)
     is_new = all(earlier.text != verdict.question for earlier in state.questions)
     draft = verdict.question if trusted and is_new else None
     missing = verdict.missing if trusted and verdict.state is State.WEAK else None
     return Question(
         id=id,
         criterion=about,
-        text=draft or criterion.own_question,
+        text=draft or defaults.question(criterion),
         why=missing or criterion.text,
         state=verdict.state,
         drafted=draft is not None,

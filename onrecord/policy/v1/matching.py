@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from onrecord.policy.validation import MAX_QUOTES
+from onrecord.policy.verdicts import MAX_QUOTES
 from onrecord.rubrics.schema import State
 
 PATTERN_SECONDS = 2.0
@@ -31,10 +31,7 @@ class Finding(NamedTuple):
 
 
 def match_pattern(pattern: str, text: str) -> Finding | None:
-    """Raises `TimeoutError` when the pattern backtracks for too long.
-
-    Replay runs this on old records: a change to a state or a span must go behind `terms.policy`.
-    """
+    """Raises `TimeoutError` when the pattern backtracks for too long."""
     for match in regex.finditer(pattern, text, timeout=_patience(text), concurrent=True):
         group = "quote" if match.groupdict().get("quote") else 0
         # A pattern made of look-aheads matches no characters, so what follows is cited.
@@ -53,10 +50,7 @@ def _patience(text: str) -> float:
 
 
 def match_schema(schema: Mapping[str, JsonValue], text: str) -> Finding | None:
-    """`None` when the text is not JSON, is about something else, or only lacks fields.
-
-    Replay runs this on old records: a change to a state or a span must go behind `terms.policy`.
-    """
+    """`None` when the text is not JSON, is about something else, or only lacks fields."""
     opening = _OPENING.match(text)
     start = opening.end() if opening else 0
     try:

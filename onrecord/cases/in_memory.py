@@ -1,4 +1,7 @@
-"""Hosts the production policy in memory: no Temporal, no store, and a clock the caller moves."""
+"""Runs a case in memory: no Temporal, no store, and a clock that the caller moves.
+
+Evals, the gate, the trial of a rubric and the policy's own tests all drive the policy through this.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -11,16 +14,14 @@ from onrecord.cases import snapshotting
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import ClosedError, NotFoundError
-from onrecord.policy import admission, events, messages, steps
-from onrecord.policy.decide import decide
+from onrecord.policy import events, messages, steps
 from onrecord.policy.evidence import Blob, Content, EvidenceKind, Submission
 from onrecord.policy.receipts import Option
 from onrecord.policy.requests import Ballot, Pick, Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.validation import unassessed, validate
-from onrecord.policy.verdicts import Usage, Verdict
+from onrecord.policy.verdicts import Usage, Verdict, unassessed
 from onrecord.record.entries import Head
 
 T = TypeVar("T")
@@ -38,7 +39,9 @@ def submit(text: str, kind: EvidenceKind = "answer", name: str | None = None) ->
 
 
 async def with_retries(
-    call: Callable[[], Awaitable[T]], attempts: int
+    call: Callable[[], Awaitable[T]],
+    attempts: int,
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
 ) -> tuple[T | ModelError, int]:
     """The outcome, and how many calls it cost. It retries as Temporal would."""
     for attempt in range(1, attempts + 1):
@@ -48,15 +51,15 @@ async def with_retries(
             if not error.retryable or attempt == attempts:
                 return error, attempt - (error.failure == "budget")
             pause = 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
-            await asyncio.sleep(min(pause, _LONGEST_PAUSE))
+            await sleep(min(pause, _LONGEST_PAUSE))
     return ModelError("budget", "the budget does not cover this call"), 0
 
 
 def _no_documents(blob: Blob) -> bytes:
-    raise NotFoundError("a case that runs offline needs `fetch` to read evidence by reference")
+    raise NotFoundError("a case that runs in memory needs `fetch` to read evidence by reference")
 
 
-class OfflineCase:
+class InMemoryCase:
     """One case. It does what the workflow and its activities do, and touches nothing outside.
 
     `tools` is what a survey finds. `fetch` reads evidence that a message holds by reference.
@@ -76,7 +79,7 @@ class OfflineCase:
     ) -> None:
         self.now = now
         self._assessor, self._selector = assessor, selector or assessor
-        self._tools, self._results = tools or {}, results
+        self._tools, self._results = {} if tools is None else tools, results
         head, body = Head(sequence=0, digest=""), Body(events=(events.Opened(at=now, terms=terms),))
         self.record = CaseRecord.begin(head, body, fetch).extended(head, body)
 
@@ -87,11 +90,11 @@ class OfflineCase:
     def receive(self, body: messages.Body, id: str | None = None) -> None:
         """Admits a message and decides nothing yet, so that a burst shares one assessment."""
         message = messages.Message(id=id or f"m{len(self.record.events)}", body=body)
-        if admission.is_repeat(self.state, (), message):
+        if self.record.policy.is_repeat(self.state, (), message):
             return
         if self.state.closure:
             raise ClosedError("the case has closed")
-        message = admission.admit(self.state, (), message, self.now)
+        message = self.record.policy.admit(self.state, (), message, self.now)
         self._note(events.Received(at=self.now, message=message))
 
     async def send(self, body: messages.Body, id: str | None = None) -> None:
@@ -101,7 +104,7 @@ class OfflineCase:
     async def run(self) -> datetime | None:
         """Until the case closes, or rests. A resting case says when it wants to be woken."""
         while not self.state.closure:
-            match step := decide(self.state, self.now):
+            match step := self.record.policy.decide(self.state, self.now):
                 case steps.Wait():
                     return step.until
                 case steps.Assess():
@@ -135,12 +138,18 @@ class OfflineCase:
         head = Head(sequence=self.record.head.sequence + 1, digest="")
         self.record = self.record.extended(head, Body(events=(event,)))
 
+    async def _blocking(self, work: Callable[..., T], *given: object) -> T:
+        """In a thread, because evidence may come from the store and a check may take seconds."""
+        return await asyncio.to_thread(work, *given)
+
+    async def _pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
     async def _assess(self, plan: Plan) -> None:
-        # In threads, because evidence may come from the store and a check may take seconds.
         setup = self._assessor.setup()
-        snapshot = await asyncio.to_thread(snapshotting.snapshot, self.record, plan, setup)
+        snapshot = await self._blocking(snapshotting.snapshot, self.record, plan, setup)
         self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
-        verdicts = await asyncio.to_thread(snapshotting.check, self.record, snapshot)
+        verdicts = await self._blocking(snapshotting.check, self.record, snapshot)
         usage = Usage()
         for call in range(len(plan.calls)):
             found, used = await self._judge(self.record.request(snapshot, call), plan)
@@ -148,11 +157,12 @@ class OfflineCase:
         self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
 
     async def _judge(self, request: Request, plan: Plan) -> tuple[dict[str, Verdict], Usage]:
-        reply, calls = await with_retries(partial(self._assessor.assess, request), plan.attempts)
+        call = partial(self._assessor.assess, request)
+        reply, calls = await with_retries(call, plan.attempts, self._pause)
         if isinstance(reply, ModelError):
             ids = (each.id for each in request.criteria)
             return unassessed(ids, reply.failure), Usage(calls=calls)
-        verdicts = validate(request, reply, self.record.contents(plan))
+        verdicts = self.record.policy.validate(request, reply, self.record.contents(plan))
         return verdicts, reply.usage.model_copy(update={"calls": calls})
 
     async def _select(self, step: steps.Select) -> None:
@@ -170,6 +180,9 @@ class OfflineCase:
         assert pending is not None and pending.receipt.option is not None
         receipt, option = pending.receipt.id, pending.receipt.option
         if pending.tool:
+            if self._tools.get(option.tool or "") != pending.tool:
+                self._note(events.Observed(at=self.now, receipt=receipt, result="stale"))
+                return
             found = self._results(self.state, option)
             about = {"criterion": option.criterion}
             items = tuple(item.model_copy(update=about) for item in found or ())

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from onrecord.policy import choosing, closing, menu, planning
 from onrecord.policy.events import Dispatched, Observed, Reminded, VariantChosen
 from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Assess, Step, Survey, Wait
+from onrecord.policy.v1 import choosing, closing, facts, menu, planning
 from onrecord.policy.verdicts import SETTLED
 from onrecord.rubrics.schema import State
 
@@ -50,7 +50,7 @@ def _before_dispatch(state: CaseState, pending: Pending, now: datetime) -> Step:
     receipt, rubric = pending.receipt, state.rubric
     life = rubric.approval.expires if receipt.needs_approval else rubric.selection.max_age
     expiry = min(pending.since + life, state.deadline)
-    if receipt.fingerprint != state.fingerprint:
+    if receipt.fingerprint != facts.fingerprint(state):
         return Observed(
             at=now, receipt=receipt.id, result="overtaken" if receipt.needs_approval else "stale"
         )

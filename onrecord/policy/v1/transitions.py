@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any, assert_never, get_args
 
-from onrecord.policy import events, menu, messages
+from onrecord.policy import events, messages
 from onrecord.policy.evidence import Evidence, Submission
-from onrecord.policy.receipts import Result
+from onrecord.policy.receipts import Result, ask_digest
 from onrecord.policy.state import CaseState, Pending, Selecting
+from onrecord.policy.v1 import facts
 from onrecord.policy.verdicts import SCORED, SETTLED, Flaw, Verdict
 from onrecord.rubrics.schema import State
 
@@ -39,7 +40,9 @@ def apply(state: CaseState, event: events.Event) -> CaseState:
         case events.Surveyed():
             return _with(state, tools=event.tools)
         case events.Balloted():
-            return _with(state, selecting=Selecting(fingerprint=state.fingerprint, since=event.at))
+            return _with(
+                state, selecting=Selecting(fingerprint=facts.fingerprint(state), since=event.at)
+            )
         case events.Picked():
             assert state.selecting is not None
             selecting = state.selecting.model_copy(update={"picked": event})
@@ -239,7 +242,7 @@ def _complete(state: CaseState, result: Result) -> CaseState:
         # A fallback that goes stale too is given up, or a restless tool would loop for ever.
         result == "stale" and receipt.validation == "stale"
     )
-    digest = option.digest or menu.ask_digest(option.criterion)
+    digest = option.digest or ask_digest(option.criterion)
     return _with(
         state,
         pending=None,

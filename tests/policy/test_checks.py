@@ -3,10 +3,10 @@ import socket
 
 import pytest
 
-from onrecord.assessors import findings
-from onrecord.assessors.checks import run_checks
-from onrecord.assessors.replies import plain_refusal
-from onrecord.policy.validation import validate
+from onrecord.policy.v1 import matching
+from onrecord.policy.v1.checks import run_checks
+from onrecord.policy.v1.refusals import plain_refusal
+from onrecord.policy.v1.validation import validate
 from onrecord.rubrics.schema import Criterion
 from tests.support.assessing import ORDER, answer, passage, request
 
@@ -79,7 +79,7 @@ def test_levels_give_the_best_or_the_worst():
 
 
 def test_a_runaway_pattern_is_unassessed(monkeypatch):
-    monkeypatch.setattr(findings, "PATTERN_SECONDS", 0.02)
+    monkeypatch.setattr(matching, "PATTERN_SECONDS", 0.02)
     runaway, text = r"^(a|aa)+$", "a" * 80 + "!"
     assert outcome({"pattern": runaway}, text) == ("unassessed",)
     assert outcome({"schema": {"pattern": runaway}}, json.dumps(text)) == ("unassessed",)

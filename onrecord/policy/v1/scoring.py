@@ -3,22 +3,12 @@
 from collections.abc import Mapping, Sequence
 from math import fsum
 
-from onrecord.frozen import Frozen
-from onrecord.policy.receipts import Decision
+from onrecord.policy.receipts import Decision, Score
 from onrecord.policy.verdicts import SCORED, Verdict
 from onrecord.rubrics.schema import Bands, Criterion, State
 
 _WITHOUT_LEVELS = {State.SUFFICIENT: 1.0, State.WEAK: 0.5, State.NEGATIVE: 0.0}
 _DIGITS = 9  # So that weights of 0.1, 0.2 and 0.4 reach a band of 0.7.
-
-
-class Score(Frozen):
-    score: float | None
-    """The weighted mean of the scored criteria, from 0 to 1."""
-    coverage: float
-    """The share of the weight that was scored."""
-    bounds: tuple[float, float]
-    """The score if every unscored criterion were worst, and best."""
 
 
 def share(criterion: Criterion, verdict: Verdict | None) -> float | None:

@@ -1,8 +1,8 @@
 """How a case ends."""
 
-from onrecord.policy import menu, planning, scoring
 from onrecord.policy.receipts import Closure, Decision, Outcome, Reason
 from onrecord.policy.state import CaseState
+from onrecord.policy.v1 import facts, menu, planning, scoring
 from onrecord.policy.verdicts import SCORED
 from onrecord.rubrics.schema import CallTool, State
 
@@ -26,10 +26,10 @@ def close(
 def stop(state: CaseState, reason: Reason, criterion: str | None = None) -> Closure:
     """Ends with whatever outcome the verdicts have earned. Only they can make a case complete."""
     gaps = scoring.gaps(state.criteria, state.verdicts)
-    if state.unaffordable:
+    if facts.unaffordable(state):
         unassessed = any(state.verdict(gap).state is State.UNASSESSED for gap in gaps)
         return close(state, "abstained" if unassessed else "incomplete", reason, criterion)
-    if state.failing:
+    if facts.failing(state):
         return close(state, "abstained", "assessment_failed", criterion)
     if gaps:
         return close(state, "incomplete", reason, criterion)
@@ -46,14 +46,18 @@ def run_out(state: CaseState, reason: Reason) -> Closure:
 
 
 def after_failed_assessment(state: CaseState) -> Closure | None:
-    if not state.failing or state.unaffordable or state.rubric.fallback.assessment == "continue":
+    if (
+        not facts.failing(state)
+        or facts.unaffordable(state)
+        or state.rubric.fallback.assessment == "continue"
+    ):
         return None
     escalates = state.rubric.fallback.assessment == "escalate" and state.terms.acts
     return close(state, "escalated" if escalates else "abstained", "assessment_failed")
 
 
 def why_the_menu_is_empty(state: CaseState) -> Reason:
-    if state.unaffordable:
+    if facts.unaffordable(state):
         return planning.spent_budget(state) or "token_budget"
     wanted = [(each, action) for each in state.criteria for action in menu.permitted(state, each)]
     would_ask = state.terms.mode == "interview" and any(
@@ -72,7 +76,7 @@ def why_the_menu_is_empty(state: CaseState) -> Reason:
 def is_for_a_person(state: CaseState, outcome: Outcome) -> bool:
     """Whether the case holds whatever its score, which may rest on less than all the evidence."""
     outdated = any(state.verdict(id).state in SCORED for id in state.unread)
-    return outcome == "escalated" or outdated or state.unaffordable or state.choosing_variant
+    return outcome == "escalated" or outdated or facts.unaffordable(state) or state.choosing_variant
 
 
 def _decision(state: CaseState, outcome: Outcome) -> Decision | None:

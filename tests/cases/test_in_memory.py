@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from onrecord.assessors.base import ModelError
+from onrecord.cases.in_memory import EPOCH, InMemoryCase, submit
 from onrecord.errors import ClosedError
-from onrecord.evals.offline import EPOCH, OfflineCase, submit
 from onrecord.policy.events import Terms
 from onrecord.policy.tools import ToolInfo
 from onrecord.policy.verdicts import Reply
@@ -17,7 +17,7 @@ def opened(rubric, *script, **options):
     assessor = ScriptedAssessor()
     assessor.script = list(script)
     terms = Terms(case="c", rubric=rubric, model="local")
-    return OfflineCase(terms, assessor, **options), assessor
+    return InMemoryCase(terms, assessor, **options), assessor
 
 
 async def test_an_interview_runs_to_its_close_and_counts_a_repeated_message_once():

@@ -7,6 +7,7 @@ from onrecord.errors import InputError, RefusedError
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Cancel, Extend, HandBack, Message, Pin, Review, Skip, Submit
 from onrecord.policy.state import CaseState
+from onrecord.policy.v1 import facts
 
 MAX_MESSAGES = 5000
 MAX_LIFE = timedelta(days=3650)
@@ -90,7 +91,7 @@ def _check_review(
     pending = state.pending
     if not pending or pending.stage != "awaiting_approval" or pending.receipt.id != review.receipt:
         raise RefusedError("that action is not awaiting approval; look at the case again")
-    if queued or pending.receipt.fingerprint != state.fingerprint:
+    if queued or pending.receipt.fingerprint != facts.fingerprint(state):
         raise RefusedError("the case has changed since that action was proposed; look at it again")
     if now >= pending.since + state.rubric.approval.expires:
         raise RefusedError("the request for approval has expired")

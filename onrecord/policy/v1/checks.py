@@ -1,22 +1,21 @@
-"""Decides the criteria that have a `check`, with no model. The newest evidence that speaks wins.
+"""Decides the criteria that have a `check`, with no model. The newest evidence that speaks wins."""
 
-Replay runs checks again on old records. So a change to any state or quote that this module,
-`findings` or `replies` gives must raise `POLICY_VERSION` and go behind `terms.policy`.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import regex
 
-from onrecord.assessors.findings import Finding, match_pattern, match_schema
-from onrecord.assessors.replies import plain_refusal
-from onrecord.policy.requests import Passage
-from onrecord.policy.validation import MAX_QUOTE_LENGTH
-from onrecord.policy.verdicts import Citation, Claim, Reply
+from onrecord.policy.evidence import Content
+from onrecord.policy.requests import Passage, Request
+from onrecord.policy.v1.matching import Finding, match_pattern, match_schema
+from onrecord.policy.v1.refusals import plain_refusal
+from onrecord.policy.v1.validation import validate
+from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, TOO_SLOW, Citation, Claim, Reply, Verdict
 from onrecord.rubrics.schema import Check, Criterion, State
 
-TOO_SLOW = "The check's pattern took too long. Simplify it."
-"""Replay knows a timeout in a record by these very words, so they cannot be reworded."""
+
+def check(request: Request, contents: Mapping[str, Content] | None = None) -> dict[str, Verdict]:
+    """The verdicts of a request's checks, whose claims are validated like a model's."""
+    return validate(request, run_checks(request.criteria, request.passages), contents)
 
 
 def run_checks(criteria: Iterable[Criterion], passages: Sequence[Passage]) -> Reply:

@@ -5,7 +5,19 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import JsonValue
 
+from onrecord.policy.state import CaseState
+from onrecord.rubrics.schema import CallTool, Rubric
+
 _FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
+
+
+def for_call(state: CaseState, call: CallTool) -> dict[str, JsonValue]:
+    return fill(call.arguments, state.terms.context)
+
+
+def context_needed(rubric: Rubric) -> set[str]:
+    """The fields that a case must be started with."""
+    return {name for call in rubric.tool_calls for name in fields(call.arguments)}
 
 
 def fill(arguments: Mapping[str, JsonValue], context: Mapping[str, str]) -> dict[str, JsonValue]:
