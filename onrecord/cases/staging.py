@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from onrecord.intake.reading import Document
 from onrecord.intake.redaction import redact_document, redact_text
-from onrecord.policy.evidence import Blob, Content, EvidenceKind, Source, Submission
+from onrecord.policy.evidence import Blob, Content, EvidenceKind, Flag, Source, Submission
 from onrecord.record.records import Records
 
 MAX_INLINE = 8000
@@ -33,11 +32,13 @@ class Staging:
     ) -> Submission:
         document = self._redacted(document)
         content = document.content
-        flags: list[Literal["hidden_text", "redacted"]] = []
+        flags: list[Flag] = []
         if content.hidden:
             flags.append("hidden_text")
         if content.redactor:
             flags.append("redacted")
+        if content.unread:
+            flags.append("unread")
         inline = kind in ("answer", "note") and len(content.text) <= MAX_INLINE
         # The text of a plain UTF-8 file is its original, and is not stored twice.
         original = None if document.original == content.text.encode() else document.original

@@ -5,7 +5,9 @@ from typing import Literal
 
 from onrecord.frozen import Frozen, Stored
 
-EvidenceKind = Literal["document", "answer", "note", "tool_result"]
+EvidenceKind = Literal["document", "answer", "note", "tool_result", "message"]
+"""A `message` is what a respondent wrote to staff. It is kept, and never assessed."""
+Flag = Literal["hidden_text", "redacted", "unread"]
 
 
 class Blob(Stored):
@@ -39,6 +41,10 @@ class Content(Stored):
     """The redactor's version, when it removed something."""
     original_digest: str | None = None
     """A keyed digest that stands in for an original which held something redacted."""
+    context: tuple[tuple[int, int], ...] = ()
+    """Spans of `text` that an assessor may read and never quote, such as a mail's headers."""
+    unread: bool = False
+    """It is a picture whose words were not read, so only a person can make use of it."""
 
     def place(self, offset: int) -> str:
         if self.pages:
@@ -56,7 +62,7 @@ class Submission(Stored):
     original: Blob | None = None
     internal: bool = False
     source: Source | None = None
-    flags: tuple[Literal["hidden_text", "redacted"], ...] = ()
+    flags: tuple[Flag, ...] = ()
     question: str | None = None
     """The id of the question that this answers."""
     asked: str | None = None

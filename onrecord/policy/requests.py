@@ -4,8 +4,8 @@ from typing import Literal
 
 from onrecord.frozen import Frozen, Stored
 from onrecord.policy.evidence import EvidenceKind
-from onrecord.policy.verdicts import Flaw, Usage
-from onrecord.rubrics.schema import Criterion, State
+from onrecord.policy.verdicts import Flaw, Usage, Verdict
+from onrecord.rubrics.schema import Criterion, Faq, State
 
 
 class Setup(Stored):
@@ -41,6 +41,8 @@ class Passage(Frozen):
     """The question that this answers: context, and never quotable."""
     criterion: str | None = None
     """The criterion that the question or tool call was about."""
+    context: tuple[tuple[int, int], ...] = ()
+    """Spans that may be read and never quoted, as offsets into the whole item."""
 
 
 class Request(Frozen):
@@ -57,6 +59,24 @@ class Request(Frozen):
     """In a repair, what was wrong with the last claim about each criterion."""
     tokens: int | None = None
     """The most that this call may use, input and output together."""
+
+    # Policy 1 gives none of the rest.
+    standing: dict[str, Verdict] = {}
+    """Verdicts that already take in all but the `fresh` evidence. An assessor may leave any of
+    these criteria out of its reply, which says that the fresh evidence changes nothing."""
+    fresh: tuple[str, ...] = ()
+    """The ids of the evidence that is new since the standing verdicts were given."""
+    heard: tuple[str, ...] = ()
+    """The ids of the respondent's newest messages. The reply's `acts` say what each one does."""
+    faq: tuple[Faq, ...] = ()
+    """What the rubric can answer. An act names an entry by its number, counted from 1."""
+    language: str | None = None
+    """The language that the conversation is in."""
+    draft: tuple[str, ...] = ()
+    """The criteria that could be asked about next, in the order in which they would be."""
+    second_look: bool = False
+    """The one criterion was found `negative`, and someone would be rejected for it. Reply
+    `negative` only if the evidence says the opposite, and `not_observed` if it is silent."""
 
 
 class Choice(Stored):

@@ -64,4 +64,5 @@ def _passage(item: Item, start: int, end: int) -> Passage:
         whole=end - start == len(item.content.text),
         asked=item.submission.asked,
         criterion=item.submission.criterion,
+        context=item.content.context,
     )

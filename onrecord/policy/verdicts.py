@@ -1,6 +1,7 @@
 """What an assessor claims, and the verdicts that code accepts from those claims."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Literal, Self
 
 from onrecord.frozen import Frozen, Stored
@@ -64,6 +65,37 @@ class Claim(Frozen):
     reasoning: str | None = None
 
 
+ActKind = Literal[
+    "answers",
+    "asks_meaning",
+    "asks_why",
+    "asks_other",
+    "defers",
+    "wants_person",
+    "withdraws",
+    "frustrated",
+    "other_matter",
+    "language",
+    "corrects",
+    "chats",
+]
+"""What a respondent's message can do. `chats` is a greeting or thanks, and nothing more."""
+
+
+class ActClaim(Frozen):
+    """One thing that an assessor says a message does. Nothing here is trusted yet."""
+
+    kind: str
+    citation: Citation
+    sure: bool = True
+    faq: int | None = None
+    """For `asks_other`, the number of the rubric's entry that answers it, counted from 1."""
+    language: str | None = None
+    """For `language`, a code such as `de`."""
+    until: datetime | None = None
+    """For `defers`, the time that the quoted words name. Code fills it in, and no assessor."""
+
+
 class Quote(Stored):
     """A span that code found in the snapshot. `text` is the evidence's own `text[start:end]`."""
 
@@ -114,6 +146,9 @@ class Reply(Frozen):
     """What came back from one request to an assessor."""
 
     claims: tuple[Claim, ...] = ()
+    acts: tuple[ActClaim, ...] = ()
+    drafts: dict[str, str] = {}
+    """Questions, by the criterion that each would settle."""
     flaw: Literal["malformed", "refused", "truncated"] | None = None
     usage: Usage = Usage()
 

@@ -182,6 +182,13 @@ class Variant(_Part):
         return Criterion(id=f"variant.{self.id}", text=self.when, required=False, scored=False)
 
 
+class Faq(_Part):
+    """Something that respondents ask, and the words that they get in reply."""
+
+    question: Text
+    answer: Text
+
+
 class Budget(_Part):
     """Hard limits. Running out never makes a case complete."""
 
