@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Literal
 
 from temporalio import activity
@@ -13,8 +13,11 @@ from onrecord.activities.notices import FOR_RESPONDENT, compose, notice_id
 from onrecord.activities.payloads import DELIVER, ROUTE, Delivery, Sending
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
+from onrecord.outbound import retries
 from onrecord.outbound.channels import Channels, SendError
-from onrecord.policy.amendments import Delivered
+from onrecord.policy.amendments import Confirmed, Delivered, Overridden
+
+_Status = Literal["sent", "skipped", "failed"]
 
 
 @dataclass(frozen=True)
@@ -36,40 +39,72 @@ class Deliveries:
 
     @activity.defn(name=DELIVER)
     async def deliver(self, delivery: Delivery) -> None:
-        case, kind, channel = delivery.case, delivery.kind, delivery.channel
-        id = notice_id(case, delivery.head.sequence, kind)
         async with heartbeating():
-            then = await patiently(lambda: self.casebook.read(case, delivery.head))
-            now = await patiently(lambda: self.casebook.read(case))
-            sent = (e for e in now.amendments if isinstance(e, Delivered) and e.status == "sent")
-            if any((each.notice, each.channel) == (id, channel) for each in sent):
+            then = await patiently(lambda: self.casebook.read(delivery.case, delivery.head))
+            now = await patiently(lambda: self.casebook.read(delivery.case))
+            earlier = _statuses(now, delivery)
+            if "sent" in earlier:
+                if earlier[-1] != "sent":  # A retry failed while a resend was getting through.
+                    await self._record(delivery, "sent")
+            elif _is_outdated(
+                delivery, then, now, late=bool(earlier) or activity.info().attempt > 1
+            ):
+                await self._record(delivery, "skipped")
+            else:
+                await self._send(delivery, then)
+
+    async def _send(self, delivery: Delivery, then: CaseRecord) -> None:
+        kind, attempt = delivery.kind, activity.info().attempt
+        link = await patiently(lambda: self.link(then, kind in FOR_RESPONDENT))
+        try:
+            status = await self.channels.send(delivery.channel, compose(then, kind, link))
+        except SendError as error:
+            problem, pause = str(error), retries.pause_after(attempt, error.retry_after)
+            if not error.retryable or is_last_attempt():
+                await self._record(delivery, "failed", problem)
                 return
-            status: Literal["sent", "skipped", "failed"] = "skipped"
-            problem = None
-            if kind in ("message", "handoff", "result") or _still_pending(then, now):
-                link = await patiently(lambda: self.link(then, kind in FOR_RESPONDENT))
-                try:
-                    status = await self.channels.send(channel, compose(then, kind, link))
-                except SendError as error:
-                    if error.retryable and not is_last_attempt():
-                        delay = timedelta(seconds=error.retry_after) if error.retry_after else None
-                        raise ApplicationError(str(error), next_retry_delay=delay) from None
-                    status, problem = "failed", str(error)
-            delivered = Delivered(
-                at=datetime.now(UTC),
-                notice=id,
-                kind=kind,
-                sequence=delivery.head.sequence,
-                channel=channel,
-                status=status,
-                problem=problem,
-            )
-            info = activity.info()
-            operation = f"{info.workflow_run_id}-{info.activity_id}"
-            await patiently(lambda: self.index(self.casebook.amend(case, delivered, operation)))
+            if attempt >= retries.SHOWN_AS_FAILED_AFTER:
+                await self._record(delivery, "failed", f"{problem}; still trying", final=False)
+            raise ApplicationError(problem, next_retry_delay=pause) from None
+        await self._record(delivery, status)
+
+    async def _record(
+        self, delivery: Delivery, status: _Status, problem: str | None = None, *, final: bool = True
+    ) -> None:
+        """A delivery adds at most two entries to the record, however many attempts it takes."""
+        delivered = Delivered(
+            at=datetime.now(UTC),
+            notice=_id(delivery),
+            kind=delivery.kind,
+            sequence=delivery.head.sequence,
+            channel=delivery.channel,
+            status=status,
+            problem=problem,
+        )
+        info = activity.info()
+        operation = f"{info.workflow_run_id}-{info.activity_id}{'' if final else '-failing'}"
+        await patiently(
+            lambda: self.index(self.casebook.amend(delivery.case, delivered, operation))
+        )
 
 
-def _still_pending(then: CaseRecord, now: CaseRecord) -> bool:
-    """A question or a request for approval that was settled while we retried is not sent."""
+def _id(delivery: Delivery) -> str:
+    return notice_id(delivery.case, delivery.head.sequence, delivery.kind)
+
+
+def _statuses(record: CaseRecord, delivery: Delivery) -> list[_Status]:
+    ours = (_id(delivery), delivery.channel)
+    sends = (each for each in record.amendments if isinstance(each, Delivered))
+    return [each.status for each in sends if (each.notice, each.channel) == ours]
+
+
+def _is_outdated(delivery: Delivery, then: CaseRecord, now: CaseRecord, *, late: bool) -> bool:
+    """What was settled or replaced while we retried is not sent."""
+    if delivery.kind in ("message", "handoff"):
+        return False
+    if delivery.kind == "result":
+        # A person's decision has a notice of its own, which this one must not arrive after.
+        since = now.amendments[len(then.amendments) :]
+        return late and any(isinstance(each, Confirmed | Overridden) for each in since)
     old, new = then.state.pending, now.state.pending
-    return bool(old and new and (old.receipt.id, old.stage) == (new.receipt.id, new.stage))
+    return not (old and new and (old.receipt.id, old.stage) == (new.receipt.id, new.stage))

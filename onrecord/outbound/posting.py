@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 
 import httpx2
 from pydantic import JsonValue
@@ -13,6 +14,8 @@ from onrecord.outbound.notices import SendError
 from onrecord.outbound.quiet import quiet
 from onrecord.outbound.tls import tls_context
 
+REFUSALS = frozenset(range(300, 500)) - {408, 409, 425, 429}
+"""Statuses that blame the request, and not the moment."""
 _LONGEST_WAIT = 3600.0
 
 
@@ -20,7 +23,10 @@ def encode(body: JsonValue) -> bytes:
     return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-async def post(url: str, body: bytes, headers: Mapping[str, str], timeout: float) -> None:
+async def post(
+    url: str, body: bytes, headers: Mapping[str, str], timeout: float, *, final: Container[int]
+) -> None:
+    """`final` are the statuses after which this notice is not worth sending again."""
     sent = httpx2.Headers({"User-Agent": "onrecord", "Content-Type": "application/json"})
     sent.update(headers)
     try:
@@ -38,13 +44,18 @@ async def post(url: str, body: bytes, headers: Mapping[str, str], timeout: float
         raise SendError(True, None, f"no answer within {timeout:g} seconds") from None
     except httpx2.HTTPError as error:
         raise SendError(True, None, f"the connection failed ({type(error).__name__})") from None
-    detail = f"the receiver answered HTTP {status}"
-    if status >= 500 or status in (408, 409, 425, 429):
-        raise SendError(True, _wait(response.headers.get("retry-after", "")), detail)
-    if status >= 400:
-        raise SendError(False, None, f"{detail}; check the channel's url and secret")
     if status >= 300:
-        raise SendError(False, None, f"{detail}; redirects are not followed, so correct url")
+        wait = _wait(response.headers.get("retry-after", ""))
+        detail = f"the receiver answered HTTP {status}{_advice(status)}"
+        raise SendError(status not in final, wait, detail)
+
+
+def _advice(status: int) -> str:
+    if status < 400:
+        return "; redirects are not followed, so correct url"
+    if status == HTTPStatus.GONE:
+        return "; it wants no more notices, so disable the channel or correct url"
+    return "; check the channel's url and secret" if status in REFUSALS else ""
 
 
 def _wait(header: str) -> float | None:

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue, field_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, check_url, reveal
 from onrecord.outbound.notices import FOR_STAFF, Notice
-from onrecord.outbound.posting import encode, post
+from onrecord.outbound.posting import REFUSALS, encode, post
 from onrecord.policy.amendments import NoticeKind
 
 _HEADER_LENGTH = 150
@@ -31,7 +31,7 @@ class SlackTable(Table):
 
 
 async def send_slack(channel: SlackTable, notice: Notice) -> None:
-    await post(reveal(channel.url), encode(_message(notice)), {}, channel.timeout)
+    await post(reveal(channel.url), encode(_message(notice)), {}, channel.timeout, final=REFUSALS)
 
 
 def _message(notice: Notice) -> JsonValue:

@@ -2,6 +2,7 @@
 
 import base64
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Literal
 
 from pydantic import Field, JsonValue, field_validator
@@ -82,4 +83,5 @@ async def send_webhook(channel: WebhookTable, notice: Notice) -> None:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(signatures),
     }
-    await post(reveal(channel.url), body, headers, channel.timeout)
+    # A 401 or a 404 is often a deployment in progress, or a secret that is about to be corrected.
+    await post(reveal(channel.url), body, headers, channel.timeout, final={HTTPStatus.GONE})

@@ -9,16 +9,9 @@ from temporalio.common import RetryPolicy
 with workflow.unsafe.imports_passed_through():
     from onrecord.activities import payloads
     from onrecord.activities.payloads import Delivery, Sending
+    from onrecord.outbound import retries
     from onrecord.record.labels import readable
     from onrecord.workflows.effects import HEARTBEAT_TIMEOUT
-
-# Eight attempts over 36 minutes. After the last, the notice is recorded as failed.
-_SEND_RETRIES = RetryPolicy(
-    initial_interval=timedelta(seconds=2),
-    backoff_coefficient=3,
-    maximum_interval=timedelta(hours=1),
-    maximum_attempts=8,
-)
 
 
 @workflow.defn(name="onrecord.Send")
@@ -31,18 +24,26 @@ class SendWorkflow:
             result_type=list[Delivery],
             start_to_close_timeout=timedelta(seconds=10),
         )
-        results = await asyncio.gather(*map(_deliver, deliveries), return_exceptions=True)
+        attempts = retries.ATTEMPTS if sending.channel is None else retries.RESEND_ATTEMPTS
+        sends = (_deliver(each, attempts) for each in deliveries)
+        results = await asyncio.gather(*sends, return_exceptions=True)
         for result in results:  # One channel's failure must not cut the others short.
             if isinstance(result, BaseException):
                 raise result
 
 
-async def _deliver(delivery: Delivery) -> None:
+async def _deliver(delivery: Delivery, attempts: int) -> None:
     await workflow.execute_activity(
         payloads.DELIVER,
         delivery,
         start_to_close_timeout=timedelta(hours=1),
         heartbeat_timeout=HEARTBEAT_TIMEOUT,
-        retry_policy=_SEND_RETRIES,
+        # A send that fails names its own pause. These intervals are for a worker that dies.
+        retry_policy=RetryPolicy(
+            initial_interval=timedelta(seconds=2),
+            backoff_coefficient=3,
+            maximum_interval=timedelta(hours=1),
+            maximum_attempts=attempts,
+        ),
         summary=readable(f"send {delivery.kind}"),
     )

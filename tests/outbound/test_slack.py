@@ -59,3 +59,8 @@ async def test_the_url_reaches_neither_logs_nor_errors(post, server, caplog, eve
     error = await failure(post())
     assert (error.retryable, error.retry_after) == (True, 3)
     assert "private" not in caplog.text + everything_in(error)
+
+
+async def test_a_message_that_slack_refuses_is_not_sent_again(post, server):
+    server.fail(404)
+    assert not (await failure(post())).retryable

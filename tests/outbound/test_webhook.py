@@ -65,7 +65,8 @@ async def test_either_secret_verifies_during_rotation_and_no_other(hook, send, m
         (Reply(503, headers={"Retry-After": "9" * 400}), True, 3600),
         (Reply(503, headers={"Retry-After": "soon"}), True, None),
         (Reply(410), False, None),
-        (Reply(308, headers={"Location": "/elsewhere"}), False, None),
+        (Reply(308, headers={"Location": "/elsewhere"}), True, None),
+        *((Reply(status), True, None) for status in (400, 401, 404, 422)),
     ],
 )
 async def test_one_attempt_is_made_and_classified(hook, send, reply, retryable, retry_after):

@@ -177,7 +177,7 @@ async def test_a_failed_send_is_visible_and_can_be_sent_again_under_the_same_id(
         running_worker(settings, ScriptedAssessor()),
         await Client.connect(settings) as client,
     ):
-        hook.fail(400)
+        hook.fail(410)
         case = await client.start(rubric())
         (failed,) = await eventually(lambda: client.failed_sends(case.case))
         await asyncio.sleep(0.2)
