@@ -11,6 +11,7 @@ from anthropic.types import OutputConfigParam, TextBlockParam
 
 from onrecord.assessors import transport
 from onrecord.assessors.base import ModelError
+from onrecord.assessors.complaints import Complaint
 from onrecord.assessors.endpoints import api_key, base_url, check_credentials
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
@@ -42,9 +43,9 @@ class AnthropicTransport:
         except SettingsError as error:
             failure = ModelError("auth", str(error))
         except anthropic.APIStatusError as error:
-            code, headers = f"{error.type} {error.error_code}", error.response.headers
+            complaint = Complaint.read(error.body)
             failure = transport.status_error(
-                "anthropic", error.status_code, headers, code, error.message
+                "anthropic", error.status_code, error.response.headers, complaint
             )
         except anthropic.APITimeoutError:
             failure = transport.timeout_error(self._settings.model_timeout)

@@ -9,6 +9,7 @@ from onrecord.errors import SettingsError
 Provider = Literal["openai", "anthropic"]
 
 _HOSTS = {"openai": "api.openai.com", "anthropic": "api.anthropic.com"}
+_AZURE = (".azure.com", ".azure.us", ".azure.cn")
 _KEYS = {"openai": ("OPENAI_API_KEY",), "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")}
 
 
@@ -46,3 +47,9 @@ def uses_own_server(provider: Provider) -> bool:
             "It needs a scheme and a host, as in http://localhost:11434/v1."
         )
     return not f".{host}".endswith(f".{_HOSTS[provider]}")
+
+
+def is_azure_openai() -> bool:
+    """Azure serves other makers' models too, under other paths and with other parameters."""
+    parts = urlsplit(base_url("openai") or "")
+    return (parts.hostname or "").endswith(_AZURE) and parts.path.startswith("/openai")

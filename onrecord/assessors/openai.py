@@ -20,7 +20,14 @@ from openai.types.shared import ReasoningEffort
 
 from onrecord.assessors import transport
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.endpoints import api_key, base_url, check_credentials, uses_own_server
+from onrecord.assessors.complaints import Complaint
+from onrecord.assessors.endpoints import (
+    api_key,
+    base_url,
+    check_credentials,
+    is_azure_openai,
+    uses_own_server,
+)
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
 from onrecord.errors import SettingsError
@@ -44,8 +51,11 @@ class OpenAITransport:
         if api == "responses" or (api == "auto" and not own_server):
             # From 5.6 a cache is matched only at a breakpoint. Older models have no such field.
             return {"api": "responses", "cache": "explicit" if generation >= (5, 6) else "implicit"}
+        is_openai = self._settings.openai_dialect == "openai"
+        if self._settings.openai_dialect == "auto":
+            # On Azure the name is a deployment's, which its owner chose, so it tells nothing.
+            is_openai = not own_server or is_azure_openai() or bool(gpt or re.match(r"o\d", name))
         # OpenAI's reasoning models refuse the old name, and some servers ignore the new one.
-        is_openai = not own_server or gpt or re.match(r"o\d", name)
         return {"api": "chat", "limit": "max_completion_tokens" if is_openai else "max_tokens"}
 
     async def send(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
@@ -55,9 +65,9 @@ class OpenAITransport:
         except SettingsError as error:
             failure = ModelError("auth", str(error))
         except openai.APIStatusError as error:
-            code, headers = f"{error.type} {error.code}", error.response.headers
+            complaint = Complaint.read(error.body)
             failure = transport.status_error(
-                "openai", error.status_code, headers, code, error.message
+                "openai", error.status_code, error.response.headers, complaint
             )
         except openai.APITimeoutError:
             failure = transport.timeout_error(self._settings.model_timeout)
@@ -98,7 +108,7 @@ class OpenAITransport:
         if response.status not in ("completed", "incomplete"):
             code = response.error.code if response.error else "server_error"
             status = {"server_error": 500, "rate_limit_exceeded": 429}.get(code, 400)
-            raise transport.status_error("openai", status, {}, code, "")
+            raise transport.status_error("openai", status, {}, Complaint(codes=(code,)))
         # Not `output_text`, which would put the model's commentary in front of the JSON.
         parts = [
             part
@@ -120,7 +130,7 @@ class OpenAITransport:
 
     async def _chat(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
         schema: dict[str, object] = dict(prompt.output_schema or {})
-        is_old_name = setup.settings["limit"] == "max_tokens"
+        is_openai = setup.settings["limit"] == "max_completion_tokens"
         messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": prompt.user}]
         if prompt.system:
             messages.insert(0, {"role": "system", "content": prompt.system})
@@ -135,10 +145,11 @@ class OpenAITransport:
                 if schema
                 else omit
             ),
-            max_tokens=max_output if is_old_name else omit,
-            max_completion_tokens=omit if is_old_name else max_output,
+            max_tokens=omit if is_openai else max_output,
+            max_completion_tokens=max_output if is_openai else omit,
             reasoning_effort=_effort(setup) or omit,
-            store=False,
+            # Gemini's and Mistral's servers refuse a request that has it.
+            store=False if is_openai else omit,
         )
         choice, usage = response.choices[0], response.usage
         refused = choice.message.refusal or choice.finish_reason == "content_filter"

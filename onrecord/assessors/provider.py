@@ -1,6 +1,7 @@
 """The assessor for any generative model. Only the transport differs between providers."""
 
 import asyncio
+import logging
 
 from pydantic import JsonValue
 
@@ -11,6 +12,8 @@ from onrecord.assessors.transport import Completion, Transport, timeout_error
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
 from onrecord.policy.verdicts import Reply, Usage
 from onrecord.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 _TOKENS_PER_VERDICT = 64
 _TOKENS_PER_PICK = 32
@@ -86,6 +89,13 @@ class ProviderAssessor:
                 output = await self._transport.send(setup, prompt, max_output)
         except TimeoutError:
             raise timeout_error(self._settings.model_timeout) from None
+        if tokens.was_cut(prompt, _reported(output.input_tokens)):
+            logger.warning(
+                "%s read %d tokens of a prompt that has at least %d, so it may not have seen all "
+                "the evidence. Raise the server's context (for Ollama, OLLAMA_CONTEXT_LENGTH), and "
+                "set context_tokens to the same.",
+                *(setup.model, output.input_tokens, tokens.prompt_floor(prompt)),
+            )
         # A server that reports nothing, or zeros, must not make its calls free.
         read = _reported(output.input_tokens) or most_input
         written = _reported(output.output_tokens) or min(max_output, tokens.ceiling(output.text))

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal, Protocol
 
 from onrecord.assessors.base import ModelError
+from onrecord.assessors.complaints import Complaint
 from onrecord.assessors.endpoints import Provider
 from onrecord.assessors.rendering import Prompt
 from onrecord.frozen import Frozen
@@ -22,6 +23,12 @@ UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
 _SPENT = re.compile(r"quota|credit.balance|billing|spend.limit|usage.limit", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
+_OTHER_DIALECT: dict[str | None, str] = {
+    "max_tokens": "openai",
+    "max_completion_tokens": "compatible",
+    "store": "compatible",
+}
 
 
 class Completion(Frozen):
@@ -42,14 +49,16 @@ class Transport(Protocol):
 
 
 def status_error(
-    provider: Provider, status: int, headers: Mapping[str, str], code: str, message: str
+    provider: Provider, status: int, headers: Mapping[str, str], complaint: Complaint
 ) -> ModelError:
-    """`code` and `message` are the provider's. They may quote evidence, so neither is passed on."""
-    variable = provider.upper()
+    variable, code, message = provider.upper(), " ".join(complaint.codes), complaint.message
     failure: Failure
     # A throttle's message may well mention billing, so for a 429 only the code counts.
     if status == 402 or _SPENT.search(code) or (status == 400 and _SPENT.search(message)):
         failure, cause = "quota", "the account's credit or spending limit is used up. Raise it"
+    elif status == 429 and _TOO_LARGE.search(message):
+        failure = "rejected"
+        cause = "one request is more than the account may send in a minute. Lower context_tokens"
     elif status == 429:
         failure, cause = "throttled", "too many requests. If it lasts, set requests_per_minute"
     elif status in (401, 403):
@@ -63,13 +72,20 @@ def status_error(
     elif status in (404, 405) or status < 400:
         failure = "rejected"
         cause = f"no such model or address. Check the model's name and {variable}_BASE_URL"
+    elif provider == "openai" and complaint.parameter in _OTHER_DIALECT:
+        failure = "rejected"
+        cause = (
+            "the parameter was refused. Check max_output_tokens, or set openai_dialect to "
+            f"{_OTHER_DIALECT[complaint.parameter]}"
+        )
     else:
         failure = "rejected"
         cause = (
             "the request was refused. Check that the model supports structured output, "
             "and the settings reasoning_effort and max_output_tokens"
         )
-    return ModelError(failure, f"{provider}: HTTP {status}: {cause}.", _retry_after(headers))
+    told = f"{provider}: HTTP {status}{complaint.shown()}: {cause}."
+    return ModelError(failure, told, _retry_after(headers))
 
 
 def timeout_error(seconds: float) -> ModelError:

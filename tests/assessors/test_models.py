@@ -11,6 +11,8 @@ from onrecord.settings import Settings
 
 RELEASED = Path(__file__).parents[1] / "released/format-1"
 (CALIBRATION,) = (RELEASED / "calibrations").iterdir()
+OPENAI_CHAT = {"api": "chat", "limit": "max_completion_tokens"}
+COMPATIBLE_CHAT = {"api": "chat", "limit": "max_tokens"}
 
 
 @pytest.fixture
@@ -69,8 +71,12 @@ def test_the_base_url_and_the_name_pick_the_dialect(settings, monkeypatch):
     for url, name, expected in [
         ("", "gpt-6-luna", {"api": "responses", "cache": "explicit"}),
         ("https://eu.api.openai.com/v1", "gpt-4.1", {"api": "responses", "cache": "implicit"}),
-        ("http://localhost:11434/v1", "gpt-oss:20b", {"api": "chat", "limit": "max_tokens"}),
-        ("http://localhost:4000", "gpt-6-luna", {"api": "chat", "limit": "max_completion_tokens"}),
+        ("http://localhost:11434/v1", "gpt-oss:20b", COMPATIBLE_CHAT),
+        ("http://localhost:4000", "gpt-6-luna", OPENAI_CHAT),
+        ("https://fictional.openai.azure.com/openai/v1/", "triage", OPENAI_CHAT),
+        ("https://fictional.services.ai.azure.com/openai/v1/", "triage", OPENAI_CHAT),
+        ("https://fictional.services.ai.azure.com/models", "triage", COMPATIBLE_CHAT),
+        ("https://generativelanguage.googleapis.com/v1beta/openai/", "gemini", COMPATIBLE_CHAT),
     ]:
         monkeypatch.setenv("OPENAI_BASE_URL", url)
         setup = assessor_for(f"openai:{name}", settings).setup()

@@ -91,7 +91,7 @@ async def test_what_is_sent_is_what_render_rebuilds(model, server):
     assert call.headers["authorization"] == "Bearer test-key"
     assert "temperature" not in call.body
     if model.api != "messages":
-        assert call.body["store"] is False
+        assert call.body.get("store") is {"responses": False, "chat": None}[model.api]
         assert '"strict": true' in json.dumps(call.body)
 
 

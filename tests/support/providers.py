@@ -137,6 +137,8 @@ class Answer:
     """`done`, `refused`, `truncated`, or an API's own stop reason."""
     usage: bool = True
     cached_tokens: int = 0
+    context: int = 10**9
+    """The most tokens that the server reads of a prompt. It drops the rest without a word."""
     delay: float = 0
     status: int = 200
     code: str | None = None
@@ -250,7 +252,7 @@ def _envelope(call, answer):
         return _error_body(call.api, answer)
     read, written = len(call.system + call.user) // 4, len(answer.text) // 4 + 1
     build = {"responses": _response, "chat": _chat_completion, "messages": _message}[call.api]
-    body, usage = build(answer, read, min(written, call.max_output))
+    body, usage = build(answer, min(read, answer.context), min(written, call.max_output))
     return {"id": "1", "model": call.body["model"], **body} | (
         {"usage": usage} if answer.usage else {}
     )
