@@ -11,7 +11,7 @@ from onrecord.record.chain import Chain
 from onrecord.record.entries import CLOSING, ERASURE
 from onrecord.record.keyfiles import KeyFile
 from onrecord.record.links import abandoned
-from onrecord.record.sealer import lockable, whole_seconds
+from onrecord.record.sealer import lock_expiry, lockable
 from onrecord.record.store import Store, gone
 
 _PARALLEL_REQUESTS = 8
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def extend_locks(store: Store, case: str, until: datetime) -> None:
-    found, until = store.case(case), whole_seconds(until)
+    found, until = store.case(case), lock_expiry(until)
     if found.file.light:
         store.files.update(
             case, lambda file: file.but(retain_until=max(until, file.retain_until or until))

@@ -28,6 +28,8 @@ from onrecord.record.store import Case, Store, not_found
 
 _REMEMBERED_CASES = 20_000
 _SECOND = timedelta(seconds=1)
+LONGEST_LOCK = timedelta(days=36_500)
+"""S3 refuses more than 100 years."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +111,7 @@ class Sealer:
         digest = sha256(ciphertext)
         bucket, key = case.chain.bucket, case.chain.blob_key(digest)
         # The nonce is random, so whatever already has this name is our own write, sent twice.
-        version = self._put(case, key, ciphertext, self._lock(case, until))
+        version = self._put(case, key, ciphertext, self._lock(case, lock_expiry(until)))
         version = version or next(bucket.versions(key))[0]
         return Blob(digest=digest, size=len(ciphertext), version=version.id)
 
@@ -151,6 +153,7 @@ class Sealer:
         amendment: bool = False,
     ) -> Head | None:
         """Claim the place after `after`. `None` if it is taken."""
+        until = lock_expiry(until)  # Once, so that the header promises just what the lock keeps.
         identity, lock = self._store.keyring.identity, self._lock(case, until)
         ciphertext = case.key.encrypt("entry", draft.body)
         try:
@@ -173,7 +176,7 @@ class Sealer:
                 commitment=case.key.commitment,
                 light=case.file.light,
                 lock=lock.mode,
-                retain_until=whole_seconds(until),
+                retain_until=until,
             )
         except ValidationError as error:
             problem = error.errors()[0]
@@ -192,7 +195,6 @@ class Sealer:
         return head
 
     def _lock(self, case: Case, until: datetime) -> Lock:
-        until = whole_seconds(until)
         if case.file.light:
             return Lock()
         if not lockable(until):
@@ -220,10 +222,11 @@ class Sealer:
             self._locks_proven = True
 
 
-def whole_seconds(moment: datetime) -> datetime:
-    """Rounded up, since servers keep a lock's expiry to the second."""
+def lock_expiry(moment: datetime) -> datetime:
+    """No later than S3 allows, and rounded up, since servers keep an expiry to the second."""
     if moment.utcoffset() is None:
         raise InputError("A lock's expiry needs a time zone.")
+    moment = min(moment, datetime.now(UTC) + LONGEST_LOCK)
     return moment.astimezone(UTC).replace(microsecond=0) + _SECOND * bool(moment.microsecond)
 
 

@@ -25,6 +25,15 @@ def test_locks_are_extended_and_never_shortened(site):
     assert read_back(site, writer.case, "ObjectLockMode") == ["COMPLIANCE"] * 3
 
 
+def test_no_lock_is_longer_than_the_100_years_that_s3_allows(site, records):
+    writer = Writer(records, until=later(days=2 * 36_500))
+    writer.seal(b"a", blobs=[writer.blob(b"document")]).amend("note")
+    records.extend_locks(writer.case, later(days=3 * 36_500))
+    locks = read_back(site, writer.case, "ObjectLockRetainUntilDate")
+    assert [later(days=36_499) < each < later(days=36_501) for each in locks] == [True] * 3
+    assert records.verify(writer.case).ok
+
+
 def test_a_hold_covers_every_version_and_those_written_later(site, records):
     writer = Writer(records, until=later(days=-1))
     first = writer.seal(b"a", blobs=[writer.blob(b"document")]).head
