@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, ValidationError
 
 from onrecord.errors import DamagedError, SettingsError, UnavailableError
-from onrecord.frozen import Frozen
+from onrecord.frozen import Stored
 from onrecord.record import cipher
 from onrecord.record.aws import Refusal
 from onrecord.record.bucket import Absent, Bucket, contend
@@ -28,8 +28,8 @@ _MAX_BYTES = 4 << 20
 _log = logging.getLogger(__name__)
 
 
-class KeyDocument(Frozen):
-    """JSON in the key bucket, where bytes are hex."""
+class KeyDocument(Stored):
+    """JSON in the key bucket, where bytes are hex. Change a copy, so that unknown fields stay."""
 
     model_config = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
 
@@ -74,14 +74,21 @@ class _Envelope(KeyDocument):
 class _Opened:
     secrets: _Secrets
     key: bytes
-    slots: tuple[_Slot, ...]
+    envelope: _Envelope
 
     def but(self, **secrets: object) -> "_Opened":
-        return _Opened(self.secrets.model_copy(update=secrets), self.key, self.slots)
+        return _Opened(self.secrets.model_copy(update=secrets), self.key, self.envelope)
+
+    def under(self, key: bytes, *slots: _Slot) -> "_Opened":
+        return _Opened(self.secrets, key, self.envelope.model_copy(update={"slots": slots}))
+
+    def only_under(self, master: MasterKey) -> "_Opened":
+        key = cipher.new_key()
+        return self.under(key, _Slot(kind=master.kind, wrapped=master.wrap(key)))
 
     def stored(self) -> bytes:
         secrets = cipher.encrypt(self.key, self.secrets.stored(), KEYRING)
-        return _Envelope(slots=self.slots, secrets=secrets).stored()
+        return self.envelope.model_copy(update={"secrets": secrets}).stored()
 
 
 @dataclass(frozen=True)
@@ -115,7 +122,7 @@ class Keyring:
             digests=cipher.new_key(),
             wrapping=(cipher.new_key(),),
         )
-        return _under(master, secrets).stored()
+        return _Opened(secrets, b"", _Envelope(slots=(), secrets=b"")).only_under(master).stored()
 
     @property
     def generation(self) -> int:
@@ -191,12 +198,12 @@ class Keyring:
     def add_master_key(self, master: MasterKey) -> None:
         def change(opened: _Opened) -> _Opened:
             with suppress(Refusal):
-                if _unwrap(master, opened.slots):
+                if _unwrap(master, opened.envelope.slots):
                     return opened
             slot = _Slot(kind=master.kind, wrapped=master.wrap(opened.key))
             if master.unwrap(slot.wrapped) != opened.key:
                 raise SettingsError(f"{master.origin} cannot decrypt what it encrypts.")
-            return _Opened(opened.secrets, opened.key, (*opened.slots, slot))
+            return opened.under(opened.key, *opened.envelope.slots, slot)
 
         self._update(change)
 
@@ -204,7 +211,7 @@ class Keyring:
         # Whoever had an old master key may have kept what it opened, so that is replaced too.
         def change(opened: _Opened) -> _Opened:
             wrapping = (*opened.secrets.wrapping, cipher.new_key())
-            return _under(self._master, opened.but(wrapping=wrapping).secrets)
+            return opened.but(wrapping=wrapping).only_under(self._master)
 
         self._update(change)
 
@@ -245,18 +252,13 @@ class Keyring:
             secrets = _Secrets.parse(cipher.decrypt(key, envelope.secrets, KEYRING))
         except Flaw as flaw:
             raise self._damaged(flaw) from None
-        return _Opened(secrets, key, envelope.slots)
+        return _Opened(secrets, key, envelope)
 
     def _damaged(self, flaw: Flaw) -> DamagedError:
         return DamagedError(
             f'The keyring of bucket "{self._bucket.name}" {flaw}. Restore a key backup; '
             "see docs/keys.md."
         )
-
-
-def _under(master: MasterKey, secrets: _Secrets) -> _Opened:
-    key = cipher.new_key()
-    return _Opened(secrets, key, (_Slot(kind=master.kind, wrapped=master.wrap(key)),))
 
 
 def _unwrap(master: MasterKey, slots: tuple[_Slot, ...]) -> bytes | None:
