@@ -1,11 +1,12 @@
-# Needs only make and Python 3.11 or newer. `make PYTHON=/path/to/python3 ...` picks the Python.
+# Needs only make and Python 3.11 to 3.14. `make PYTHON=/path/to/python3 ...` picks the Python.
 
-CANDIDATES := python3 python3.14 python3.13 python3.12 python3.11 python
-NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
-PYTHON ?= $(shell for p in $(CANDIDATES); do $$p $(NEW_ENOUGH) 2>/dev/null && echo $$p && break; done)
+CANDIDATES := python3 python3.13 python3.12 python3.11 python3.14 python
+CHECK := scripts/check_python.py
+PYTHON ?= $(or $(shell for p in $(CANDIDATES); do $$p $(CHECK) 2>/dev/null && echo $$p && break; done),python3)
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt
+CHECK_VENV := $(BIN)/python $(CHECK) || { echo "Delete .venv, which was made with that Python." >&2; exit 1; }
 
 .PHONY: run test test-long chaos chaos-short bench lint down install
 
@@ -44,17 +45,17 @@ down: .venv/.installed
 install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@$(CHECK_VENV)
 	$(INSTALL) -e .
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@$(CHECK_VENV)
 	$(INSTALL) -e '.[dev]'
 	@touch .venv/.installed $@
 
 $(BIN)/pip:
-	@"$(PYTHON)" $(NEW_ENOUGH) 2>/dev/null || { \
-	  echo "onrecord needs Python 3.11 or newer, and found: $$("$(or $(PYTHON),python3)" --version 2>&1)."; \
-	  echo "Install one, or name it: make PYTHON=/path/to/python3.11"; exit 1; } >&2
+	@"$(PYTHON)" $(CHECK)
 	@"$(PYTHON)" -m venv .venv || { \
 	  echo "Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv."; \
 	  exit 1; } >&2
