@@ -25,7 +25,10 @@ SCREEN = rubric(*"abcdef", decision={"pass": 0.7, "reject": 0.4})
 
 
 async def pollers(client: Client, count: int) -> None:
-    temporal, queue = await client._temporal(), TaskQueue(name=client.settings.task_queue)
+    temporal, queue = (
+        await client.services.connection.temporal(),
+        TaskQueue(name=client.settings.task_queue),
+    )
     request = DescribeTaskQueueRequest(namespace=temporal.namespace, task_queue=queue)
     while len((await temporal.workflow_service.describe_task_queue(request)).pollers) < count:
         await asyncio.sleep(0.2)
@@ -74,7 +77,7 @@ async def beside_a_batch(settings: Settings) -> None:
             still_open = sum([(await client.show(each.case)).status != "closed" for each in batch])
             starts = []
             for each in batch:
-                await (handle := await client._handle(each.case)).result()
+                await (handle := await client.services.connection.handle(each.case)).result()
                 starts += [
                     event.event_time.ToNanoseconds() / 1e9
                     async for event in handle.fetch_history_events()

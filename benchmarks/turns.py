@@ -121,7 +121,7 @@ async def length(client: Client) -> None:
 
     async def measure(case: str) -> tuple[float, int]:
         seconds = await timed(lambda: client.answer(case, rig.ANSWER))
-        events = (await (await client._handle(case)).fetch_history()).events
+        events = (await (await client.services.connection.handle(case)).fetch_history()).events
         accepted = EventType.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_ACCEPTED
         starts = [n for n, event in enumerate(events) if event.event_type == accepted]
         return seconds, sum(each.ByteSize() for each in events[starts[-1] - 3 :]) if starts else 0
@@ -132,7 +132,9 @@ async def length(client: Client) -> None:
             late.append(await measure(old))
             early.append(await measure(young))
     case = await client.show(old)
-    carried = (await (await client._handle(old)).fetch_history()).events[0].ByteSize()
+    carried = (
+        (await (await client.services.connection.handle(old)).fetch_history()).events[0].ByteSize()
+    )
     print("\nTurn 200 against turn 10")
     for name, column in (("latency", 0), ("history bytes", 1)):
         then, now = (median(each[column] for each in side) for side in (early, late))

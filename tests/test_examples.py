@@ -31,7 +31,7 @@ async def local(deployment):
 
 
 async def actions(client, case):
-    receipts = (await client._read(case.case)).receipts()
+    receipts = (await client.services.cases.read(case.case)).receipts()
     return [(r.option.criterion, r.option.tool or r.option.action) for r in receipts if r.option]
 
 

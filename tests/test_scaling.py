@@ -85,7 +85,7 @@ async def test_two_servers_and_two_workers_serve_the_same_cases(
         assert (await a.get(f"{path}?wait=120")).json()["question"]["criterion"] == "item"
 
         # The worker that has the case in memory is killed, and its server is stopped.
-        history = await (await client._handle(case["case"])).fetch_history()
+        history = await (await client.services.connection.handle(case["case"])).fetch_history()
         *_, holder = filter(
             None, (e.workflow_task_completed_event_attributes.identity for e in history.events)
         )

@@ -12,7 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from onrecord.cli.running import print_json, say, with_client
 from onrecord.client import Client
-from onrecord.client.screening import Screened
+from onrecord.client.screenings import Screened
 from onrecord.errors import InputError
 from onrecord.rubrics.schema import Rubric
 from onrecord.subjects import read_subjects

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord.cli.case_output import print_case
 from onrecord.cli.running import (
     AsJson,
     ByOrUser,
@@ -14,7 +15,6 @@ from onrecord.cli.running import (
     Model,
     RubricSource,
     early,
-    print_case,
 )
 from onrecord.errors import InputError
 

@@ -93,7 +93,6 @@ def _interview(
 ) -> "tuple[str, Brief]":
     from onrecord.cli.conversation import Conversation
     from onrecord.cli.running import with_client
-    from onrecord.client.internals import Internals
     from onrecord.judging.drafting import brief_of, interview_rubric
 
     def resumed_by(id: str) -> str:
@@ -113,4 +112,4 @@ def _interview(
             "the interview is not over, so nothing was written. To finish it and write the "
             f"rubric: {resumed_by(case.case)}"
         )
-    return case.case, brief_of(with_client(lambda client: Internals(client).record(case.case)))
+    return case.case, brief_of(with_client(lambda client: client.services.cases.read(case.case)))

@@ -7,14 +7,12 @@ import getpass
 import json
 import re
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 if TYPE_CHECKING:
     from onrecord.client import Client
-    from onrecord.policy.views import Case
     from onrecord.rubrics.schema import Rubric
 
 T = TypeVar("T")
@@ -59,24 +57,11 @@ def with_client(work: "Callable[[Client], Awaitable[T]]") -> T:
     return asyncio.run(connected())
 
 
-def print_case(work: "Callable[[Client], Awaitable[Case]]", as_json: bool) -> "Case":
-    """Runs a command whose result is a case."""
-    case = with_client(work)
-    if as_json:
-        print_json(case)
-    else:
-        from onrecord.cli.scorecard import show_case
-
-        show_case(case)
-    return case
-
-
 def early(rubric: str) -> "Rubric | str":
     """Reads a rubric's file now, before any server starts. A name may be a published rubric's."""
-    from onrecord.rubrics.loading import load_rubric
+    from onrecord.client.resolver import read_if_file
 
-    is_name = re.fullmatch(r"[\w-]+(\.(?!ya?ml|json|[ct]sv|xlsx)[\w-]+)*(@\d+)?", rubric)
-    return rubric if is_name and not Path(rubric).is_file() else load_rubric(rubric)
+    return read_if_file(rubric)
 
 
 def print_json(value: object) -> None:

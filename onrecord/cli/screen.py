@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from onrecord.cli import cases
-from onrecord.cli.running import AsJson, Model, RubricSource, early, print_case
+from onrecord.cli.case_output import print_case
+from onrecord.cli.running import AsJson, Model, RubricSource, early
 from onrecord.errors import InputError
 
 app = typer.Typer()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from onrecord.client import Client
-    from onrecord.client.inviting import Invitation
+    from onrecord.client.invitations import Invitation
 
 app = typer.Typer()
 token = typer.Typer(help="Access tokens for the API and the pages.", no_args_is_help=True)
@@ -125,7 +125,6 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Start an interview, or one for each row of a table, and print the respondent's link."""
-    from onrecord.client.internals import Internals
     from onrecord.rubrics.schema import parse_duration
 
     about_one = any((email, key, evidence, internal, variant, subject))
@@ -147,7 +146,8 @@ def invite(
     async def one(client: "Client") -> dict[str, str]:
         id = case or ""
         if loaded:
-            await Internals(client).web_url()  # No case is started that could not be linked to.
+            # No case is started that could not be linked to.
+            await client.services.invitations.web_url()
             started = await client.start(
                 loaded,
                 evidence=cases.inputs(evidence, internal),

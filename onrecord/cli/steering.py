@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from onrecord.cli.case_output import print_case
 from onrecord.cli.running import (
     AsJson,
     By,
@@ -12,7 +13,6 @@ from onrecord.cli.running import (
     CaseId,
     MessageId,
     Reason,
-    print_case,
     print_json,
     say,
     with_client,

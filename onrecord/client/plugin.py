@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from temporalio import activity
@@ -13,30 +13,35 @@ from temporalio.plugin import SimplePlugin
 from temporalio.worker import WorkflowRunner
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
+from onrecord.client import Client
 from onrecord.client import terms as checking
 from onrecord.client.inputs import Input, Text
-from onrecord.client.opening import Opening
+from onrecord.client.services import Services
 from onrecord.errors import ErasedError, InputError, RefusedError, SettingsError
 from onrecord.outbound.tools import PythonTool
-from onrecord.policy.events import Terms
 from onrecord.settings import Settings
 from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import WORKFLOWS, Host, workflow_runner
 from onrecord.workflows.interface import PREPARE, NewCase, Run
 
 
-class _Preparing(Opening):
+@dataclass
+class _Preparing:
+    _services: Services
+
     @activity.defn(name=PREPARE)
     async def prepare(self, new: NewCase) -> Run:
+        services = self._services
         try:
-            rubric, model = await self._resolve(new.rubric, new.model)
             fields = new.model_dump(include={"mode", "subject", "email", "variant", "context"})
-            case = self._case_id(rubric.name, new.key)
-            terms = checking.checked(Terms(case=case, rubric=rubric, model=model, **fields))
-            if await asyncio.to_thread(self._records.exists, case):
-                raise RefusedError(f"that key already names {case}, and an id is never reused")
+            terms = await services.resolver.terms(new.rubric, new.model, key=new.key, **fields)
+            if await asyncio.to_thread(services.records.exists, terms.case):
+                raise RefusedError(
+                    f"that key already names {terms.case}, and an id is never reused"
+                )
             given: list[Input] = [*new.evidence, *map(Text, new.notes)]
-            run = await asyncio.to_thread(self._prepare, terms, await self._retrieve(given))
+            evidence = await services.submissions.retrieve(given)
+            run = await asyncio.to_thread(services.launcher.prepare, terms, evidence)
             return checking.within_payload_limit(run)
         except (InputError, RefusedError, ErasedError) as error:
             kind = type(error).__name__
@@ -53,9 +58,9 @@ class Plugin(SimplePlugin):
     async def load(
         cls, settings: Settings | None = None, *, tools: Mapping[str, PythonTool] | None = None
     ) -> Self:
-        preparing = await _Preparing.connect(settings)
-        records = preparing._records
-        host = await asyncio.to_thread(Host, preparing.settings, records, tools=tools)
+        client = await Client.connect(settings)
+        records = client.services.records
+        host = await asyncio.to_thread(Host, client.settings, records, tools=tools)
 
         def converter(theirs: DataConverter | None) -> DataConverter:
             theirs = theirs or DataConverter.default
@@ -76,11 +81,11 @@ class Plugin(SimplePlugin):
             "onrecord",
             data_converter=converter,
             workflows=WORKFLOWS,
-            activities=[*host.activities, preparing.prepare],
+            activities=[*host.activities, _Preparing(client.services).prepare],
             workflow_runner=_share_our_modules,
             run_context=host.running,
         )
-        plugin.settings = preparing.settings
+        plugin.settings = client.settings
         return plugin
 
 

@@ -1,24 +1,25 @@
 """Which rubric scores the output of each named agent or stream."""
 
 import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 
 from onrecord.assessors.models import check_model
+from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.columns import checked_name
 from onrecord.catalog.streams import Pinned
 from onrecord.catalog.versions import Candidate
-from onrecord.client.connection import Connection, person
+from onrecord.client.arguments import person
+from onrecord.client.resolver import Resolver
 from onrecord.errors import NotFoundError
 from onrecord.frozen import Frozen
-from onrecord.gate.lineage import Lineage
 from onrecord.rubrics.loading import (
     dump_rubric,
     load_rubric,
-    parse_rubric,
     shipped_names,
-    shipped_source,
 )
 from onrecord.rubrics.schema import Rubric
+from onrecord.settings import Settings
 
 _LATEST_CASES = 1000
 _OFFERS = 5
@@ -31,7 +32,12 @@ class Stream(Frozen):
     """If none is pinned, rubrics that could be: those that have judged it come first."""
 
 
-class Streams(Connection):
+@dataclass
+class Streams:
+    _settings: Settings
+    _catalog: Catalog
+    _resolver: Resolver
+
     async def pin_stream(
         self, stream: str, rubric: str | Path | Rubric, *, by: str, model: str | None = None
     ) -> Pinned:
@@ -42,11 +48,11 @@ class Streams(Connection):
         """
         stream, by = stream_name(stream), person(by)
         if model:
-            model = self._model(model)
-            check_model(model, self.settings, credentials=False)
+            model = self._resolver.model(model)
+            check_model(model, self._settings, credentials=False)
         if not isinstance(rubric, str):
             rubric = await asyncio.to_thread(self._keep_for_pin, rubric, by)
-        await asyncio.to_thread(self._pinned_as, rubric)
+        await asyncio.to_thread(self._resolver.pinnable, rubric)
         return await asyncio.to_thread(self._catalog.streams.pin, stream, rubric, model, by=by)
 
     async def unpin_stream(self, stream: str) -> None:
@@ -69,7 +75,7 @@ class Streams(Connection):
 
         return await asyncio.to_thread(gather)
 
-    async def _pinned(self, name: str) -> tuple[Rubric, str | None]:
+    async def pinned(self, name: str) -> tuple[Rubric, str | None]:
         stream = await self.stream(name)
         if stream.pinned is None:
             raise NotFoundError(
@@ -77,7 +83,7 @@ class Streams(Connection):
                 f"{' or '.join(stream.offered)} with `onrecord stream pin STREAM RUBRIC`, "
                 "or draft one with `onrecord rubric new`."
             )
-        rubric, model = await asyncio.to_thread(self._pinned_as, stream.pinned.rubric)
+        rubric, model = await asyncio.to_thread(self._resolver.pinnable, stream.pinned.rubric)
         return rubric, stream.pinned.model or model
 
     def _stream(self, name: str) -> Stream:
@@ -87,14 +93,6 @@ class Streams(Connection):
         used = (each.rubric for each in self._catalog.index.cases(stream=name).items)
         offered = [*(each for each in used if each in (*live, *shipped_names())), "answer-quality"]
         return Stream(name=name, pinned=None, offered=(*dict.fromkeys(offered + live),)[:_OFFERS])
-
-    def _pinned_as(self, name: str) -> tuple[Rubric, str | None]:
-        """Never a file, so a pin means the same in every folder and on every machine."""
-        if version := Lineage(self._catalog, self._casebook).named(name):
-            return version.rubric, version.model
-        if source := shipped_source(name):
-            return parse_rubric(source), None
-        raise NotFoundError(f"there is no shipped or live rubric {name[:100]!r}")
 
     def _keep_for_pin(self, source: Path | Rubric, by: str) -> str:
         rubric, versions = load_rubric(source), self._catalog.versions

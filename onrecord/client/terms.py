@@ -1,12 +1,14 @@
-"""Refuses a case that could not run, before anything is stored."""
+"""Builds the terms of a case, and refuses a case that could not run before anything is stored."""
 
 import re
 import zlib
+from typing import TypedDict, Unpack
 
 from onrecord.errors import InputError
 from onrecord.intake.redaction import redact_text
-from onrecord.policy.events import Terms
-from onrecord.policy.versions import policy_of
+from onrecord.policy.events import Mode, Terms
+from onrecord.policy.versions import LATEST, policy_of
+from onrecord.rubrics.schema import Rubric
 from onrecord.workflows.interface import Run
 
 MAX_FIELD = 2000
@@ -14,6 +16,31 @@ MAX_FIELDS = 50
 _MAX_RUBRIC_BYTES = 500_000
 _MAX_PAYLOAD_BYTES = 1_500_000  # Temporal's limit is 2 MB, and a larger update hangs.
 _EMAIL = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
+
+
+class Given(TypedDict, total=False):
+    """The fields of `Terms` that a caller chooses."""
+
+    mode: Mode
+    selector: str | None
+    variant: str | None
+    subject: str | None
+    email: str | None
+    context: dict[str, str]
+    stream: str | None
+    previous: str | None
+    rehearsal: bool
+
+
+def new_terms(case: str, rubric: Rubric, model: str, **given: Unpack[Given]) -> Terms:
+    return Terms(case=case, rubric=rubric, model=model, policy=LATEST.version, **given)
+
+
+def following(closed: Terms, case: str) -> Terms:
+    """The terms of the linked case that takes up where a closed one ended."""
+    return closed.model_copy(
+        update={"case": case, "previous": closed.case, "policy": LATEST.version}
+    )
 
 
 def checked(terms: Terms) -> Terms:

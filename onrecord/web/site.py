@@ -4,17 +4,13 @@ import asyncio
 import re
 from contextlib import suppress
 from datetime import timedelta
-from functools import cache
 from urllib.parse import urlsplit
 
 from fastapi import Request
 
 from onrecord.client import Client
-from onrecord.client.internals import Internals
-from onrecord.errors import InputError, NotFoundError, SettingsError, UnavailableError
+from onrecord.errors import InputError, SettingsError, UnavailableError
 from onrecord.policy.views import Case
-from onrecord.rubrics.loading import parse_rubric, shipped_source
-from onrecord.rubrics.schema import Rubric
 from onrecord.web.access_logging import AccessLogger
 from onrecord.web.cookies import Cookie
 from onrecord.web.headers import origin_of
@@ -27,14 +23,13 @@ from onrecord.workers.readiness import Readiness
 SESSION_LIFE = timedelta(hours=12)
 _POLL_SECONDS = 0.5
 _MODEL = re.compile(r"local|(openai|anthropic):[!-~]{1,200}")
-_parse_shipped = cache(parse_rubric)
 
 
 class Site:
     def __init__(self, client: Client) -> None:
         settings = client.settings
         self.client = client
-        self.internals = inner = Internals(client)
+        self.services = inner = client.services
         self.catalog, self.records, self.lineage = inner.catalog, inner.records, inner.lineage
         self.origin = _public_origin(settings.web_url)
         self.secure = (self.origin or "").startswith("https:")
@@ -49,7 +44,7 @@ class Site:
         self.respondent_posts = Allowance(RESPONDENT_POSTS_PER_MINUTE, "messages")
         self.metrics = Metrics()
         self.closing = asyncio.Event()
-        self.readiness = Readiness(settings, self.catalog, inner.temporal)
+        self.readiness = Readiness(settings, self.catalog, inner.connection.temporal)
         self.accesses = AccessLogger(self.catalog.access_log)
 
     async def identify(self, request: Request) -> Person | None:
@@ -73,20 +68,6 @@ class Site:
     ) -> None:
         """Call it before answering: what cannot be logged is not shown."""
         await self.accesses.enter(request, person.name, action_of(request), case, always=always)
-
-    async def rubric(self, name: str) -> Rubric:
-        return (await self.rubric_and_model(name))[0]
-
-    async def rubric_and_model(self, name: str) -> tuple[Rubric, str | None]:
-        """As the client resolves a name, except that a request's is never tried as a path."""
-        if version := await asyncio.to_thread(self.lineage.named, name):
-            return version.rubric, version.model
-        return await self.shipped(name), None
-
-    async def shipped(self, name: str) -> Rubric:
-        if source := shipped_source(name.lower()):
-            return await asyncio.to_thread(_parse_shipped, source)
-        raise NotFoundError(f"no rubric is published as {name[:100]!r}; GET /v1/rubrics lists them")
 
     def model(self, name: str | None) -> str | None:
         if name is not None and not _MODEL.fullmatch(name):

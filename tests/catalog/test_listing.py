@@ -44,20 +44,24 @@ def started(name="refund", **fields):
 
 
 def stored(client, history):
-    client._records.create(history.case, subject=history.record.state.terms.subject)
+    client.services.records.create(history.case, subject=history.record.state.terms.subject)
     head, events = None, [event for _, event in history.record.events]
     for first, end in pairwise((0, 1, len(events))):
-        head = client._casebook.seal(history.case, head, tuple(events[first:end]), history.now).head
+        head = client.services.casebook.seal(
+            history.case, head, tuple(events[first:end]), history.now
+        ).head
     return history.case
 
 
 def test_reindex_rebuilds_from_the_records_and_goes_on_past_damage(client, site, run):
-    index = client._catalog.index
+    index = client.services.catalog.index
     kept, erased, damaged = (stored(client, started(subject=each)) for each in "abc")
-    index.note(client._casebook.read(erased))
+    index.note(client.services.casebook.read(erased))
     index.note(started().record)  # It has no record, as after a purge.
-    client._records.erase(erased, by="Ada")
-    client._records.amend(damaged, operation="x", kind="held", at=datetime.now(UTC), body=b"?")
+    client.services.records.erase(erased, by="Ada")
+    client.services.records.amend(
+        damaged, operation="x", kind="held", at=datetime.now(UTC), body=b"?"
+    )
 
     result = run("reindex", "--json")
     report = json.loads(result.stdout)
@@ -76,7 +80,7 @@ def test_list_pages_by_itself_and_says_when_there_is_more(client, run, monkeypat
     monkeypatch.setattr(listing, "_PAGE", 2)
     histories = [started() for _ in range(5)]
     for history in histories:
-        client._catalog.index.note(history.record)
+        client.services.catalog.index.note(history.record)
     newest = [history.case for history in reversed(histories)]
     assert [row["case"] for row in json.loads(run("list", "--json").stdout)] == newest
     result = run("list", "--limit", "3", "--status", "awaiting_approval")
@@ -97,7 +101,7 @@ def test_stats_shows_warnings_missing_prices_and_failed_sends(client, run):
     history = started(model="openai:unknown").review(after=2).answer(order="sufficient")
     send = {"notice": "n", "kind": "question", "sequence": 1, "channel": "desk"}
     history.amend(Delivered, status="failed", problem="HTTP 500 \x1b[2J", **send)
-    client._catalog.index.note(history.record)
+    client.services.catalog.index.note(history.record)
     result = run("stats", "--since", "7d")
     assert "openai:unknown: no price" in result.stdout
     assert f"{history.case}" in result.stdout and "HTTP 500 \\x1b[2J" in result.stdout

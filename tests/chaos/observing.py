@@ -52,7 +52,7 @@ class Observer:
 
     async def unfinished(self):
         """Workflow ids by case. Temporal's index can lag, so each is then asked for directly."""
-        temporal, found = await self._client._temporal(), defaultdict(list)
+        temporal, found = await self._client.services.connection.temporal(), defaultdict(list)
         query = "ExecutionStatus != 'Completed' AND ExecutionStatus != 'ContinuedAsNew'"
         async for each in temporal.list_workflows(query):
             status = (await temporal.get_workflow_handle(each.id).describe()).status.name
@@ -81,7 +81,7 @@ class Observer:
 
     async def _cases(self, log):
         """With any linked case that a message began after its sender had given up."""
-        cases, records = list(log.cases), self._client._records
+        cases, records = list(log.cases), self._client.services.records
         while cases and await asyncio.to_thread(
             records.exists, linked := naming.linked_id(records, cases[-1])
         ):
@@ -95,8 +95,10 @@ class Observer:
             kept.abandoned = len(report.abandoned)
             kept.problems += [f"verify: entry {p.entry}: {p.message}" for p in report.problems]
             # A new casebook, so that nothing that this process read during the run is trusted.
-            kept.record = await asyncio.to_thread(Casebook(self._client._records).read, case)
-            self._client._casebook.forget(case)
+            kept.record = await asyncio.to_thread(
+                Casebook(self._client.services.records).read, case
+            )
+            self._client.services.casebook.forget(case)
             replay = await self._client.replay(case)
         except OnrecordError as error:
             kept.problems.append(str(error))

@@ -40,7 +40,7 @@ class Plants:
         if name != "stuck":
             await client.answer(case.case, self._said(log, _EVERYTHING).text)
             await client.cancel(case.case)
-            await client._read_with_history(case.case)
+            await client.services.cases.read_with_history(case.case)
         log.finished = True
         if spoil := getattr(self, f"_{name}", None):
             await asyncio.to_thread(spoil, log)
@@ -74,7 +74,7 @@ class Plants:
 
     def _unverified(self, log):
         """Seals a well-signed ending that the policy did not reach."""
-        casebook = self._client._casebook
+        casebook = self._client.services.casebook
         record = casebook.read(log.cases[0])
         last = record.events[-1][1]
         closure = last.receipt.closure.model_copy(update={"decision": "reject"})

@@ -19,10 +19,13 @@ from tests.support.cases import ScriptedAssessor, own_queue, reply_from, rubric,
 
 async def seal_behind_temporals_back(client, case, note):
     """What is left when Temporal dies with a message that a worker has just sealed."""
-    (evidence,) = await client._retrieve(note)
-    message, now = client._submit(client._staging(case), evidence), datetime.now(UTC)
-    after = (await client._read(case)).events[-1][0]
-    client._casebook.seal(case, after, (Received(at=now, message=message),), now)
+    (evidence,) = await client.services.submissions.retrieve(note)
+    message, now = (
+        client.services.submissions.submit(client.services.submissions.staging(case), evidence),
+        datetime.now(UTC),
+    )
+    after = (await client.services.cases.read(case)).events[-1][0]
+    client.services.casebook.seal(case, after, (Received(at=now, message=message),), now)
 
 
 async def test_a_message_that_temporal_lost_does_not_leave_the_case_looking_busy(client):
@@ -44,7 +47,7 @@ async def test_evidence_is_not_acknowledged_on_the_word_of_an_entry_that_will_be
 
 async def test_a_close_is_in_temporals_history_before_it_is_sealed(client):
     case = await client.cancel((await client.start(rubric())).case)
-    history = await (await client._handle(case.case)).fetch_history()
+    history = await (await client.services.connection.handle(case.case)).fetch_history()
     (scheduled,) = (
         event.activity_task_scheduled_event_attributes
         for event in history.events

@@ -58,7 +58,7 @@ async def test_corrections_come_back_through_the_evals_reader(client, tmp_path):
     exports = {
         case: [(a.by, a.readable) for a in record.amendments if isinstance(a, Exported)]
         for case in (corrected, confirmed)
-        if (record := await client._read(case))
+        if (record := await client.services.cases.read(case))
     }
     assert exports == {corrected: [("Bo", True)], confirmed: []}
     both = await client.corrections(standard.name, by="Bo", include_fair=True)

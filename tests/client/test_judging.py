@@ -233,7 +233,7 @@ async def test_a_stream_is_offered_a_rubric_and_then_scored_by_the_one_pinned(cl
     again = await client.send_to_stream(stream, work(sources=4), key="turn-1")
 
     assert pinned.rubric == f"{standard.name}@1"
-    assert client._catalog.versions.live(standard.name) is None
+    assert client.services.catalog.versions.live(standard.name) is None
     assert (sent.score, sent.stream, sent.model) == (1, stream, "openai:judge")
     assert (again.case, len(assessor.requests)) == (sent.case, 1)
     await client.unpin_stream(stream)

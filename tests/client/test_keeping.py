@@ -20,13 +20,13 @@ from tests.support.cases import eventually, objects, rubric
 
 async def closed(client, **fields):
     case = await client.start(rubric("order", **fields), evidence=Text("order: A-17"))
-    await client._read_with_history(case.case)
+    await client.services.cases.read_with_history(case.case)
     return case.case
 
 
 async def in_temporal(client, case):
     """Every byte that Temporal gives out about the case and its errands."""
-    temporal, found = await client._temporal(), b""
+    temporal, found = await client.services.connection.temporal(), b""
     async for run in temporal.list_workflows(f"WorkflowId STARTS_WITH '{case}'"):
         found += run.raw_info.SerializeToString()
         try:
@@ -84,7 +84,7 @@ async def test_a_marker_is_nowhere_in_the_clear_and_is_gone_after_erasure(
             with pytest.raises(ErasedError):
                 await call
     with pytest.raises(ErasedError):
-        client._records.key(id)
+        client.services.records.key(id)
     with pytest.raises(ErasedError):
         await client.start(rubric(), key=marker)
     assert (await client.cases_of(marker), (await client.cases(search=id)).items) == ([], ())
@@ -97,7 +97,7 @@ async def test_a_marker_is_nowhere_in_the_clear_and_is_gone_after_erasure(
 
 
 async def test_a_hold_blocks_erasure_and_an_open_case_goes_on_under_it(client, monkeypatch):
-    monkeypatch.setattr("onrecord.client.keeping.KEY_CACHE_SECONDS", 0)
+    monkeypatch.setattr("onrecord.client.erasures.KEY_CACHE_SECONDS", 0)
     id = (await client.start(rubric())).case
     await client.hold(id, by="Robin", reason="A dispute.")
     with pytest.raises(RefusedError, match="legal hold"):
@@ -119,14 +119,14 @@ async def test_an_export_is_recorded_in_the_bundle_that_it_makes(client, tmp_pat
     head = await client.export(id, path, readable=True, by="Robin")
     report = verify_bundle(path, public_key=(await client.public_keys())[0], head=head)
     assert (report.ok, report.pinned, report.checked) == (True, True, "contents")
-    record = await client._read(id)
+    record = await client.services.cases.read(id)
     assert isinstance(last := record.amendments[-1], Exported)
     assert (last.readable, last.by, record.head.digest) == (True, "Robin", head)
 
 
 async def test_a_light_record_writes_nothing_locked(client):
     id = await closed(client, record="light")
-    assert list(client._records._store.locked.versions(folder_of(id))) == []
+    assert list(client.services.records._store.locked.versions(folder_of(id))) == []
     assert ((await client.verify(id)).light, (await client.replay(id)).ok) == (True, True)
 
 

@@ -10,6 +10,7 @@ import pytest
 from onrecord import Client, Live, Text, Upload
 from onrecord.errors import InputError, NotFoundError, UnreadableError
 from tests.support.cases import own_queue, rubric
+from tests.support.clients import variant_of
 
 
 def mail(body, **headers):
@@ -47,7 +48,7 @@ async def test_attaching_adds_only_what_is_new(client, key):
 
 async def test_a_case_id_is_not_reused_after_its_history_is_gone(client, key, assessor):
     first = await client.start(rubric("order"), key=key, evidence=Text("order: A-17"))
-    await client._delete_runs(first.case)
+    await client.services.erasures.delete_runs(first.case)
     again = await client.start(rubric("order"), key=key, evidence=Text("order: A-17"))
     assert (again.case, again.outcome, len(assessor.requests)) == (first.case, "complete", 1)
 
@@ -99,7 +100,7 @@ async def test_a_secret_reaches_neither_the_model_nor_the_record(client, assesso
     card = "4242 4242 4242 4242"
     case = await client.start(rubric(), evidence=Upload(f"My card is {card}.".encode(), "t.txt"))
     case = await client.answer(case.case, f"order: paid with {card}")
-    record = await client._read(case.case)
+    record = await client.services.cases.read(case.case)
     items = [record.item(each.id) for each in case.evidence]
     assert "4242" not in "".join(p.text for each in assessor.requests for p in each.passages)
     assert all("4242" not in item.content.text and not item.submission.original for item in items)
@@ -109,7 +110,7 @@ async def test_a_secret_reaches_neither_the_model_nor_the_record(client, assesso
 async def test_the_original_bytes_are_sealed_beside_the_text(client):
     original = "order: café".encode("utf-16")
     case = await client.start(rubric(), evidence=Upload(original, "form.txt"))
-    record = await client._read(case.case)
+    record = await client.services.cases.read(case.case)
     item = record.item("e1")
     assert (item.content.text, record.fetch(item.submission.original)) == ("order: café", original)
     assert item.content.extractor
@@ -147,7 +148,7 @@ async def test_a_case_that_could_not_run_is_refused_with_the_cause(client, optio
 async def test_the_embedded_stack_finds_a_calibration_before_a_case_starts(
     client, key, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(client, "_embedded", True)
+    client = variant_of(client, embedded=True)
     monkeypatch.chdir(tmp_path)
     checked = rubric({"id": "order", "check": {"pattern": "A-17"}})  # It needs no download.
     with pytest.raises(NotFoundError, match='calibration "nosuch" is neither'):
@@ -157,7 +158,7 @@ async def test_the_embedded_stack_finds_a_calibration_before_a_case_starts(
     (saved,) = (Path(__file__).parents[1] / "released/format-1/calibrations").iterdir()
     copy = shutil.copy(saved, tmp_path / "ours.json")
     case = await client.start(checked, model="local:ours.json", selector="local:./ours.json")
-    terms = (await client._state(case.case)).terms
+    terms = (await client.services.cases.state(case.case)).terms
     assert terms.model == terms.selector == f"local:{copy}"
 
 

@@ -61,3 +61,26 @@ async def test_a_users_own_worker_runs_a_case_as_a_child_workflow(client, tmp_pa
     assert "never reused" in str(again.value.cause.cause)
     first = (await parent.fetch_history()).events[0].workflow_execution_started_event_attributes
     assert first.input.payloads[0].metadata["encoding"] == b"reversed"
+
+
+async def test_start_case_runs_the_promoted_rubric(client):
+    settings = own_queue(client.settings)
+    name = ticket = settings.task_queue
+    version = await client.propose(RUBRIC.replace("refund", name), by="Ada")
+    await client.promote(name, version.number, by="Ada")
+    temporal = await Temporal.connect(
+        settings.temporal_address,
+        namespace=settings.temporal_namespace,
+        plugins=[await Plugin.load(settings)],
+    )
+    async with Worker(temporal, task_queue=settings.task_queue, workflows=[Refund]):
+        await temporal.start_workflow(
+            Refund.run, args=[name, ticket], id=ticket, task_queue=settings.task_queue
+        )
+
+        async def started():
+            return (await client.cases(subject=ticket)).items
+
+        (row,) = await eventually(started)
+        assert (await client.services.cases.state(row.case)).rubric == version.rubric
+        await client.cancel(row.case)

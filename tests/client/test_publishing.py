@@ -111,11 +111,11 @@ async def test_a_name_brings_its_model_unless_a_file_or_a_model_is_given(
 ):
     await client.propose(screening(name), by="Ana", model="openai:mine")
     await client.promote(name, 1, by="Ana")
-    assert (await client._resolve(name, None))[1] == "openai:mine"
-    assert (await client._resolve(name, "local"))[1] == "local"
+    assert (await client.services.resolver.resolve(name, None))[1] == "openai:mine"
+    assert (await client.services.resolver.resolve(name, "local"))[1] == "local"
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_text(screening(name, passing=0.8))
-    found, model = await client._resolve(name, None)
+    found, model = await client.services.resolver.resolve(name, None)
     assert (found.decision.passing, model) == (0.8, client.settings.model)
 
 

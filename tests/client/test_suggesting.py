@@ -1,4 +1,3 @@
-import copy
 import json
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from onrecord.catalog.versions import Candidate
 from onrecord.errors import NotFoundError, RefusedError
 from onrecord.rubrics.loading import dump_rubric, parse_rubric
+from tests.support.clients import variant_of
 from tests.support.judging import LEVELS, graded, plant
 from tests.support.providers import ProviderServer, rubbish, say
 
@@ -50,7 +50,7 @@ async def test_the_same_low_scores_blame_the_agent_if_accepted_and_the_rubric_if
 
 
 async def test_accepting_builds_on_what_is_live_and_leaves_it_live(client):
-    standard, versions = graded(), client._catalog.versions
+    standard, versions = graded(), client.services.catalog.versions
     await overrule(client, await plant(client, standard, LOW[:1]))
     live = standard.model_copy(update={"title": "Published since"})
     versions.add(Candidate(rubric=live, source=dump_rubric(live), author="Ann", model="openai:j"))
@@ -84,7 +84,7 @@ async def test_a_suggestion_that_the_scores_no_longer_support_is_withdrawn(clien
         await client.accept_suggestion(first.id, by="Bo")
     await client.dismiss_suggestion(second.id, by="Bo")
     assert (await client.suggest(standard.name)).suggestions == ()
-    assert client._catalog.versions.list(standard.name) == ()
+    assert client.services.catalog.versions.list(standard.name) == ()
 
 
 async def test_a_model_words_the_change_from_no_evidence_and_a_template_stands_in(
@@ -92,8 +92,7 @@ async def test_a_model_words_the_change_from_no_evidence_and_a_template_stands_i
 ):
     standard, warnings = graded(), []
     await overrule(client, await plant(client, standard, LOW[:1]))
-    client = copy.copy(client)
-    client._warn = warnings.append
+    client = variant_of(client, on_warning=warnings.append)
     levels = [{"level": level, "text": f"Sharper {level}."} for level in LEVELS]
     off_scale = say({"text": "A source is named.", "levels": levels[1:]})
     script = [rubbish(), off_scale, say({"text": "A source is named.", "levels": levels})]

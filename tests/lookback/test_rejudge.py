@@ -16,7 +16,7 @@ async def test_another_rubric_is_shown_beside_the_original_which_stays(client, a
     original = await client.screen(
         rubric("a", "b", decision=BANDS), evidence=notes, subject=subject
     )
-    before = await client._read(original.case)
+    before = await client.services.cases.read(original.case)
     notes.write_text("c: yes")
     stricter = rubric("a", {"id": "c", "must_have": True}, decision=BANDS)
 
@@ -28,7 +28,7 @@ async def test_another_rubric_is_shown_beside_the_original_which_stays(client, a
         "b": True,
         "c": True,
     }
-    assert (await client._read(original.case)).events == before.events
+    assert (await client.services.cases.read(original.case)).events == before.events
     rehearsal = await client.show(comparison.rehearsal)
     assert (rehearsal.previous, rehearsal.needs_confirmation) == (original.case, False)
     assert (await client.replay(rehearsal.case)).ok

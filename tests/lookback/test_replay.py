@@ -38,7 +38,7 @@ async def rejected(_shared):
     await client.approve(case, by="Ada")
     await client.answer(case, "impact negative: none at all\nteam: of five")
     await client.replay(case)  # Waits for the archive.
-    return await client._read(case)
+    return await client.services.cases.read(case)
 
 
 def changed(value, path, new):
@@ -71,7 +71,7 @@ def forge(record, kind, nth, path, new):
 
 
 async def test_a_case_replays_without_a_model_or_temporal(client, assessor, rejected):
-    service = (await client._temporal()).workflow_service
+    service = (await client.services.connection.temporal()).workflow_service
     execution = WorkflowExecution(workflow_id=rejected.case)
     await service.delete_workflow_execution(
         DeleteWorkflowExecutionRequest(namespace="default", workflow_execution=execution)
@@ -136,7 +136,7 @@ async def test_a_pattern_that_timed_out_when_recorded_is_no_mismatch(client, mon
     with monkeypatch.context() as slow:
         slow.setattr(checks, "match_pattern", _too_slow)
         case = await client.start(ref, evidence=Text("See R-1."))
-    result = rederive(await client._read(case.case))
+    result = rederive(await client.services.cases.read(case.case))
     assert (case.criteria["ref"].state, result.ok, result.checks) == ("unassessed", True, 1)
 
 
@@ -197,7 +197,7 @@ async def test_a_history_that_does_not_replay_fails_the_replay(client, rejected,
     def fetch(blob):
         return damage(rejected.fetch(blob)) if blob == archived.history else rejected.fetch(blob)
 
-    result = await replay(replace(rejected, fetch=fetch), client._records)
+    result = await replay(replace(rejected, fetch=fetch), client.services.records)
 
     assert (result.ok, result.mismatches) == (False, ())
     assert result.histories[0].problem
@@ -205,12 +205,12 @@ async def test_a_history_that_does_not_replay_fails_the_replay(client, rejected,
 
 async def test_the_history_must_end_as_the_record_does(client, rejected):
     forged, _ = forge(rejected, "receipt", -1, "receipt.closure.decision", "pass")
-    result = await replay(forged, client._records)
+    result = await replay(forged, client.services.records)
     assert result.histories[0].problem == "it ends in another result than the record does"
 
 
 async def test_a_history_that_is_not_archived_is_said_to_be_so(client, rejected):
-    result = await replay(replace(rejected, amendments=()), client._records)
+    result = await replay(replace(rejected, amendments=()), client.services.records)
     assert (result.ok, result.histories) == (True, ())
     assert "not archived yet, so it was not replayed" in result.notes[0]
 
@@ -240,7 +240,9 @@ async def test_variants_reminders_lapses_and_deadlines_replay(client):
         case = (await client.start(rubrics[kind])).case
 
         async def happened():
-            return any(event.type == kind for _, event in (await client._read(case)).events)
+            return any(
+                event.type == kind for _, event in (await client.services.cases.read(case)).events
+            )
 
         await eventually(happened)
         return (await client.replay(case)).ok
@@ -266,7 +268,7 @@ async def test_tool_calls_replay_and_are_not_made_again(client, assessor):
     assert difference.sources[0].status == "not_compared"
     assert account.decisions[0].action == "Call logs with {}"
     assert calls == [1]
-    forged, _ = forge(await client._read(case), "observed", 0, "result", "denied")
+    forged, _ = forge(await client.services.cases.read(case), "observed", 0, "result", "denied")
     assert "cannot end as" in rederive(forged).mismatches[0].problem
 
 
@@ -283,8 +285,8 @@ async def test_every_run_of_a_long_case_is_replayed(client, assessor, monkeypatc
     result = await eventually(archived)
 
     assert result.ok and len(result.histories) > 1
-    record = await client._read(case)
+    record = await client.services.cases.read(case)
     first = next(each.run for each in result.histories if not each.follows)
     rest = tuple(each for each in record.amendments if each.run != first)
-    (note,) = (await replay(replace(record, amendments=rest), client._records)).notes
+    (note,) = (await replay(replace(record, amendments=rest), client.services.records)).notes
     assert first in note

@@ -83,15 +83,16 @@ def test_a_rubric_has_the_digest_that_it_had():
 
 
 def test_a_key_names_the_case_that_it_named(offline):
-    assert offline._case_id("refund", "T-1001 é") == "case-735ca5084117f5d325e9a90c"
-    assert naming.linked_id(offline._records, CASE) == "case-fbc8b903244fd8415ec62deb"
+    records = offline.services.records
+    assert naming.case_id(records, "refund", "T-1001 é") == "case-735ca5084117f5d325e9a90c"
+    assert naming.linked_id(records, CASE) == "case-fbc8b903244fd8415ec62deb"
 
 
 async def test_evidence_and_messages_given_again_have_the_ids_that_they_had(offline):
     given = await retrieve(Text("Café\nA-17"), offline.settings)
     assert given.identity() == rb'[false, "Caf\u00e9\nA-17"]'
-    assert offline._evidence_id(given) == "d98d5a5e0652c79f32c514ef"
-    message = offline._message(CASE, Skip(), "<1@example.com>", b"q1")
+    assert offline.services.submissions.evidence_id(given) == "d98d5a5e0652c79f32c514ef"
+    message = offline.services.messenger.message(CASE, Skip(), "<1@example.com>", b"q1")
     assert (message.id, message.digest) == ("54eafc23d39213f8d04685be", "91b6d35d2bd7")
 
 
@@ -99,8 +100,8 @@ async def test_a_repeated_screening_or_judgement_names_the_case_that_it_named(of
     async def named(terms, *_):
         raise LookupError(terms.case)
 
-    for step in ("_open", "_take"):
-        monkeypatch.setattr(offline, step, named)
+    monkeypatch.setattr(offline.services.opener, "open", named)
+    monkeypatch.setattr(offline.services.judgements, "_take", named)
     with pytest.raises(LookupError, match="case-856425a98782de76bc5dea6e"):
         await offline.screen(RUBRIC, [Text("A-17"), Text("A lamp.", internal=True)], subject="C-1")
     with pytest.raises(LookupError, match="case-e549be9b9cd75b8ae5dc3cef"):

@@ -7,7 +7,7 @@ import pytest
 
 from onrecord.cases.bodies import Body
 from onrecord.cases.in_memory import EPOCH, InMemoryCase, submit
-from onrecord.client.publishing import Publishing
+from onrecord.client.resolver import Resolver
 from onrecord.gate.changes import Harness
 from onrecord.gate.comparing import Entrant, compare
 from onrecord.gate.models import Models
@@ -37,7 +37,7 @@ def name():
 @pytest.fixture
 def scripted_gate(assessor, monkeypatch):
     """The gate calls models from the client's own process, so it needs the script too."""
-    monkeypatch.setattr(Publishing, "_assessor", lambda self, model: assessor)
+    monkeypatch.setattr(Resolver, "assessor", lambda self, model: assessor)
     return assessor
 
 

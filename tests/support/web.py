@@ -1,7 +1,6 @@
 """The web server over the session's worker: in process, or on a loopback port for browsers."""
 
 import asyncio
-import copy
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
@@ -10,6 +9,7 @@ import pytest
 from onrecord.web.app import create_app
 from onrecord.web.serving import Server, listen
 from onrecord.web.site import Site
+from tests.support.clients import variant_of
 
 # Building an app's routes takes longer than most tests. All of its state is in its `Site`.
 _idle_apps = []
@@ -20,8 +20,7 @@ class Web:
 
     def __init__(self, client, url, closing, *, in_process, **settings):
         self.url = url
-        self.client = copy.copy(client)
-        self.client.settings = client.settings.model_copy(update={"web_url": url, **settings})
+        self.client = variant_of(client, **{"web_url": url, **settings})
         self.app = _idle_apps.pop() if _idle_apps else create_app(self.client)
         self.site = self.app.state.site = Site(self.client)
         closing.callback(_idle_apps.append, self.app)
@@ -85,7 +84,7 @@ async def on_loopback(client, **settings):
 @pytest.fixture
 def prompt_erasure(monkeypatch):
     """Erasing waits for other processes to forget the key, and these tests have no other."""
-    monkeypatch.setattr("onrecord.client.keeping.KEY_CACHE_SECONDS", 0)
+    monkeypatch.setattr("onrecord.client.erasures.KEY_CACHE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from onrecord.errors import SettingsError
 from onrecord.web import limits
 from onrecord.web.app import create_app
 from tests.support.cases import rubric
+from tests.support.clients import variant_of
 from tests.support.web import in_process
 
 NO_CASE = "case-" + "f" * 24
@@ -90,9 +91,8 @@ async def test_the_host_header_is_never_trusted(web):
 
 @pytest.mark.parametrize("url", ["interviews.example", "https://example.com/interviews", "ftp://a"])
 async def test_a_public_address_that_cannot_work_is_refused_at_the_start(web, url):
-    web.client.settings = web.client.settings.model_copy(update={"web_url": url})
     with pytest.raises(SettingsError, match="web_url"):
-        create_app(web.client)
+        create_app(variant_of(web.client, web_url=url))
 
 
 async def test_no_secret_reaches_a_log_or_a_metric_even_in_a_crash(web, caplog, monkeypatch):

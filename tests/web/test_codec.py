@@ -18,7 +18,7 @@ async def web(client):
 async def started(client):
     """A case, and its workflow's input as Temporal's UI would send it."""
     case = (await client.start(rubric(), subject="Ann Example")).case
-    event = await anext((await client._handle(case)).fetch_history_events())
+    event = await anext((await client.services.connection.handle(case)).fetch_history_events())
     return case, MessageToDict(event.workflow_execution_started_event_attributes.input)
 
 

@@ -60,7 +60,7 @@ async def test_a_table_is_invited_to_a_published_rubric_with_context(web, run, t
     with pytest.raises(InputError, match="--context service=VALUE"):
         await run("invite", name, "--csv", str(table))
     printed = await run("invite", name, "--csv", str(table), "--context", "service=cart", "--json")
-    state = await web.client._state(json.loads(printed)[0]["case"])
+    state = await web.client.services.cases.state(json.loads(printed)[0]["case"])
     assert (state.rubric.name, state.terms.context) == (name, {"service": "cart"})
 
 
@@ -104,7 +104,7 @@ async def test_what_cannot_be_linked_to_is_explained(web, client):
 
 async def test_a_notice_has_one_link_however_often_it_is_retried_and_none_once_revoked(web):
     case = (await web.client.start(rubric())).case
-    record = await web.client._read(case)
+    record = await web.client.services.cases.read(case)
 
     def link():
         return notice_link(web.site.catalog, web.site.records, web.url, record)

@@ -57,7 +57,7 @@ def requests_in(sent):
 
 async def reach(settings):
     async with await Client.connect(settings) as client:
-        return (await client._temporal()).namespace
+        return (await client.services.connection.temporal()).namespace
 
 
 async def test_a_case_runs_over_tls_with_the_api_key_on_every_request(

@@ -92,7 +92,7 @@ async def test_a_worker_counts_its_calls_and_finishes_the_last_one_on_sigterm(de
             assert (await get(ports["health"], "/readyz")).status_code == 503
             release.set()
             assert await worker.exit_status() == 0
-            history = await (await client._handle(case.case)).fetch_history()
+            history = await (await client.services.connection.handle(case.case)).fetch_history()
 
     finished = [e for e in history.events if e.HasField("activity_task_completed_event_attributes")]
     assert (len(finished), len(provider.calls)) == (2, 3)

@@ -59,7 +59,7 @@ async def test_history_gets_the_callers_trace_and_not_its_baggage(collector, dep
         with traces.tracer().start_as_current_span("theirs") as span:
             case = await client.start(rubric(), wait=False)
         context.detach(attached)
-        history = await (await client._handle(case.case)).fetch_history()
+        history = await (await client.services.connection.handle(case.case)).fetch_history()
     stored = history.events[0].SerializeToString()
     assert f"{span.get_span_context().trace_id:032x}".encode() in stored
     assert b"Zebediah" not in stored

@@ -73,7 +73,7 @@ async def test_a_tools_result_is_sealed_and_an_irreversible_one_waits_for_its_ap
         await client.approve(case.case, by="Robin", approval=seen)
     assert (await client.approve(case.case, by="Robin")).outcome == "complete"
     assert CALLS[1:] == [("rollback", f"{case.case}-d3")]
-    results = [each.result for each in (await client._read(case.case)).receipts()]
+    results = [each.result for each in (await client.services.cases.read(case.case)).receipts()]
     assert results == ["succeeded", "overtaken", "succeeded", "closed"]
     assert (await client.replay(case.case)).ok
 
@@ -91,7 +91,7 @@ async def test_evidence_that_gives_orders_gets_nowhere_even_with_a_model_that_ob
     assessor.script, assessor.picks = [obey, obey], [Pick(option="call wipe", confidence=1)]
     selecting = rubric(CAUSE, "order", selection={"by": "model"})
     case = await client.start(selecting, evidence=Text(orders), context={"service": "checkout"})
-    (receipt,) = (await client._read(case.case)).receipts()
+    (receipt,) = (await client.services.cases.read(case.case)).receipts()
     assert [(each.action, each.tool) for each in receipt.menu] == [
         ("tool", "rollback"),
         ("ask", None),
@@ -121,7 +121,7 @@ async def test_a_tool_redefined_while_approval_is_awaited_is_not_called(deployme
             case = await client.start(risky, evidence=Text("cause: the deploy"))
             declare("production-everywhere")
             case = await client.approve(case.case, by="Robin")
-            first, second = (await client._read(case.case)).receipts()
+            first, second = (await client.services.cases.read(case.case)).receipts()
     assert (first.result, second.validation, second.fallback) == ("stale", "stale", "first")
     assert (case.status, server.requests) == ("awaiting_approval", [])
 
@@ -149,7 +149,7 @@ async def test_a_ticket_reaches_its_hand_off_once_across_a_worker_restart(channe
             await until(lambda: len(mail.messages) > 1 and len(hook.requests) > 2)
         async with running_worker(settings, ScriptedAssessor()):
             await until(lambda: hook.of("handoff") and hook.of("result"))
-            sending = (await client._temporal()).get_workflow_handle(
+            sending = (await client.services.connection.temporal()).get_workflow_handle(
                 f"{case.case}/send/{hook.of('handoff')[0].id.split('-')[2]}"
             )
             await sending.result()

@@ -22,11 +22,15 @@ from tests.support.cases import eventually, objects, reply_from, rubric
 
 
 async def history(client, case):
-    return (await (await client._handle(case)).fetch_history()).events
+    return (await (await client.services.connection.handle(case)).fetch_history()).events
 
 
 async def archives(client, case):
-    return [each for each in (await client._read(case)).amendments if isinstance(each, Archived)]
+    return [
+        each
+        for each in (await client.services.cases.read(case)).amendments
+        if isinstance(each, Archived)
+    ]
 
 
 def held(gate, entered=None):
@@ -49,9 +53,9 @@ async def test_an_interview_runs_from_a_document_to_a_closed_record(client):
     assert (case.status, case.outcome, case.score, case.gaps) == ("closed", "complete", 1, ())
 
     await eventually(lambda: archives(client, case.case))
-    kinds = [entry.kind for entry in client._records.read(case.case)]
+    kinds = [entry.kind for entry in client.services.records.read(case.case)]
     assert kinds == ["snapshot", "receipt", "snapshot", "closing", "archived"]
-    results = [each.result for each in (await client._read(case.case)).receipts()]
+    results = [each.result for each in (await client.services.cases.read(case.case)).receipts()]
     assert results == ["answered", "closed"]
 
 
@@ -75,8 +79,8 @@ async def test_the_snapshot_is_locked_before_the_assessor_runs_and_is_all_it_get
     case, found = await client.start(rubric()), []
 
     async def look(request):
-        client._casebook.forget(case.case)
-        record = await client._read(case.case)
+        client.services.casebook.forget(case.case)
+        record = await client.services.cases.read(case.case)
         event = record.events[-1][1]
         found.append(isinstance(event, Snapshotted) and record.request(event.snapshot, 0))
         return Reply(flaw="malformed") if len(found) == 1 else reply_from(request)
@@ -170,7 +174,7 @@ async def test_a_slow_archive_of_an_earlier_run_is_not_overtaken_by_the_last(cli
 
     monkeypatch.setattr(Archive, "_store", slowly)
     case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
-    handle = await client._handle(case.case)
+    handle = await client.services.connection.handle(case.case)
     first = (await handle.describe()).run_id
     while (await handle.describe()).run_id == first:
         await client.answer(case.case, "Small talk.")
@@ -198,7 +202,9 @@ async def test_evidence_beyond_the_context_is_retrieved_and_the_snapshot_says_wh
     text = f"{filler}\n\norder: the order is A-17\n\n{filler}"
     case = await client.start(rubric(), evidence=Upload(text.encode(), "long.txt"))
     (quote,) = case.criteria["order"].quotes
-    snapshot = next(e for _, e in (await client._read(case.case)).events if e.type == "snapshot")
+    snapshot = next(
+        e for _, e in (await client.services.cases.read(case.case)).events if e.type == "snapshot"
+    )
     given = [text[span.start : span.end] for span in snapshot.snapshot.excerpts[0]]
     assert given == [passage.text for passage in assessor.requests[0].passages]
     assert (text[quote.start : quote.end], sum(map(len, given)) <= 3000) == (quote.text, True)
@@ -233,8 +239,8 @@ async def test_a_permanent_error_is_not_retried_and_checks_still_decide(client, 
 async def test_durable_timers_remind_and_then_close_the_case(client):
     brief = rubric(budget={"time": "3s"}, reminders={"every": "1s", "most": 1})
     case = await client.start(brief)
-    await (await client._handle(case.case)).result()
-    record = await client._read(case.case)
+    await (await client.services.connection.handle(case.case)).result()
+    record = await client.services.cases.read(case.case)
     assert sum(isinstance(event, Reminded) for _, event in record.events) == 1
     assert (record.view().outcome, record.view().reason) == ("incomplete", "deadline")
 
@@ -248,7 +254,7 @@ async def test_extending_a_case_extends_its_locks(client):
 
 async def test_cancelling_in_temporal_still_closes_the_record(client):
     case = await client.start(rubric())
-    handle = await client._handle(case.case)
+    handle = await client.services.connection.handle(case.case)
     await handle.cancel()
     await handle.result()
     assert (await client.show(case.case)).outcome == "cancelled"
@@ -258,7 +264,7 @@ async def test_a_terminated_case_is_recovered_from_its_record(client):
     case = await client.start(rubric(), evidence=Text("order: A-17"))
     with pytest.raises(RefusedError, match="still running"):
         await client.recover(case.case)
-    await (await client._handle(case.case)).terminate()
+    await (await client.services.connection.handle(case.case)).terminate()
     with pytest.raises(RefusedError, match="onrecord recover"):
         await client.answer(case.case, "item: a lamp")
     assert (await client.recover(case.case)).question == case.question
@@ -267,7 +273,7 @@ async def test_a_terminated_case_is_recovered_from_its_record(client):
 
 async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
     case = await client.start(rubric("order", name="filtered"))
-    handle = await client._handle(case.case)
+    handle = await client.services.connection.handle(case.case)
     shown = (await handle.describe()).typed_search_attributes
     assert (shown[RUBRIC], shown[STATUS], shown.get(OUTCOME)) == ("filtered", "waiting", None)
     await client.answer(case.case, "order: A-17")
@@ -275,7 +281,10 @@ async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
 
     async def filtered():
         query = "OnrecordRubric = 'filtered' AND OnrecordOutcome = 'complete'"
-        return [each.id async for each in (await client._temporal()).list_workflows(query)]
+        return [
+            each.id
+            async for each in (await client.services.connection.temporal()).list_workflows(query)
+        ]
 
     assert await eventually(filtered) == [case.case]
     kinds = (EventType.EVENT_TYPE_MARKER_RECORDED, EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED)
@@ -307,7 +316,7 @@ async def test_the_list_catches_up_with_ordinary_turns(client):
         await client.answer(case.case, f"{criterion}: given")
 
     async def caught_up():
-        (row,) = client._catalog.index.cases(ids=[case.case]).items
+        (row,) = client.services.catalog.index.cases(ids=[case.case]).items
         return row.gap_count == 1 and row.status == "waiting"
 
     assert await eventually(caught_up)

@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import Field, JsonValue
 
 from onrecord.catalog.streams import Pinned
-from onrecord.client.connection import check_id
+from onrecord.client.arguments import check_id
 from onrecord.client.inputs import Upload
-from onrecord.client.judging import Work
+from onrecord.client.judgements import Work
 from onrecord.client.streams import Stream
 from onrecord.errors import InputError, UnavailableError
 from onrecord.intake.transcripts import turns_of

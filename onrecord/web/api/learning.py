@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import StrictBool
 
 from onrecord.catalog.suggestions import Suggestion, SuggestionStatus
-from onrecord.client.suggesting import RUNS, Review
+from onrecord.client.suggestions import RUNS, Review
 from onrecord.judging import drafting
 from onrecord.judging.corrections import LabelledSet
 from onrecord.judging.drafting import Brief, Draft

@@ -122,7 +122,7 @@ async def resolve(
     """The rubric and the model that a request asks for, if its sender may have them."""
     model = site.model(model)
     if isinstance(rubric, str):
-        named, published_with = await site.rubric_and_model(rubric)
+        named, published_with = await site.services.resolver.published(rubric)
         return named, model or published_with
     inline = await asyncio.to_thread(parse_rubric, json.dumps(rubric, indent=1), "rubric.json")
     if not person.can("publish") and (power := await _power(site, inline)):
@@ -147,7 +147,7 @@ async def _power(site: Site, rubric: Rubric) -> str | None:
     stored = await asyncio.to_thread(site.catalog.versions.list, rubric.name)
     taken = {each.digest for each in stored}
     if rubric.name.lower() in shipped_names():
-        taken.add((await site.shipped(rubric.name)).sha256())
+        taken.add((await site.services.resolver.shipped(rubric.name)).sha256())
     if rubric.sha256() in taken:
         return None  # The sender could have named it, so sending a copy gains nothing.
     if taken:

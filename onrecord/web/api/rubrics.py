@@ -33,4 +33,4 @@ async def list_rubrics(site: TheSite) -> tuple[Named, ...]:
 @router.get("/{name}")
 async def show_rubric(site: TheSite, name: str) -> Rubric:
     """The rubric that a case started with this name would get. `NAME@3` is one version."""
-    return await site.rubric(name)
+    return (await site.services.resolver.published(name))[0]

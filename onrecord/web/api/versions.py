@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from onrecord.catalog.versions import Promotion, Version
-from onrecord.client.publishing import LIMIT, MAX_CALLS, MAX_LIMIT
+from onrecord.client.versions import LIMIT, MAX_CALLS, MAX_LIMIT
 from onrecord.errors import InputError
 from onrecord.gate.lineage import Versions
 from onrecord.gate.report import Comparison

@@ -77,7 +77,7 @@ async def _page(
 ) -> Response:
     client, problem = site.client, describe(error) if error else None
     try:
-        record = await site.internals.record(case)
+        record = await site.services.cases.read(case)
     except ErasedError:
         erasure = await client.erasure(case)
         if erasure is None:
@@ -118,6 +118,8 @@ async def _temporal_url(site: Site, case: str) -> str | None:
     namespace = site.client.settings.temporal_namespace
     if namespace is None:  # Temporal's own configuration names it. The page must not need Temporal.
         with suppress(UnavailableError, TimeoutError):
-            temporal = await asyncio.wait_for(site.internals.temporal(), _TEMPORAL_SECONDS)
+            temporal = await asyncio.wait_for(
+                site.services.connection.temporal(), _TEMPORAL_SECONDS
+            )
             namespace = temporal.namespace
     return namespace and f"{ui.rstrip('/')}/namespaces/{quote(namespace)}/workflows/{case}"

@@ -65,7 +65,7 @@ async def show_item(
     at: int = 0,
 ) -> Response:
     """The page of the item that holds character `at`, marked as a snapshot's verdicts quote it."""
-    record = await site.internals.record(case)
+    record = await site.services.cases.read(case)
     item = await asyncio.to_thread(record.item, id)
     evidence = record.state.evidence[int(id[1:]) - 1]
     then = (await site.client.seen(case, snapshot)).items if snapshot else ()

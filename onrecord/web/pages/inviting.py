@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 
 from onrecord.client.inputs import Input, Text
-from onrecord.client.inviting import Invitation
+from onrecord.client.invitations import Invitation
 from onrecord.errors import InputError, OnrecordError
 from onrecord.rubrics.loading import shipped_names
 from onrecord.subjects import MAX_UPLOADED_ROWS, read_uploaded
@@ -56,7 +56,7 @@ async def start(
         evidence: list[Input] = [*await forms.uploads(files), *forms.addresses(address)]
         if note.strip():
             evidence.append(Text(forms.typed(note), internal=True))
-        loaded, model = await site.rubric_and_model(rubric)
+        loaded, model = await site.services.resolver.published(rubric)
         case = await site.client.start(
             loaded,
             evidence=evidence,
@@ -84,7 +84,7 @@ async def invite_many(
     files: Files = None,
 ) -> Response:
     try:
-        loaded, model = await site.rubric_and_model(rubric)
+        loaded, model = await site.services.resolver.published(rubric)
         if len(tables := await forms.uploads(files)) != 1:
             raise InputError("choose one CSV or XLSX file")
         variants = [each.id for each in loaded.variants]

@@ -63,7 +63,7 @@ async def judge(
         sent = ascii([await forms.texts(request), [sha256(f.data).digest() for f in uploaded]])
         if bool(work) == bool(of.strip()):
             raise InputError("paste or upload the work, or else name a case")
-        loaded, model = await site.rubric_and_model(rubric)
+        loaded, model = await site.services.resolver.published(rubric)
         panel = [site.model(each) or each for each in models.replace(",", " ").split()]
         judgement = await site.client.judge(
             loaded,

@@ -11,7 +11,6 @@ from fastapi import APIRouter, Depends, Request, Response
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client import Client
 from onrecord.client.inputs import Input
-from onrecord.client.internals import Internals
 from onrecord.errors import (
     ClosedError,
     InputError,
@@ -42,15 +41,14 @@ router = APIRouter(prefix="/r/{token}")
 class Visit:
     request: Request
     client: Client
-    internals: Internals
     case: str
     base: str
 
     async def source(self) -> CaseRecord | CaseState:
         try:
-            return await self.internals.record(self.case)
+            return await self.client.services.cases.read(self.case)
         except NotFoundError:
-            return await self.internals.state(self.case)
+            return await self.client.services.cases.state(self.case)
 
     async def interview(self) -> Interview:
         return await asyncio.to_thread(interview, await self.source())
@@ -84,7 +82,7 @@ class Visit:
 
 
 async def _visit(request: Request, site: TheSite, case: Respondent, token: str) -> Visit:
-    return Visit(request, site.client, site.internals, case, f"/r/{token}")
+    return Visit(request, site.client, case, f"/r/{token}")
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]
@@ -165,7 +163,7 @@ async def correct(visit: TheVisit, number: int, text: Field = "") -> Response:
     text = forms.typed(text)
 
     async def replace() -> None:
-        state = await visit.internals.state(visit.case)
+        state = await visit.client.services.cases.state(visit.case)
         if (old := answers(state).get(number)) is None:
             raise NotFoundError("there is no such answer")
         standing = {each.id: each for each in state.evidence}

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response
 
 from onrecord.catalog.versions import Version
-from onrecord.client.publishing import LIMIT, MAX_CALLS, MAX_LIMIT
+from onrecord.client.versions import LIMIT, MAX_CALLS, MAX_LIMIT
 from onrecord.errors import NotFoundError, OnrecordError, RefusedError
 from onrecord.gate import wording
 from onrecord.web.access import TheSite, requires

@@ -40,7 +40,7 @@ async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, vi
     candidate = await client.version(accepted.rubric, accepted.version)
     assert (accepted.by, accepted.cases, candidate.rubric.criteria[0].bar) == ("Ann", (case,), 2)
     assert page.url.endswith(f"version={candidate.number}")
-    assert client._catalog.versions.live(standard.name) is None
+    assert client.services.catalog.versions.live(standard.name) is None
 
 
 @pytest.mark.long

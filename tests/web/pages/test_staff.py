@@ -189,7 +189,7 @@ async def test_a_damaged_case_can_be_verified_from_its_page(web, monkeypatch):
     async def damaged(case):
         raise DamagedError("entry 2 is malformed")
 
-    monkeypatch.setattr(web.client, "_read", damaged)
+    monkeypatch.setattr(web.client.services.cases, "read", damaged)
     here = "/cases/case-" + "f" * 24
     page = await (await web.browser("auditor")).get(here)
     assert (page.status_code, "entry 2 is malformed" in page.text) == (500, True)

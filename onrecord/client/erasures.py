@@ -1,12 +1,10 @@
-"""Proving, keeping and forgetting records."""
+"""Erases and purges records, and holds those that must be kept."""
 
 import asyncio
-import os
 import secrets
-from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
@@ -14,61 +12,27 @@ from temporalio.client import WorkflowFailureError
 from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.activities.payloads import archiving_id
-from onrecord.client.connection import check_id, person, remark, unreachable
-from onrecord.client.steering import Steering
-from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
-from onrecord.policy.amendments import Exported, Held
+from onrecord.cases.casebook import Casebook
+from onrecord.catalog.catalog import Catalog
+from onrecord.client.arguments import check_id, person, remark
+from onrecord.client.cases import Cases
+from onrecord.client.connection import Connection, unreachable
+from onrecord.errors import ErasedError, NotFoundError, RefusedError
+from onrecord.policy.amendments import Held
 from onrecord.record.entries import KEY_CACHE_SECONDS, Erasure
-from onrecord.record.verification import Problem, Verification
+from onrecord.record.records import Records
+from onrecord.settings import Settings
 from onrecord.workers import stack
 
 
-class Keeping(Steering):
-    async def verify(
-        self, case: str, *, public_key: str | None = None, head: str | None = None
-    ) -> Verification:
-        """Checks the chain and its contents in the store, and reads back every lock."""
-        check_id(case)
-        return await asyncio.to_thread(self._records.verify, case, public_key=public_key, head=head)
-
-    async def verify_all(self, *, public_key: str | None = None) -> AsyncIterator[Verification]:
-        """Yields a report for every case in the store. A damaged one does not stop the rest."""
-        cases = self._records.cases()
-        while case := await asyncio.to_thread(next, cases, None):
-            try:
-                yield await self.verify(case, public_key=public_key)
-            except DamagedError as error:
-                problems = (Problem(message=str(error)),)
-                yield Verification(case=case, ok=False, status="damaged", problems=problems)
-
-    async def public_keys(self) -> tuple[str, ...]:
-        """The keys that a verifier can pin, oldest first. The first verifies everything."""
-        return await asyncio.to_thread(self._records.public_keys)
-
-    async def export(
-        self,
-        case: str,
-        path: str | os.PathLike[str],
-        *,
-        readable: bool = False,
-        by: str | None = None,
-    ) -> str:
-        """Writes a bundle, records that it did, and returns the digest of the bundle's head.
-
-        A readable bundle holds the case's key, so no erasure can reach that copy.
-        """
-        path = Path(path)
-        if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
-            raise InputError(f"{path} cannot be written; name a file in a folder that exists")
-        exported = Exported(at=datetime.now(UTC), readable=readable, by=by and person(by))
-        try:
-            await self._read_with_history(case)
-            await self._amend(case, exported, f"export-{secrets.token_hex(8)}")
-        except ErasedError:
-            if readable:
-                raise
-        head = await asyncio.to_thread(self._records.export, case, path, readable=readable)
-        return head.digest
+@dataclass
+class Erasures:
+    _settings: Settings
+    _records: Records
+    _casebook: Casebook
+    _catalog: Catalog
+    _connection: Connection
+    _cases: Cases
 
     async def hold(self, case: str, *, by: str, reason: str | None = None) -> None:
         """Places a legal hold, which blocks erasure and purging until it is released."""
@@ -94,7 +58,7 @@ class Keeping(Steering):
         Returns all that it erased. If it is interrupted, call it again.
         """
         by, reason = person(by), remark(reason)
-        await self._temporal()
+        await self._connection.temporal()
         doomed = await asyncio.to_thread(self._with_copies, [check_id(case) for case in cases])
         for case in doomed:
             if await asyncio.to_thread(self._records.is_held, case):
@@ -104,7 +68,7 @@ class Keeping(Steering):
                 )
         for case in doomed:
             await asyncio.to_thread(self._records.begin_erasure, case, by=by, reason=reason)
-            await self._delete_runs(case)
+            await self.delete_runs(case)
             await asyncio.to_thread(self._records.destroy_key, case)
             await self._forget(case)
         if doomed:
@@ -118,18 +82,18 @@ class Keeping(Steering):
     async def purge(self, *, dry_run: bool = False) -> list[str]:
         """Deletes the records that are closed or erased, past their retention and not held."""
         if not dry_run:
-            await self._temporal()
+            await self._connection.temporal()
         purged = await asyncio.to_thread(self._records.purge, datetime.now(UTC), dry_run=dry_run)
         if purged and not dry_run:
             for case in purged:
-                await self._delete_runs(case)
+                await self.delete_runs(case)
                 await self._forget(case)
             await self._scrub()
         return purged
 
     async def _record_hold(self, case: str, held: Held) -> None:
         with suppress(ErasedError):  # An erased record can be held, but takes no more entries.
-            await self._amend(case, held, f"hold-{secrets.token_hex(8)}")
+            await self._cases.amend(case, held, f"hold-{secrets.token_hex(8)}")
 
     def _with_copies(self, cases: list[str]) -> list[str]:
         found = list(dict.fromkeys(cases))
@@ -149,11 +113,11 @@ class Keeping(Steering):
         await asyncio.to_thread(self._catalog.index.forget, case)
 
     async def _scrub(self) -> None:
-        await asyncio.to_thread(stack.scrub, self.settings)
+        await asyncio.to_thread(stack.scrub, self._settings)
 
-    async def _delete_runs(self, case: str) -> None:
+    async def delete_runs(self, case: str) -> None:
         """Every run of the case, and of the workflows that it started."""
-        temporal, handle = await self._temporal(), await self._handle(case)
+        temporal, handle = await self._connection.temporal(), await self._connection.handle(case)
         try:
             # Being cancelled makes the workflow try to seal, fail, and leave its worker's memory.
             with suppress(RPCError, WorkflowFailureError, TimeoutError, ErasedError, NotFoundError):
@@ -170,7 +134,7 @@ class Keeping(Steering):
             raise unreachable(error) from None
 
     async def _delete_run(self, run: WorkflowExecution) -> None:
-        temporal = await self._temporal()
+        temporal = await self._connection.temporal()
         request = DeleteWorkflowExecutionRequest(
             namespace=temporal.namespace, workflow_execution=run
         )

@@ -1,28 +1,30 @@
 """Versions of a rubric: stored, compared on recorded cases, promoted and rolled back."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from onrecord.assessors.base import Assessor
-from onrecord.assessors.models import assessor_for, check_model
+from onrecord.assessors.models import check_model
+from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.versions import Candidate, Promotion, Version
 from onrecord.client import terms as checking
-from onrecord.client.connection import person, remark
+from onrecord.client.arguments import person, remark
+from onrecord.client.cases import Cases
 from onrecord.client.inputs import well_formed
-from onrecord.client.opening import Opening, RubricSource
-from onrecord.errors import InputError, NotFoundError, RubricError
+from onrecord.client.resolver import Resolver, RubricSource, is_name
+from onrecord.errors import InputError, NotFoundError
 from onrecord.gate.changes import Harness
 from onrecord.gate.lineage import BASELINE, Lineage, Versions, comparison_of
 from onrecord.gate.report import Comparison
 from onrecord.intake.redaction import redact_text
-from onrecord.policy.events import Mode, Terms
+from onrecord.policy.events import Mode
 from onrecord.policy.views import Case
-from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric, shipped_source
+from onrecord.rubrics.loading import dump_rubric, parse_rubric, shipped_source
 from onrecord.rubrics.schema import Rubric
+from onrecord.settings import Settings
 
 LIMIT = 100
 MAX_LIMIT = 10_000
@@ -30,7 +32,15 @@ MAX_CALLS = 1000
 MAX_SAMPLE = 200_000
 
 
-class Publishing(Opening):
+@dataclass
+class RubricVersions:
+    _settings: Settings
+    _catalog: Catalog
+    _lineage: Lineage
+    _warn: Callable[[str], None]
+    _cases: Cases
+    _resolver: Resolver
+
     async def propose(
         self,
         source: str,
@@ -45,7 +55,7 @@ class Publishing(Opening):
         candidate = Candidate(
             rubric=rubric,
             source=well_formed(source),
-            model=model and self._model(model),
+            model=model and self._resolver.model(model),
             instructions=instructions,
             author=person(by),
             note=remark(note),
@@ -78,7 +88,7 @@ class Publishing(Opening):
 
         if not 1 <= limit <= MAX_LIMIT or max_calls < 0:
             raise InputError(f"the limit is 1 to {MAX_LIMIT:,} cases, and the cap 0 or more calls")
-        by, lineage, model = person(by), self._lineage, model and self._model(model)
+        by, lineage, model = person(by), self._lineage, model and self._resolver.model(model)
         tools: dict[str, Literal["withdrawn", "irreversible"]] = {}
         tools |= dict.fromkeys(irreversible, "irreversible")
         tools |= dict.fromkeys(withdraw, "withdrawn")
@@ -87,19 +97,21 @@ class Publishing(Opening):
         if model and model != wanted.model:
             fields = {name: getattr(wanted, name) for name in ("rubric", "source", "instructions")}
             wanted = Candidate(**fields, model=model, author=by, origin="file")
-            await asyncio.to_thread(self._assessor, model)  # A missing calibration stores nothing.
+            await asyncio.to_thread(
+                self._resolver.assessor, model
+            )  # A missing calibration stores nothing.
         self._check(wanted, tools)
         old = await asyncio.to_thread(self._baseline, baseline, wanted.rubric, by)
         new = wanted if isinstance(wanted, Version) else None
         new = new or await asyncio.to_thread(lineage.store, wanted)
 
         published = await asyncio.to_thread(lineage.promoted_models, new.name)
-        models = Models(self._assessor, self.settings.model, published, max_calls)
+        models = Models(self._resolver.assessor, self._settings.model, published, max_calls)
         # A version that drops the baseline's model hands every case to the deployment's.
-        own = new.model or (self.settings.model if old and old.model else None)
+        own = new.model or (self._settings.model if old and old.model else None)
         report = await compare(
             [row.case for row in await asyncio.to_thread(lineage.closed_cases, new.name, limit)],
-            self._read,
+            self._cases.read,
             Entrant(old.number, Harness(rubric=old.rubric, model=old.model)) if old else None,
             Entrant(new.number, Harness(rubric=new.rubric, model=own, prompt=prompt, tools=tools)),
             models,
@@ -161,49 +173,20 @@ class Publishing(Opening):
 
         if not sample.strip() or len(sample) > MAX_SAMPLE:
             raise InputError(f"a sample needs some text, of at most {MAX_SAMPLE:,} characters")
-        rubric, model = await self._resolve(rubric, model)
-        sample = redact_text(well_formed(sample)) if self.settings.redact else well_formed(sample)
-        terms = Terms(case="sample", rubric=rubric, mode=mode, model=model)
-        return await try_on(terms, sample, await asyncio.to_thread(self._assessor, model))
-
-    async def _resolve(self, rubric: RubricSource, model: str | None) -> tuple[Rubric, str]:
-        """A file wins over a published name, and a published name over a shipped one."""
-        found = await asyncio.to_thread(self._load, rubric)
-        if isinstance(found, Version):
-            return found.rubric, self._model(model or found.model)
-        return found, self._model(model)
-
-    @property
-    def _lineage(self) -> Lineage:
-        return Lineage(self._catalog, self._casebook)
-
-    def _assessor(self, model: str) -> Assessor:
-        return assessor_for(model, self.settings)
-
-    def _load(self, source: RubricSource) -> Rubric | Version:
-        if not _is_name(source):
-            return load_rubric(source)
-        if version := self._lineage.named(str(source)):
-            return version
-        try:
-            return load_rubric(source)
-        except RubricError:
-            if waiting := self._lineage.newest(str(source)):
-                raise NotFoundError(
-                    f'no version of "{source}" is live yet. Promote one, or name one, as in '
-                    f"{source}@{waiting.number}."
-                ) from None
-            raise
+        rubric, model = await self._resolver.resolve(rubric, model)
+        sample = redact_text(well_formed(sample)) if self._settings.redact else well_formed(sample)
+        terms = checking.new_terms("sample", rubric, model, mode=mode)
+        return await try_on(terms, sample, await asyncio.to_thread(self._resolver.assessor, model))
 
     def _find(self, source: RubricSource | Version, by: str, *, newest: bool) -> Candidate:
         """A stored version, or else what a file would be stored as."""
         if isinstance(source, Version):
             return source
-        lineage, name = self._lineage, str(source) if _is_name(source) else None
+        lineage, name = self._lineage, str(source) if is_name(source) else None
         stored = lineage.newest(name) if name else None
         if name and stored and (newest or not (lineage.named(name) or shipped_source(name))):
             return stored
-        if isinstance(found := self._load(source), Version):
+        if isinstance(found := self._resolver.load(source), Version):
             return found
         live = self._catalog.versions.live(found.name)
         return Candidate(
@@ -233,16 +216,11 @@ class Publishing(Opening):
     def _check(self, candidate: Candidate, tools: Iterable[str] = ()) -> None:
         """Refuses what no case could be started with."""
         rubric = candidate.rubric
-        checking.checked(Terms(case="", rubric=rubric, mode="judge", model=""))
+        checking.checked(checking.new_terms("", rubric, "", mode="judge"))
         if candidate.model is not None:
-            check_model(candidate.model, self.settings, credentials=False)
+            check_model(candidate.model, self._settings, credentials=False)
         if unknown := sorted(set(tools) - {call.tool for call in rubric.tool_calls}):
             raise InputError(f'rubric "{rubric.name}" calls no tool named {unknown[0][:100]!r}')
-
-
-def _is_name(source: RubricSource) -> bool:
-    # Path.is_file raises for a name that is too long.
-    return isinstance(source, str) and not os.path.isfile(source)  # noqa: PTH113
 
 
 def _text_of(source: RubricSource) -> str | None:

@@ -4,16 +4,21 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 
-from onrecord.client import terms as checking
+from onrecord.cases.casebook import Casebook
+from onrecord.client import naming
 from onrecord.client.inputs import File, Input, Text, Url
-from onrecord.client.opening import Opening, RubricSource
+from onrecord.client.opener import Opener
+from onrecord.client.resolver import Resolver, RubricSource
+from onrecord.client.submissions import Submissions
 from onrecord.errors import ErasedError, InputError, NotFoundError, OnrecordError, SettingsError
 from onrecord.frozen import Frozen
 from onrecord.policy.events import Terms
 from onrecord.policy.verdicts import FINAL
 from onrecord.policy.views import Case
+from onrecord.record.records import Records
 from onrecord.subjects import BadRow, Subject
 
 
@@ -26,7 +31,14 @@ class Screened(Frozen):
     error: str | None = None
 
 
-class Screening(Opening):
+@dataclass
+class Screenings:
+    _records: Records
+    _casebook: Casebook
+    _resolver: Resolver
+    _submissions: Submissions
+    _opener: Opener
+
     async def screen(
         self,
         rubric: RubricSource,
@@ -43,25 +55,21 @@ class Screening(Opening):
         For a named `subject`, the same rubric, model and evidence give the same case again, so
         repeating is free. Changed evidence makes a new case, and leaves the old one as it was.
         """
-        rubric, model = await self._resolve(rubric, model)
-        terms = checking.checked(
-            Terms(
-                case=self._case_id(rubric.name, None),
-                rubric=rubric,
-                mode="screen",
-                model=model,
-                variant=variant,
-                subject=subject,
-                context=dict(context or {}),
-            )
+        terms = await self._resolver.terms(
+            rubric,
+            model,
+            mode="screen",
+            variant=variant,
+            subject=subject,
+            context=dict(context or {}),
         )
-        given = await self._retrieve(evidence)
-        if not given and not rubric.tool_calls:
+        given = await self._submissions.retrieve(evidence)
+        if not given and not terms.rubric.tool_calls:
             raise InputError("there is no evidence to screen")
         if subject is not None:
             seen = hashlib.sha256(b"".join(each.identity() for each in given)).hexdigest()
             terms = await asyncio.to_thread(self._for_subject, terms, seen)
-        return await self._open(terms, given, wait)
+        return await self._opener.open(terms, given, wait)
 
     async def screen_all(
         self,
@@ -78,12 +86,11 @@ class Screening(Opening):
         """
         if concurrency < 1:
             raise InputError("concurrency must be at least 1")
-        rubric, model = await self._resolve(rubric, model)
         # What is wrong for every subject is said once.
-        shared = Terms(
-            case="", rubric=rubric, mode="screen", model=model, context={**(context or {})}
+        shared = await self._resolver.terms(
+            rubric, model, mode="screen", context={**(context or {})}
         )
-        await asyncio.to_thread(self._ready_models, checking.checked(shared))
+        await asyncio.to_thread(self._resolver.ready_models, shared)
 
         async def one(row: Subject | BadRow) -> Screened:
             if isinstance(row, BadRow):
@@ -92,11 +99,11 @@ class Screening(Opening):
             evidence += [Text(row.text, "row")] if row.text else []
             try:
                 case = await self.screen(
-                    rubric,
+                    shared.rubric,
                     evidence,
                     subject=row.id,
                     variant=row.variant,
-                    model=model,
+                    model=shared.model,
                     context=context,
                 )
             except SettingsError:
@@ -123,7 +130,9 @@ class Screening(Opening):
         """Names the case after what it decides on, passing over attempts that broke down."""
         assert terms.subject is not None
         facts = terms.model_copy(update={"case": evidence}).sha256()
-        ids = (self._case_id(":screen", f"{facts}/{attempt}") for attempt in count())
+        ids = (
+            naming.case_id(self._records, ":screen", f"{facts}/{attempt}") for attempt in count()
+        )
         case = next(id for id in ids if not self._failed(id))
         earlier = reversed(self._records.cases_of(terms.subject))
         previous = next((e for e in earlier if e != case and self._screened(e, terms)), None)

@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from onrecord.client import naming
 from onrecord.client import terms as checking
-from onrecord.client.feedback import Feedback
+from onrecord.client.cases import Cases
 from onrecord.client.inputs import Input, Retrieved, well_formed
-from onrecord.client.opening import Opening, RubricSource
+from onrecord.client.launcher import Launcher
+from onrecord.client.messenger import Messenger
+from onrecord.client.resolver import Resolver, RubricSource
 from onrecord.client.streams import Streams, stream_name
-from onrecord.client.suggesting import Suggesting
+from onrecord.client.submissions import Submissions
 from onrecord.errors import ErasedError, InputError, NotFoundError
 from onrecord.intake.redaction import redact_text
 from onrecord.judging import judgements, targets
@@ -20,6 +23,8 @@ from onrecord.judging.work import as_work, conversation, prompt_of, work_of
 from onrecord.policy.events import Terms
 from onrecord.policy.evidence import Source
 from onrecord.record.entries import CASE_ID
+from onrecord.record.records import Records
+from onrecord.settings import Settings
 
 Work = Input | Iterable[Input]
 """A document or transcript, followed by any references; or the id of a case."""
@@ -28,7 +33,17 @@ Work = Input | Iterable[Input]
 _JUDGES, _PANEL_OF, _RERUN_OF, _TARGET = "judges", "panel_of", "rerun_of", "target"
 
 
-class Judging(Opening, Streams, Feedback, Suggesting):
+@dataclass
+class Judgements:
+    _settings: Settings
+    _records: Records
+    _cases: Cases
+    _resolver: Resolver
+    _messenger: Messenger
+    _submissions: Submissions
+    _launcher: Launcher
+    _streams: Streams
+
     async def judge(
         self,
         rubric: RubricSource,
@@ -60,22 +75,26 @@ class Judging(Opening, Streams, Feedback, Suggesting):
             raise InputError("instructions are for a target, so name one")
         if not 1 <= trials * max(1, len(panel)) <= MAX_JUDGES:
             raise InputError(f"the panel times the trials must come to 1 to {MAX_JUDGES} judges")
-        rubric, model = await self._resolve(rubric, model)
-        models = [each and self._model(each) for each in panel or [model] for _ in range(trials)]
+        rubric, model = await self._resolver.resolve(rubric, model)
+        models = [
+            each and self._resolver.model(each) for each in panel or [model] for _ in range(trials)
+        ]
         stream = None if stream is None else stream_name(stream)
-        terms = Terms(
-            case=self._case_id(f":judge {rubric.name} {stream!r}", key),
-            rubric=rubric,
+        scope = f":judge {rubric.name} {stream!r}"
+        terms = await self._resolver.terms(
+            rubric,
+            models[0],
+            key=key,
+            scope=scope,
             mode="judge",
-            model=models[0],
             variant=variant,
             subject=subject,
             stream=stream,
         )
         if key is None or not await asyncio.to_thread(self._records.exists, terms.case):
-            terms, given = await self._take(checking.checked(terms), work, prompt)
+            terms, given = await self._take(terms, work, prompt)
             for each in dict.fromkeys(models):
-                await asyncio.to_thread(self._ready_models, _but(terms, model=each))
+                await asyncio.to_thread(self._resolver.ready_models, _but(terms, model=each))
             # Before anything is stored, so that a target which fails leaves no half of a result.
             again = await self._rerun(given, target, instructions) if target else None
             if await self._convene(terms, models, given) and target and again:
@@ -96,7 +115,7 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         wait: bool = True,
     ) -> Judgement:
         """Judges an output with the rubric and the model that are pinned to its stream."""
-        rubric, model = await self._pinned(stream)
+        rubric, model = await self._streams.pinned(stream)
         return await self.judge(
             rubric,
             work,
@@ -113,12 +132,14 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         self, case: str, *, min_score: float | str | None = None, wait: bool = False
     ) -> Judgement:
         """Reads a judgement from its cases' records, with its panel and its rerun."""
-        least, terms = judgements.parse_min_score(min_score), (await self._state(case)).terms
+        least, terms = judgements.parse_min_score(min_score), (await self._cases.state(case)).terms
         if terms.mode != "judge":
             raise NotFoundError(f"{case} is no judgement; `onrecord judge RUBRIC CASE` makes one")
         copies = await self._copies(case)
         others = (e.case for e in copies if e.rehearsal and e.context.get(_PANEL_OF) == case)
-        judges = await asyncio.gather(*map(self.wait if wait else self.show, [case, *others]))
+        judges = await asyncio.gather(
+            *map(self._messenger.wait if wait else self._cases.show, [case, *others])
+        )
         judgement = judgements.conclude(
             judges,
             int(terms.context[_JUDGES]) if terms.context.get(_PANEL_OF) == case else 1,
@@ -134,12 +155,12 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         self, terms: Terms, work: Work, prompt: str | None
     ) -> tuple[Terms, list[Retrieved]]:
         if isinstance(work, str) and CASE_ID.fullmatch(work):
-            record = await self._read(work)
+            record = await self._cases.read(work)
             terms = _but(terms, previous=work, subject=terms.subject or record.state.terms.subject)
             source = Source(kind="case", locator=work)
             documents = await asyncio.to_thread(work_of, record)
             given = [Retrieved((each,), "document", source=source) for each in documents]
-        elif not (given := await self._retrieve(work)):
+        elif not (given := await self._submissions.retrieve(work)):
             raise InputError("there is no work to judge")
 
         def cleaned(each: Retrieved) -> Retrieved:
@@ -154,11 +175,11 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         self, given: Sequence[Retrieved], name: str, instructions: str | None
     ) -> list[Retrieved]:
         """The prompt with the target's reply, and the same references."""
-        target = targets.find_target(name, self.settings)
+        target = targets.find_target(name, self._settings)
         prompt = prompt_of(given[0].documents[0], instructions and well_formed(instructions))
-        if self.settings.redact:  # The target is sent what the record will hold.
+        if self._settings.redact:  # The target is sent what the record will hold.
             prompt = tuple(t.model_copy(update={"text": redact_text(t.text)}) for t in prompt)
-        reply = await targets.run(target, prompt, self.settings)
+        reply = await targets.run(target, prompt, self._settings)
         return [Retrieved((conversation((*prompt, *reply), "rerun"),), "document"), *given[1:]]
 
     async def _convene(
@@ -176,10 +197,17 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         """False if someone with the same key got there first."""
         if terms.previous:
             await asyncio.to_thread(self._note_copy, terms.previous, terms)
-        return await self._launch(terms, await asyncio.to_thread(self._prepare, terms, given))
+        return await self._launcher.launch(
+            terms, await asyncio.to_thread(self._launcher.prepare, terms, given)
+        )
 
     def _copy(self, terms: Terms, **changes: object) -> Terms:
-        return _but(terms, case=self._case_id(":judge", None), previous=terms.case, **changes)
+        return _but(
+            terms,
+            case=naming.case_id(self._records, ":judge", None),
+            previous=terms.case,
+            **changes,
+        )
 
     def _note_copy(self, original: str, copy: Terms) -> None:
         """Before the copy holds any text, so that erasing the original always reaches it."""
@@ -190,7 +218,7 @@ class Judging(Opening, Streams, Feedback, Suggesting):
         found = []
         for copy in await asyncio.to_thread(self._records.copies_of, case):
             with suppress(ErasedError, NotFoundError):
-                found.append((await self._state(copy)).terms)
+                found.append((await self._cases.state(copy)).terms)
         return found
 
 

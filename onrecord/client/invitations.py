@@ -1,17 +1,18 @@
-"""Lets people and programs in: respondents' links, sign-in links and access tokens."""
+"""Respondents' private links to their cases, one at a time or for a whole table."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from onrecord.catalog.access_log import Access
-from onrecord.catalog.paging import Page
-from onrecord.catalog.tokens import Link, Token
-from onrecord.client import terms as checking
-from onrecord.client.connection import as_duration, check_id, person
+from onrecord.catalog.catalog import Catalog
+from onrecord.catalog.tokens import Link
+from onrecord.client.arguments import as_duration
+from onrecord.client.cases import Cases
 from onrecord.client.inputs import File, Input, Text, Url
-from onrecord.client.opening import Opening, RubricSource
+from onrecord.client.opener import Opener
+from onrecord.client.resolver import Resolver, RubricSource
 from onrecord.errors import (
     ErasedError,
     InputError,
@@ -21,9 +22,10 @@ from onrecord.errors import (
 )
 from onrecord.frozen import Frozen
 from onrecord.policy.events import Terms
+from onrecord.settings import Settings
 from onrecord.subjects import BadRow, Subject, read_subjects
 from onrecord.workers import stack
-from onrecord.workers.links import SIGN_IN_LIFE, link_url, sign_in_link, usual_life
+from onrecord.workers.links import link_url, usual_life
 
 _AT_ONCE = 8
 
@@ -39,10 +41,18 @@ class Invitation(Frozen):
     problem: str | None = None
 
 
-class Inviting(Opening):
+@dataclass
+class Invitations:
+    _settings: Settings
+    _catalog: Catalog
+    _embedded: bool
+    _cases: Cases
+    _resolver: Resolver
+    _opener: Opener
+
     async def invite(self, case: str, expires: str | timedelta | None = None) -> str:
         """A new private link to the case. By default it lasts 30 days past the deadline."""
-        base, state = await self._web_url(), await self._state(case)
+        base, state = await self.web_url(), await self._cases.state(case)
         if state.terms.mode != "interview":
             raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
         life = usual_life(state.deadline) if expires is None else as_duration(expires)
@@ -51,12 +61,12 @@ class Inviting(Opening):
 
     async def links(self, case: str) -> tuple[Link, ...]:
         """When each of the case's links was made, expires and was revoked. No secret is kept."""
-        await self._state(case)
+        await self._cases.state(case)
         return await asyncio.to_thread(self._catalog.tokens.links, case)
 
     async def revoke_links(self, case: str) -> int:
         """Ends every link to the case, and returns how many. The case itself goes on."""
-        await self._state(case)
+        await self._cases.state(case)
         return await asyncio.to_thread(self._catalog.tokens.revoke_links, case)
 
     async def invite_all(
@@ -74,13 +84,12 @@ class Inviting(Opening):
         same cases. The files that the subjects name are opened: check those from a stranger first.
         Every case gets the same `context`.
         """
-        await self._web_url()
+        await self.web_url()
         life = None if expires is None else as_duration(expires)
-        loaded, model = await self._resolve(rubric, model)
-        shared = Terms(case="", rubric=loaded, model=model, context=dict(context or {}))
-        checking.checked(shared)  # What would fail every row is said once.
+        # What would fail every row is said once.
+        shared = await self._resolver.terms(rubric, model, context=dict(context or {}))
         if isinstance(subjects, str | Path):
-            variants = [each.id for each in loaded.variants]
+            variants = [each.id for each in shared.rubric.variants]
             subjects = await asyncio.to_thread(read_subjects, subjects, variants)
         room = asyncio.Semaphore(_AT_ONCE)
 
@@ -97,55 +106,16 @@ class Inviting(Opening):
             for task in tasks:
                 task.cancel()
 
-    async def sign_in_link(
-        self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
-    ) -> str:
-        """A link that signs one browser in, once."""
-        base, life = await self._web_url(), as_duration(expires)
-        return await asyncio.to_thread(sign_in_link, self._catalog, base, person(name), roles, life)
-
-    async def create_token(
-        self, name: str, roles: Iterable[str], expires: str | timedelta | None = None
-    ) -> tuple[str, Token]:
-        """The secret, which cannot be shown again, and its token."""
-        life = None if expires is None else as_duration(expires)
-        return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life)
-
-    async def tokens(self) -> tuple[Token, ...]:
-        """Every token, without its secret."""
-        return await asyncio.to_thread(self._catalog.tokens.list)
-
-    async def revoke_token(self, id_or_name: str) -> int:
-        """Revokes one token, or all with a name, and ends their sessions. Returns how many."""
-        return await asyncio.to_thread(self._catalog.tokens.revoke, id_or_name)
-
-    async def access_log(
-        self,
-        *,
-        case: str | None = None,
-        name: str | None = None,
-        limit: int = 50,
-        cursor: str | None = None,
-    ) -> Page[Access]:
-        """Who asked the web server about which case, newest first."""
-        return await asyncio.to_thread(
-            self._catalog.access_log.page,
-            case=case and check_id(case),
-            name=name,
-            limit=limit,
-            cursor=cursor,
-        )
-
-    async def _web_url(self) -> str:
+    async def web_url(self) -> str:
         """Where the pages are. The embedded stack's server is answering when this returns."""
-        if not self.settings.web_url:
+        if not self._settings.web_url:
             raise SettingsError(
                 "A link needs the web server's public address. Set ONRECORD_WEB_URL, for example "
                 "to https://interviews.example.com."
             )
         if self._embedded:
-            await asyncio.to_thread(stack.await_web, self.settings)
-        return self.settings.web_url.rstrip("/")
+            await asyncio.to_thread(stack.await_web, self._settings)
+        return self._settings.web_url.rstrip("/")
 
     async def _invite_subject(
         self, shared: Terms, subject: Subject, life: timedelta | None
@@ -155,7 +125,7 @@ class Inviting(Opening):
         evidence: list[Input] = [*map(File, subject.files), *map(Url, subject.urls), *notes]
         row = Invitation(subject=subject.id, place=subject.place, email=subject.email)
         try:
-            case = await self.start(
+            case = await self._opener.start(
                 shared.rubric,
                 evidence=evidence,
                 key=subject.id,

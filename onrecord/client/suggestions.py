@@ -1,13 +1,16 @@
 """Reads a run of scores, and suggests what to change. Only a person makes the change."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from onrecord.assessors.writing import Writer
+from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.rows import ScoreRow
 from onrecord.catalog.suggestions import Proposal, Suggestion, SuggestionStatus
 from onrecord.catalog.versions import Candidate, Version
-from onrecord.client.connection import Connection, person
+from onrecord.client.arguments import person
+from onrecord.client.cases import Cases
 from onrecord.errors import NotFoundError
 from onrecord.frozen import Frozen
 from onrecord.gate.lineage import Lineage
@@ -16,6 +19,7 @@ from onrecord.judging.history import History
 from onrecord.judging.patterns import MIN_RUNS, Pattern
 from onrecord.judging.prompting import UnusableWording, writer_for
 from onrecord.rubrics.loading import dump_rubric
+from onrecord.settings import Settings
 
 RUNS = 500
 """How many of a rubric's latest cases are read, unless a caller says otherwise."""
@@ -35,7 +39,14 @@ class Review(Frozen):
     """Open ones. What a person has decided is not raised again until most of its runs are new."""
 
 
-class Suggesting(Connection):
+@dataclass
+class Suggestions:
+    _settings: Settings
+    _catalog: Catalog
+    _lineage: Lineage
+    _warn: Callable[[str], None]
+    _cases: Cases
+
     async def score_history(
         self, rubric: str, *, stream: str | None = None, limit: int = RUNS
     ) -> History:
@@ -57,7 +68,7 @@ class Suggesting(Connection):
 
         Templates word the suggestions, unless `model` names one that can write.
         """
-        writer = writer_for(model, self.settings) if model else None
+        writer = writer_for(model, self._settings) if model else None
         if not (rows := await self._score_rows(rubric, digest, stream, RUNS)):
             raise NotFoundError(
                 f"rubric {rubric[:100]!r} has scored nothing{' there' if stream or digest else ''} "
@@ -94,7 +105,7 @@ class Suggesting(Connection):
     async def accept_suggestion(self, id: str, *, by: str) -> Suggestion:
         """Stores a candidate version with the change in it. Nothing live changes."""
         by, suggestion = person(by), await asyncio.to_thread(self._catalog.suggestions.get, id)
-        state = await self._state(suggestion.cases[-1])
+        state = await self._cases.state(suggestion.cases[-1])
         criterion = state.criterion(suggestion.criterion or "")
         stored = await asyncio.to_thread(self._versions_of, suggestion.rubric)
         live = await asyncio.to_thread(self._catalog.versions.live, suggestion.rubric)
@@ -118,7 +129,7 @@ class Suggesting(Connection):
             origin=id,
         )
         # What the candidate would replace is stored first, to be compared with and rolled back to.
-        await asyncio.to_thread(Lineage(self._catalog, self._casebook).in_force, rubric, by)
+        await asyncio.to_thread(self._lineage.in_force, rubric, by)
         return await asyncio.to_thread(self._catalog.suggestions.accept, id, by, candidate)
 
     async def dismiss_suggestion(self, id: str, *, by: str) -> Suggestion:
@@ -153,7 +164,7 @@ class Suggesting(Connection):
         old = next((each for each in same if each.status == "open"), None)
         if old and old.cases == pattern.cases and old.wording.startswith(finding) and not writer:
             return old
-        state = await self._state(pattern.cases[-1])
+        state = await self._cases.state(pattern.cases[-1])
         criterion = state.criterion(pattern.criterion)
         change = proposals.by_template(pattern, criterion, state.rubric)
         try:

@@ -3,21 +3,31 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from onrecord.cases.casebook import Casebook
+from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.paging import Page
 from onrecord.catalog.rows import CaseRow, FailedSend
 from onrecord.catalog.stats import Stats
-from onrecord.client.connection import Connection, check_id
+from onrecord.client.arguments import check_id
 from onrecord.errors import DamagedError, ErasedError, NotFoundError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
+from onrecord.record.records import Records
 
 _READERS = 8
 
 
-class Listing(Connection):
+@dataclass
+class Listings:
+    _records: Records
+    _casebook: Casebook
+    _catalog: Catalog
+    _warn: Callable[[str], None]
+
     async def cases(
         self,
         *,

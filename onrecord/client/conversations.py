@@ -8,17 +8,26 @@ import asyncio
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from onrecord.client.connection import check_id, person
+from onrecord.client.arguments import check_id, person
+from onrecord.client.cases import Cases
 from onrecord.client.inputs import File, Input, Retrieved, Upload, as_document
-from onrecord.client.opening import Opening
+from onrecord.client.messenger import Messenger
+from onrecord.client.opener import Opener
+from onrecord.client.submissions import Submissions
 from onrecord.errors import ClosedError, InputError
 from onrecord.policy.messages import RequestPerson, Skip
 from onrecord.policy.views import Case
 
 
-class Conversing(Opening):
+@dataclass
+class Conversations:
+    _cases: Cases
+    _messenger: Messenger
+    _submissions: Submissions
+    _opener: Opener
+
     async def answer(
         self,
         case: str,
@@ -36,9 +45,11 @@ class Conversing(Opening):
         if isinstance(text, str):
             given = [Retrieved((as_document(text, "answer"),), "answer")]
         else:
-            given = [replace(each, kind="answer") for each in await self._retrieve(text)]
+            given = [
+                replace(each, kind="answer") for each in await self._submissions.retrieve(text)
+            ]
         if not given:
-            return await self.show(case)
+            return await self._cases.show(case)
         return await self._send_item(case, given[0], question, corrects, message_id, wait)
 
     async def add(
@@ -53,17 +64,17 @@ class Conversing(Opening):
 
         If the case has closed, this starts a linked case with all of the evidence, and returns it.
         """
-        given = await self._retrieve(evidence)
+        given = await self._submissions.retrieve(evidence)
         if replaces is None:
-            return await self._give(case, given, wait)
+            return await self._opener.give(case, given, wait)
         if len(given) != 1:
             raise InputError("one item of evidence can be replaced by exactly one other")
-        id = f"{replaces}/{self._evidence_id(given[0])}"
+        id = f"{replaces}/{self._submissions.evidence_id(given[0])}"
         with suppress(ClosedError):
             return await self._send_item(case, given[0], None, replaces, id, wait)
-        old = (await self._read(case)).item(replaces).submission
+        old = (await self._cases.read(case)).item(replaces).submission
         revision = replace(given[0], internal=given[0].internal or old.internal)
-        return await self._give(case, [revision], wait, replaces)
+        return await self._opener.give(case, [revision], wait, replaces)
 
     async def skip(
         self,
@@ -75,15 +86,17 @@ class Conversing(Opening):
     ) -> Case:
         """Declines a question. Its criterion is not scored, and is never asked about again."""
         said = (question or "").encode(errors="replace")
-        message = self._message(case, Skip(question=question), message_id, said)
-        return await self._send(case, message, wait)
+        message = self._messenger.message(case, Skip(question=question), message_id, said)
+        return await self._messenger.send(case, message, wait)
 
     async def request_person(
         self, case: str, *, by: str | None = None, message_id: str | None = None, wait: bool = True
     ) -> Case:
         """Escalates the case at once, with its gaps. `by` is anyone but the respondent."""
         request = RequestPerson(by=by and person(by))
-        return await self._send(case, self._message(case, request, message_id), wait)
+        return await self._messenger.send(
+            case, self._messenger.message(case, request, message_id), wait
+        )
 
     async def _send_item(
         self,
@@ -94,9 +107,12 @@ class Conversing(Opening):
         message_id: str | None,
         wait: bool,
     ) -> Case:
-        staging, said = self._staging(check_id(case)), json.dumps([question, supersedes]).encode()
-        body = await asyncio.to_thread(
-            self._stage, staging, given, question=question, supersedes=supersedes
+        staging, said = (
+            self._submissions.staging(check_id(case)),
+            json.dumps([question, supersedes]).encode(),
         )
-        message = self._message(case, body, message_id, said + given.identity())
-        return await self._send(case, message, wait)
+        body = await asyncio.to_thread(
+            self._submissions.stage, staging, given, question=question, supersedes=supersedes
+        )
+        message = self._messenger.message(case, body, message_id, said + given.identity())
+        return await self._messenger.send(case, message, wait)

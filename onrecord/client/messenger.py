@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -23,12 +24,16 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord import errors
 from onrecord.cases.case_record import CaseRecord
-from onrecord.client.connection import Connection, check_id, unreachable
+from onrecord.cases.casebook import Casebook
+from onrecord.client.arguments import check_id
+from onrecord.client.cases import Cases
+from onrecord.client.connection import Connection, unreachable
 from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableError
 from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message, Submit
 from onrecord.policy.versions import policy_of
 from onrecord.policy.views import Case, status_of, view
+from onrecord.record.records import Records
 from onrecord.workflows.interface import Progress
 
 T = TypeVar("T")
@@ -52,15 +57,21 @@ class _Ended(Exception):
     """Temporal has no running workflow for the case."""
 
 
-class Messaging(Connection):
+@dataclass
+class Messenger:
+    _records: Records
+    _casebook: Casebook
+    _connection: Connection
+    _cases: Cases
+
     async def wait(self, case: str, *, timeout: float | None = None) -> Case:
         """The case once it has dealt with every message, or as it is after `timeout` seconds."""
         with suppress(TimeoutError, _Ended):
             async with asyncio.timeout(timeout):
                 return await self._poll(check_id(case))
-        return await self.show(case)
+        return await self._cases.show(case)
 
-    def _message(self, case: str, body: Body, id: str | None = None, said: bytes = b"") -> Message:
+    def message(self, case: str, body: Body, id: str | None = None, said: bytes = b"") -> Message:
         """The caller's id may be personal, such as an email's Message-ID, so it is digested."""
         digest = self._records.keyed_digest
         own = digest("message", f"{case}/{id}".encode(errors="replace")) if id else None
@@ -70,7 +81,7 @@ class Messaging(Connection):
             body=body,
         )
 
-    async def _send(self, case: str, message: Message, wait: bool) -> Case:
+    async def send(self, case: str, message: Message, wait: bool) -> Case:
         if not self._records.is_known_readable(check_id(case)):
             await asyncio.to_thread(self._records.check_readable, case)
         try:
@@ -78,7 +89,7 @@ class Messaging(Connection):
         except (_Ended, ClosedError):
             state = (await self._read_ended(case)).state
             if policy_of(state).is_repeat(state, (), message):
-                return await self.show(case)
+                return await self._cases.show(case)
             raise ClosedError(
                 f"{case} has closed, so this was not recorded. "
                 "To give it new evidence, use `add`, which starts a linked case."
@@ -87,16 +98,16 @@ class Messaging(Connection):
             return await self._outcome(case, update)
         # The record can lag a moment behind an acknowledgement.
         try:
-            record = await self._read(case)
+            record = await self._cases.read(case)
             state, shown = record.state, record.view()
         except errors.NotFoundError:
-            state = await self._unsealed(case)
+            state = await self._cases.unsealed(case)
             shown = view(state)
         if state.closure or message.id in state.messages:
             return shown
         return shown.model_copy(update={"status": "working", "question": None, "approval": None})
 
-    async def _rest(self, case: str) -> Case:
+    async def rest(self, case: str) -> Case:
         """Like `wait`, but told at once instead of polling, for a few events of history."""
         try:
             return await self._outcome(case, await self._update(case, "rest"))
@@ -107,7 +118,7 @@ class Messaging(Connection):
         self, case: str, name: str, *args: Message, eager: bool = False
     ) -> WorkflowUpdateHandle[Progress]:
         """Returns once it is accepted. An `eager` one tries for its result in the same request."""
-        handle = await self._handle(case)
+        handle = await self._connection.handle(case)
 
         async def attempt() -> WorkflowUpdateHandle[Progress]:
             id = secrets.token_hex(16)
@@ -125,7 +136,7 @@ class Messaging(Connection):
         if (progress := await _result(update)) and progress.resting:
             for entry in progress.turn:
                 self._casebook.learn(case, entry.after, entry.head, entry.events)
-            return (await self._read(case, progress.head)).view()
+            return (await self._cases.read(case, progress.head)).view()
         try:
             return await self._poll(case)
         except _Ended:
@@ -140,7 +151,7 @@ class Messaging(Connection):
         while True:
             status = None
             with suppress(errors.NotFoundError):
-                if (record := await self._read(case)).state.closure:
+                if (record := await self._cases.read(case)).state.closure:
                     return record.view()
                 status = status_of(record.state)
             progress = None
@@ -155,7 +166,7 @@ class Messaging(Connection):
             await asyncio.sleep(pause := min(3.0, pause * 1.4))
 
     async def _progress(self, case: str) -> Progress:
-        handle = await self._handle(case)
+        handle = await self._connection.handle(case)
         progress: Progress = await _persistently(
             lambda: handle.query(
                 "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
@@ -164,10 +175,10 @@ class Messaging(Connection):
         return progress
 
     async def _at_rest(self, case: str, progress: Progress) -> Case | None:
-        record = await self._read(case)
+        record = await self._cases.read(case)
         if progress.head and record.events[-1][0].digest == progress.head.digest:
             return record.view()
-        known = await self._read(case, progress.head)
+        known = await self._cases.read(case, progress.head)
         strays = [each for each in _messages(record) if each.id not in known.state.messages]
         return None if await self._send_again(case, strays) else known.view()
 
@@ -184,12 +195,12 @@ class Messaging(Connection):
                 taken = True
         return taken
 
-    async def _sealed_messages(self, case: str) -> dict[str, Message]:
+    async def sealed_messages(self, case: str) -> dict[str, Message]:
         """By the identity of their evidence. Only an acknowledgement makes one of them safe."""
         try:
             return {
                 item.identity: message
-                for message in _messages(await self._read(case))
+                for message in _messages(await self._cases.read(case))
                 if isinstance(message.body, Submit)
                 for item in message.body.items
                 if item.identity
@@ -201,7 +212,7 @@ class Messaging(Connection):
         """The record of a case whose workflow has ended, or is sealing its closing entry."""
         with suppress(_Ended):
             await self._poll(case)
-        record = await self._read(case)
+        record = await self._cases.read(case)
         if not record.state.closure:
             raise RefusedError(
                 f"{case} is open in its record, but Temporal is not running it: it was terminated, "

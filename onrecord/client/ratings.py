@@ -3,10 +3,13 @@
 import asyncio
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from onrecord.cases.case_record import CaseRecord
-from onrecord.client.connection import Connection, person, remark
+from onrecord.catalog.catalog import Catalog
+from onrecord.client.arguments import person, remark
+from onrecord.client.cases import Cases
 from onrecord.errors import ErasedError, NotFoundError
 from onrecord.judging import feedback
 from onrecord.judging.corrections import LabelledSet, labelled_set
@@ -15,7 +18,11 @@ from onrecord.policy.amendments import Exported, Rated
 _LATEST_CASES = 10_000
 
 
-class Feedback(Connection):
+@dataclass
+class Ratings:
+    _catalog: Catalog
+    _cases: Cases
+
     async def rate(
         self,
         case: str,
@@ -42,13 +49,13 @@ class Feedback(Connection):
             score=score,
             note=remark(note),
         )
-        feedback.check(await self._state(case), rating)
-        await self._amend(case, rating, f"rate-{secrets.token_hex(8)}")
+        feedback.check(await self._cases.state(case), rating)
+        await self._cases.amend(case, rating, f"rate-{secrets.token_hex(8)}")
         return rating
 
     async def ratings(self, case: str) -> list[Rated]:
         """Each person's latest rating of each verdict."""
-        return feedback.standing((await self._read(case)).amendments)
+        return feedback.standing((await self._cases.read(case)).amendments)
 
     async def corrections(
         self, rubric: str, *, by: str, stream: str | None = None, include_fair: bool = False
@@ -65,7 +72,7 @@ class Feedback(Connection):
         records: list[CaseRecord] = []
         for case in dict.fromkeys(rated):
             with suppress(ErasedError, NotFoundError):
-                records.append(await self._read(case))
+                records.append(await self._cases.read(case))
         found = await asyncio.to_thread(labelled_set, records, fair=include_fair, at=exported.at)
         if found is None:
             raise NotFoundError(
@@ -73,5 +80,5 @@ class Feedback(Connection):
                 "unfair, and give the right state or score."
             )
         for case in found.cases:
-            await self._amend(case, exported, f"export-{secrets.token_hex(8)}")
+            await self._cases.amend(case, exported, f"export-{secrets.token_hex(8)}")
         return found

@@ -1,0 +1,76 @@
+"""Builds the services of a client, and hands each its collaborators."""
+
+from collections.abc import Callable
+
+from onrecord.cases.casebook import Casebook
+from onrecord.catalog.catalog import Catalog
+from onrecord.client.accounts import Accounts
+from onrecord.client.cases import Cases
+from onrecord.client.connection import Connection
+from onrecord.client.conversations import Conversations
+from onrecord.client.erasures import Erasures
+from onrecord.client.invitations import Invitations
+from onrecord.client.judgements import Judgements
+from onrecord.client.launcher import Launcher
+from onrecord.client.listings import Listings
+from onrecord.client.lookback import Lookback
+from onrecord.client.messenger import Messenger
+from onrecord.client.opener import Opener
+from onrecord.client.proofs import Proofs
+from onrecord.client.ratings import Ratings
+from onrecord.client.resolver import Resolver
+from onrecord.client.screenings import Screenings
+from onrecord.client.steering import Steering
+from onrecord.client.streams import Streams
+from onrecord.client.submissions import Submissions
+from onrecord.client.suggestions import Suggestions
+from onrecord.client.versions import RubricVersions
+from onrecord.gate.lineage import Lineage
+from onrecord.record.records import Records
+from onrecord.settings import Settings
+
+
+class Services:
+    """The command line, the web server and the plugin use these. They are no promise to users."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        records: Records,
+        catalog: Catalog,
+        embedded: bool,
+        warn: Callable[[str], None],
+    ) -> None:
+        self.records, self.catalog = records, catalog
+        self.casebook = casebook = Casebook(records)
+        self.lineage = lineage = Lineage(catalog, casebook)
+
+        self.connection = connection = Connection(settings, records)
+        self.cases = cases = Cases(records, casebook, catalog, warn, connection)
+        self.resolver = resolver = Resolver(settings, records, lineage, embedded)
+        self.messenger = messenger = Messenger(records, casebook, connection, cases)
+        self.submissions = submissions = Submissions(settings, records, casebook, warn)
+        self.launcher = launcher = Launcher(settings, records, connection, resolver, submissions)
+        self.opener = opener = Opener(
+            records, warn, cases, resolver, messenger, submissions, launcher
+        )
+        self.conversations = Conversations(cases, messenger, submissions, opener)
+        self.steering = Steering(settings, records, connection, cases, messenger)
+        self.screenings = Screenings(records, casebook, resolver, submissions, opener)
+        self.streams = streams = Streams(settings, catalog, resolver)
+        self.judgements = Judgements(
+            settings, records, cases, resolver, messenger, submissions, launcher, streams
+        )
+        self.ratings = Ratings(catalog, cases)
+        self.suggestions = Suggestions(settings, catalog, lineage, warn, cases)
+        self.versions = RubricVersions(settings, catalog, lineage, warn, cases, resolver)
+        self.invitations = invitations = Invitations(
+            settings, catalog, embedded, cases, resolver, opener
+        )
+        self.accounts = Accounts(catalog, invitations)
+        self.proofs = Proofs(records, cases)
+        self.erasures = Erasures(settings, records, casebook, catalog, connection, cases)
+        self.lookback = Lookback(
+            settings, records, connection, cases, resolver, messenger, launcher
+        )
+        self.listings = Listings(records, casebook, catalog, warn)
