@@ -83,9 +83,9 @@ def _unused(path: Path) -> Path:
 
 
 def _read(path: Path) -> str:
-    from onrecord.intake.reading import read_path
+    from onrecord.intake.reading import read_wording
 
-    return read_path(path)[0].content.text
+    return read_wording(path)
 
 
 def _interview(

@@ -41,11 +41,11 @@ def judge(
     as_json: AsJson = False,
 ) -> None:
     """Score a document, a transcript or a case."""
-    from onrecord.intake.reading import read_path
+    from onrecord.intake.reading import read_wording
     from onrecord.judging.judgements import parse_min_score
 
     loaded, least, inputs = early(rubric), parse_min_score(min_score), given(work)
-    added = read_path(instructions)[0].content.text if instructions else None
+    added = read_wording(instructions) if instructions else None
     judgement = with_client(
         lambda client: client.judge(
             loaded,

@@ -16,6 +16,7 @@ from onrecord.intake.limits import TEXT_CHARACTERS
 from onrecord.intake.reading import Document, read_bytes, read_path
 from onrecord.policy.evidence import Content, EvidenceKind, Source
 from onrecord.settings import Settings
+from onrecord.tables.decoding import join_surrogates
 
 MAX_ITEMS = 200
 """Inputs in one call."""
@@ -135,8 +136,7 @@ def as_document(text: str, name: str) -> Document:
 
 def well_formed(text: str) -> str:
     """A terminal in another encoding hands Python lone surrogates, which JSON cannot carry."""
-    paired = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return paired.replace("\0", "\ufffd")
+    return join_surrogates(text).replace("\0", "\ufffd")
 
 
 async def _call(live: Live) -> tuple[Document, ...]:

@@ -19,7 +19,7 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """In no order, and possibly overlapping."""
-    text = text.replace("\xa0", " ")  # Pasted text is full of these. Offsets stay the same.
+    text = text if text.isascii() else text.translate(_PLAIN)
     yield from _cards(text)
     for kind, pattern in _SHAPES:
         for match in pattern.finditer(text):
@@ -37,6 +37,8 @@ def kind_of_field(name: str, value: str) -> str | None:
     if not label or _PLACEHOLDER.fullmatch(value):
         return None
     kind = _kind(label)
+    if name.lower().endswith("authorization") and not re.search(r"[^\W_]{12}|^[Bb]\w+ \S+$", value):
+        return None  # To work in a country, or for a return.
     if kind == "security code":
         return kind if re.fullmatch(r"\d{3,4}", value) else None
     if kind == "password":
@@ -44,17 +46,31 @@ def kind_of_field(name: str, value: str) -> str | None:
     return kind if len(value) >= 8 and _is_wordless(value.split()[-1]) else None
 
 
-def names_another_number(before: str) -> bool:
+def names_another_number(before: str, *, grouped: bool = False) -> bool:
     """Whether the text before a number says that it is not a card's. One in ten passes Luhn."""
-    return bool(_OTHER_NUMBER.search(before)) and "card" not in before.lower()
+    label = _OTHER_NUMBER.search(before)
+    # "For my order 4111 1111 ..." is a card. Only a plainer label spares what is spaced like one.
+    if not label or (grouped and label["vague"] and not label["named"]):
+        return False
+    clause = re.split(r"[.,;]\s|[\n。]", before[: label.start()])[-1]
+    return not re.search("(?i)card|karte|carte|tarjeta|カード|卡", clause)
 
 
 _GAP = r"(?:[ \t\u00a0\u202f]{1,2}| ?[-\u2010-\u2015] ?|[.\n])"
+# Only Latin letters continue a word: other scripts set numbers into their text without spaces.
+# A list's `1-` or `12.` may stand before a card, but not the rest of a longer number.
 _CARD = re.compile(
-    r"(?=[2-6])(?<![^\W_])(?<!\+)(?<![0-9][-.])(?=("
+    r"(?=[2-6])(?<![A-Za-z0-9+])(?:(?<![0-9][-.])|(?<=(?<![\w.:-])\d[-.])|(?<=(?<![\w.:-])\d\d[-.]))"
+    r"(?:(?<!\d\.)|(?!\d{5})|(?<=^\d\.))(?=("
     rf"\d{{13,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}|\d{{4}}(?:{_GAP}\d{{4}}){{2}}{_GAP}\d{{1,4}}"
-    rf")(?![^\W_])({_GAP}\d{{3}}(?!\w))?)"
+    rf")(?![A-Za-z0-9])({_GAP}\d{{3}}(?!\w))?)",
+    re.MULTILINE,
 )
+# Offsets stay the same. Pasted text is full of no-break spaces, and CJK keyboards type wide forms.
+_PLAIN = {0xA0: " ", 0x3000: " ", 0x30FC: "-"} | {
+    wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)
+}
+_PLAIN |= {zero + n: str(n) for zero in (0x660, 0x6F0, 0x966) for n in range(10)}
 _ISSUERS = re.compile(
     r"4\d{12}(?:\d{3}){0,2}"  # Visa
     r"|(?:5[0-8]|2[2-7])\d{14}"  # Mastercard, Maestro, Mir
@@ -63,8 +79,13 @@ _ISSUERS = re.compile(
     r"|(?:35|6\d)\d{14}(?:\d{3})?"  # JCB, Discover, UnionPay, RuPay
 )
 _OTHER_NUMBER = re.compile(
-    r"(?i)(?<![a-z])(?:order|invoice|tracking|ticket|imei|serial|shipment|parcel|transaction|trace)"
-    r"[ _-]?(?:id|number|no\.?|nr\.?)?(?: is| was)?[ :=#\"|]{0,4}$"
+    r"(?i)(?:(?<![a-z])(?:(?P<vague>order|invoice|ticket|transaction|trace|package|bestell|auftrags"
+    r"|rechnungs|commande|pedido)|tracking|imei|serial|shipment|parcel|consignment|waybill|awb|fedex"
+    r"|usps|dhl|dpd|sendungs|paket|suivi|colis|seguimiento|rastreio)"
+    r"|追跡|伝票|注文|订单|运单|快递单|송장)"
+    r"(?P<named>[ _-]?(?:id|number|code|ref(?:erence)?|no\.?|nr\.?|nummer|番号|号|번호|#))?"
+    r"(?: \([\w ]{1,15}\))?(?: is| was|は)?[ \t:=#\"|*]{0,6}"
+    r"(?:(?<=:)\n)?(?:9\d{3}(?: \d{4}){0,3} )?\Z"
 )
 _CODE_AFTER_CARD = re.compile(
     r"(?i)[\s,;|/]{1,4}(?:(?:exp[a-z.]{0,8}[ :]{0,3})?\d\d? ?[/|-] ?\d{2,4}[\s,;|/]{1,4}"
@@ -76,13 +97,16 @@ _CODE_NEAR_CARD = re.compile(
 
 
 def _cards(text: str) -> Iterator[Secret]:
+    done = 0
     for match in _CARD.finditer(text):
         start = match.start()
         ends = (end for end in (match.end(1), match.end(2)) if end > 0)
         end = next((end for end in ends if _is_card(text[start:end])), None)
-        if end is None:
+        # The end of one card and the number of the next line can pass for another.
+        if end is None or (start < done and "\n" in text[start:end]):
             continue
-        if match[1].isdigit() and names_another_number(text[max(0, start - 30) : start]):
+        done = end
+        if names_another_number(text[max(0, start - 60) : start], grouped=not match[1].isdigit()):
             continue
         yield Secret(start, end, "card number")
         if code := _CODE_AFTER_CARD.match(text, end):
@@ -134,7 +158,10 @@ _SHAPES = tuple(
         ("token", r"(?:Cookie|cookie): ?(?=[\w.-]{1,60}=[^\s;]{8})([^\n\"']+)"),
         ("password", r"://[^\s:/@]{0,128}:(?!\d{1,5}[/?#])([^\s/\"]{1,256})@(?=[\w\[])"),
         ("password", r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']{1,256})"),
-        ("security code", r"(?i)(?<![a-z])(?:cv[vc]2?|ccv)\b[a-z :=#\"'|]{0,12}(\d{3,4})\b"),
+        (
+            "security code",
+            r"(?i)(?<![a-z])(?:cv[vc]2?|ccv)(?![a-z])[a-z :=#\"'|は]{0,12}(\d{3,4})(?![a-z\d])",
+        ),
     )
 )
 
@@ -215,6 +242,12 @@ def _secret_length(match: re.Match[str], value: str) -> int:
         return 0
     mixed = bool(re.search(r"\d", value) and re.search(r"[^\W\d]", value))
     if not match["password"]:
+        if (
+            match["token"]
+            and _is_prose_label(match)
+            and not (mixed and re.search(r"[^\W_]{12}", value))
+        ):
+            return 0
         vague = not match["sign"] and not (mixed and len(value) >= 16)
         return 0 if vague or len(value) < 8 or " " in value else len(value) * _is_wordless(value)
     if match["bare"]:
@@ -231,6 +264,13 @@ def _secret_length(match: re.Match[str], value: str) -> int:
     ends_clause = _CLAUSE_END.match(match.string, start + len(value))
     wrapped = "\n" in match[0] or match[0].rstrip().endswith(" to")
     return len(value) * bool(ends_clause and not wrapped and not _is_ordinary(value))
+
+
+def _is_prose_label(match: re.Match[str]) -> bool:
+    """As in `Work authorization: H-1B` and `Top Secret: 2019-2024`, unlike `client secret: x`."""
+    word, before = match["token"].lower(), match.string[max(0, match.start() - 12) : match.start()]
+    described = re.search(r"(?i)(?:top|trade|state|level)[ -]\Z", before)
+    return word == "authorization" or (word == "secret" and bool(described))
 
 
 def _kind(label: re.Match[str]) -> str:

@@ -53,12 +53,12 @@ class Appearance:
 
 
 class Cascade:
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, linked: str) -> None:
         self._declared: defaultdict[int, list[tuple[_Rank, str, str]]] = defaultdict(list)
-        for sheet in tree.css("style"):
-            if _applies(sheet.attributes.get("media") or "all"):
-                for selector, declarations in _rules(tinycss2.parse_stylesheet(sheet.text())):
-                    self._add(tree, selector, declarations)
+        own = (x.text() for x in tree.css("style") if _applies(x.attributes.get("media") or "all"))
+        for sheet in (linked, *own):
+            for selector, declarations in _rules(tinycss2.parse_stylesheet(sheet)):
+                self._add(tree, selector, declarations)
 
     def _add(self, tree: LexborHTMLParser, selector: str, block: str) -> None:
         try:
@@ -115,6 +115,7 @@ def _is_removed(style: Mapping[str, str]) -> bool:
     return (
         style.get("display") == "none"
         or style.get("content-visibility") == "hidden"
+        or "line-through" in style.get("text-decoration", style.get("text-decoration-line", ""))
         or (clips and any_under(("height", "width", "max-height", "max-width"), 2))
         or any_under(_OFFSETS, -900)
         or (placed and (_length(style.get("left")) or 0) > 4 * _SCREEN_WIDTH)
@@ -143,6 +144,8 @@ def _presentational(tag: str | None, attributes: Mapping[str, str | None]) -> di
     style = {}
     if "hidden" in attributes or (tag == "dialog" and "open" not in attributes):
         style["display"] = "none"
+    if tag in ("s", "strike", "del"):
+        style["text-decoration"] = "line-through"
     if tag in ("pre", "textarea"):
         style["white-space"] = "pre"
     if tag == "a" and "href" in attributes:

@@ -4,17 +4,16 @@ import re
 from typing import Literal
 
 from onrecord.errors import UnreadableError
-from onrecord.intake.decoding import beginning
+from onrecord.intake.office import kind_of_archive, kind_of_compound_file
+from onrecord.tables.decoding import decode
 
-Parsed = Literal["pdf", "docx", "xlsx", "html", "email"]
+Parsed = Literal["pdf", "docx", "xlsx", "xls", "odf", "rtf", "html", "email", "msg", "picture"]
 
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_PICTURE = re.compile(
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|....ftyp(?:hei|avif|mif1)"
+    rb"|BM....\x00\x00\x00\x00"
+)
 _UNSUPPORTED = (
-    (
-        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|....ftyp(?:hei|avif|mif1)"
-        rb"|BM....\x00\x00\x00\x00",
-        "it is an image, and images are not read; run it through OCR, or send the text",
-    ),
     (
         rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[ \x00]",
         "it is an archive, and archives are not unpacked; unpack it and send the files in it",
@@ -23,7 +22,6 @@ _UNSUPPORTED = (
         rb"ID3[\x02-\x04]|OggS\x00|fLaC\x00|RIFF....(?:WAVE|AVI)|\x00...ftyp|\x1a\x45\xdf\xa3",
         "it is audio or video, which is not read; send a transcript",
     ),
-    (rb"\{\\rtf", "it is RTF, which is not supported; save it as DOCX or PDF"),
     (rb"%!PS", "it is PostScript, which is not supported; save it as PDF"),
 )
 
@@ -41,25 +39,23 @@ _MAIL_BASICS = {"from", "to", "cc", "date", "subject", "reply-to", "in-reply-to"
 def detect(data: bytes, name: str) -> Parsed | Literal["text"]:
     head, suffix = data[:1024], name.lower().rpartition(".")[2]
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        from onrecord.intake.office import kind_of_archive
-
         return kind_of_archive(data)
-    if data.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise UnreadableError("it is encrypted; remove its password and save it again")
-        raise UnreadableError(
-            "it is in an older Office format (.doc, .xls, .ppt or .msg), which is not supported; "
-            "save it as DOCX, XLSX, PDF or EML"
-        )
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return kind_of_compound_file(data)
+    if _PICTURE.match(head):
+        return "picture"
+    if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{\\rtf"):
+        return "rtf"
     for signature, cause in _UNSUPPORTED:
         if re.match(signature, head, re.DOTALL):
             raise UnreadableError(cause)
-    text = beginning(data)
+    # Readers accept a PDF after a little junk, but a log or an email may quote the marker too.
+    marker = _PDF.search(head)
+    if marker and (marker.start() == 0 or b"%%EOF" in data[-1024:]) and suffix != "eml":
+        return "pdf"
+    text = decode(data[:65_536]).text
     if _is_email(text.lstrip(), suffix):
         return "email"
-    # Readers accept a PDF after a little junk, but a log may quote the marker too.
-    if (marker := _PDF.search(head)) and (marker.start() == 0 or b"%%EOF" in data[-1024:]):
-        return "pdf"
     return "html" if _is_html(text, suffix) else "text"
 
 
@@ -69,7 +65,7 @@ def _is_email(text: str, suffix: str) -> bool:
     if not lines or not _HEADER.match(lines[0]):
         return False
     headers = {name.lower() for name in _HEADER.findall(block)}
-    if suffix == "eml":
+    if suffix == "eml" or re.search(r"(?im)^content-type:\s+multipart/related", block):
         return bool(headers & (_MAIL_BASICS | _MAIL_TRANSPORT))
     if "from" not in headers or not all(_HEADER.match(x) or x[:1] in " \t" for x in lines):
         return False

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from lxml.etree import _Element
 
-from onrecord.errors import UnreadableError
 from onrecord.intake.docx_styles import (
     Numbering,
     Styles,
@@ -14,6 +13,7 @@ from onrecord.intake.docx_styles import (
     shading,
     value,
 )
+from onrecord.intake.equations import linear, raised
 from onrecord.intake.extraction import Extraction, extracted, table_row, versions
 from onrecord.intake.office import Package
 from onrecord.intake.visibility import WHITE, Colour, blends_in, from_hex, without_icons
@@ -35,7 +35,7 @@ _NOT_READ = {
 
 def read_docx(data: bytes) -> Extraction:
     package = Package(data)
-    main = next(x.part for x in package.relationships("").values() if x.kind == "officeDocument")
+    main = package.main_part()
     links = package.relationships(main)
 
     def parts(kind: str) -> list[_Element]:
@@ -57,8 +57,6 @@ def read_docx(data: bytes) -> Extraction:
     unused = ["\n".join(reader.blocks(root, page)) for root, shown in margins if not shown]
 
     kinds = {link.kind for link in links.values()}
-    if not text.strip() and not reader.hidden and "image" in kinds:
-        raise UnreadableError("it holds pictures but no text; run it through OCR, or send the text")
     warnings = sorted({warning for kind, warning in _NOT_READ.items() if kind in kinds})
     if reader.over_backdrop:
         warnings.append("text in the page's colour was kept, as it may lie over a shape or picture")
@@ -66,10 +64,11 @@ def read_docx(data: bytes) -> Extraction:
     return extracted(
         text,
         MEDIA_TYPE,
-        versions("docx/1", "lxml"),
+        versions("docx/2", "lxml"),
         hidden=[*reader.hidden, *unused],
         warnings=warnings,
         omitted=[fields, *package.asides()],
+        attachments=[] if text.strip() else package.pictures(),
     )
 
 
@@ -171,10 +170,17 @@ class _Reader:
         behind = background
         for owner in reversed([paragraph, *styles]):
             behind = shading(owner.find("pPr"), behind)
-        shown, unseen, boxes = [], [""], []
-        for run in _inside(paragraph, "r"):
-            text = "".join(map(_characters, run))
+        shown, unseen, boxes = list[str](), [""], []
+        for run in _inside(paragraph, "r", "oMath"):
             properties = self._styles.of_run(run, styles)
+            text = "".join(map(_characters, run))
+            if run.tag == "oMath":
+                text = self._equation(run, styles, behind)
+                text = text.lstrip() if shown and shown[-1].endswith(" ") else text
+            elif "vertAlign" in properties and properties["vertAlign"].get("val") == "superscript":
+                text = raised(text)
+            if run.find("../../sdtPr/showingPlcHdr") is not None:
+                continue  # "Choose an item", in a field that was left empty.
             deleted = next(run.iterancestors(*_DELETED), None) is not None
             camouflaged = is_camouflaged(properties, behind) and bool(text.strip())
             if camouflaged and self._backdrop and behind is WHITE:
@@ -184,7 +190,7 @@ class _Reader:
                 unseen[-1] += text
                 # Word shows no trace of these, but white or tiny text still parts two words.
                 if not deleted and "vanish" not in properties and re.search(r"\s", text):
-                    shown.append(" ")
+                    shown.append("" if shown and shown[-1].endswith(" ") else " ")
             else:
                 shown.append(text)
                 unseen.append(unseen.pop() + text if text.isspace() else "")
@@ -197,6 +203,18 @@ class _Reader:
         label = self._numbering.next_label([paragraph, *styles]) if line else ""
         yield label + line
         yield from boxes
+
+    def _equation(self, element: _Element, styles: list[_Element], behind: Colour | None) -> str:
+        if element.tag == "r":
+            text, look = "".join(map(_characters, element)), self._styles.of_run(element, styles)
+            deleted = next(element.iterancestors(*_DELETED), None) is not None
+            if not (deleted or is_concealed(look) or is_camouflaged(look, behind)):
+                return text
+            self.hidden.append(text)
+            return ""
+        signs = {x.tag: x.get("val", "") for x in element.iterfind(f"{element.tag}Pr/*")}
+        parts = [self._equation(x, styles, behind) for x in element if not x.tag.endswith("Pr")]
+        return linear(element.tag, parts, signs)
 
     def _box(self, box: _Element, behind: Colour | None) -> Iterator[str]:
         shape = next(box.iterancestors("wsp", "shape", "rect", "roundrect", "oval"), None)
@@ -215,4 +233,9 @@ def _characters(element: _Element) -> str:
     if (box := element.find("ffData/checkBox")) is not None:
         state = value(box, "checked")
         return "☒" if (value(box, "default") if state is None else state) in ("", "1") else "☐"
+    if entries := element.findall("ffData/ddList/listEntry"):
+        chosen = value(element, "ffData/ddList/result") or value(element, "ffData/ddList/default")
+        return next(
+            (x.get("val", "") for n, x in enumerate(entries) if str(n) == (chosen or "0")), ""
+        )
     return _CHARACTERS.get(element.tag, "")

@@ -50,11 +50,11 @@ class Styles:
 
 
 def is_concealed(properties: dict[str, _Element]) -> bool:
-    """Marked hidden, too small, or squeezed to nothing."""
+    """Marked hidden, struck out, too small, or squeezed to nothing."""
     settings = {tag: item.get("val", "") for tag, item in properties.items()}
     size, width = settings.get("sz", ""), settings.get("w", "")
     return (
-        settings.get("vanish", "off") not in _OFF
+        any(settings.get(tag, "off") not in _OFF for tag in ("vanish", "strike", "dstrike"))
         or (size.isdecimal() and int(size) / 2 < SMALLEST_POINTS)
         or (width.isdecimal() and int(width) < 15)
         or ("textFill" in properties and properties["textFill"].find("noFill") is not None)

@@ -7,14 +7,28 @@ import math
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import assert_never, cast
+from pkgutil import resolve_name
+from typing import cast
 
 from onrecord.errors import OnrecordError, UnreadableError
 from onrecord.intake import limits
 from onrecord.intake.detection import Parsed
 from onrecord.intake.extraction import Extraction
 
+_READERS: dict[Parsed, str] = {
+    "pdf": "pdf:read_pdf",
+    "docx": "docx:read_docx",
+    "xlsx": "xlsx:read_xlsx",
+    "xls": "xls:read_xls",
+    "odf": "opendocument:read_opendocument",
+    "rtf": "rtf:read_rtf",
+    "html": "webpage:read_html",
+    "email": "mail:read_email",
+    "msg": "outlook:read_msg",
+    "picture": "pictures:read_picture",
+}
 _REFUSED = 3
 _NOT_INSTALLED = 4
 # The parent's environment holds credentials, and no parser needs them.
@@ -58,29 +72,8 @@ def read_isolated(kind: Parsed, data: bytes, charset: str | None, seconds: float
 
 def parse(kind: Parsed, data: bytes, charset: str | None = None) -> Extraction:
     """What the child runs. Each format's libraries load only when they are needed."""
-    match kind:
-        case "pdf":
-            from onrecord.intake.pdf import read_pdf
-
-            return read_pdf(data)
-        case "docx":
-            from onrecord.intake.docx import read_docx
-
-            return read_docx(data)
-        case "xlsx":
-            from onrecord.intake.xlsx import read_xlsx
-
-            return read_xlsx(data)
-        case "html":
-            from onrecord.intake.webpage import read_html
-
-            return read_html(data, charset)
-        case "email":
-            from onrecord.intake.mail import read_email
-
-            return read_email(data)
-        case _:
-            assert_never(kind)
+    read: Callable[..., Extraction] = resolve_name(f"onrecord.intake.{_READERS[kind]}")
+    return read(data, charset) if kind == "html" else read(data)
 
 
 def _limit_self(memory: int, seconds: int) -> None:

@@ -1,4 +1,4 @@
-"""The zip container that DOCX and XLSX share."""
+"""The containers of office files: zip for the newer ones, and compound files for the older."""
 
 import io
 import posixpath
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from onrecord.errors import UnreadableError
 from onrecord.intake import limits
+from onrecord.intake.extraction import Attachment
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
-_DAMAGED = "it is a damaged or incomplete DOCX, XLSX or zip file; save or download it again"
+_DAMAGED = "it is a damaged or incomplete office or zip file; save or download it again"
 
 
 class Relationship(NamedTuple):
@@ -22,7 +23,7 @@ class Relationship(NamedTuple):
     part: str
 
 
-def kind_of_archive(data: bytes) -> Literal["docx", "xlsx"]:
+def kind_of_archive(data: bytes) -> Literal["docx", "xlsx", "odf"]:
     """Refuses an oversized archive by its directory alone, without unpacking anything."""
     too_large = UnreadableError(
         f"it expands to more than the limit of {limits.EXPANDED_BYTES // limits.MB} MB or "
@@ -40,13 +41,15 @@ def kind_of_archive(data: bytes) -> Literal["docx", "xlsx"]:
     if any(member.flag_bits & 1 for member in members):
         raise UnreadableError("it is an encrypted archive; unpack it and send the files in it")
     names = {member.filename for member in members}
-    if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
-        return "docx"
-    if "xl/workbook.xml" in names:
-        return "xlsx"
+    if "[Content_Types].xml" in names and "xl/workbook.bin" not in names:
+        folders = {name.partition("/")[0] for name in names}
+        if folders & {"word", "xl"}:
+            return "docx" if "word" in folders else "xlsx"
+    if {"mimetype", "META-INF/manifest.xml"} <= names and b".presentation" not in data[:200]:
+        return "odf"
     if names & {"ppt/presentation.xml", "content.xml", "Index/Document.iwa", "xl/workbook.bin"}:
         raise UnreadableError(
-            "it is a PowerPoint, OpenDocument, iWork or XLSB file, which is not supported; "
+            "it is a presentation, iWork or XLSB file, which is not supported; "
             "save it as PDF, DOCX or XLSX"
         )
     raise UnreadableError(
@@ -54,9 +57,35 @@ def kind_of_archive(data: bytes) -> Literal["docx", "xlsx"]:
     )
 
 
+def kind_of_compound_file(data: bytes) -> Literal["xls", "msg"]:
+    """By the names of its streams, so that no parser runs outside the child process."""
+
+    def has(stream: str) -> bool:
+        return f"{stream}\0".encode("utf-16-le") in data
+
+    if has("__properties_version1.0"):
+        return "msg"
+    if has("EncryptedPackage"):
+        raise UnreadableError("it is encrypted; remove its password and save it again")
+    if (has("Workbook") or has("Book")) and not (has("WordDocument") or has("Current User")):
+        return "xls"
+    raise UnreadableError(
+        "it is damaged, or in an older Office format (.doc or .ppt) that is not supported; "
+        "save it as DOCX or PDF"
+    )
+
+
 class Package:
     def __init__(self, data: bytes) -> None:
         self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = self.archive.namelist()
+
+    def main_part(self) -> str:
+        return next(x.part for x in self.relationships("").values() if x.kind == "officeDocument")
+
+    def pictures(self) -> list[Attachment]:
+        found = (x for x in self.names if re.search(r"(?:media|Pictures)/[^/]+$", x))
+        return [Attachment(name=posixpath.basename(x), data=self.archive.read(x)) for x in found]
 
     def xml(self, part: str) -> "_Element":
         """A part, without namespaces: strict and transitional files differ in nothing else."""
@@ -73,7 +102,7 @@ class Package:
     def relationships(self, part: str) -> dict[str, Relationship]:
         folder, name = posixpath.split(part)
         index = posixpath.join(folder, "_rels", f"{name}.rels")
-        if index not in self.archive.namelist():
+        if index not in self.names:
             return {}
         return {
             link.get("Id", ""): Relationship(
@@ -86,8 +115,8 @@ class Package:
 
     def asides(self) -> Iterator[str]:
         """Comments, properties and link targets: text in the file that is not in the document."""
-        for name in self.archive.namelist():
-            if re.search(r"(?i)(?:comments?\d*|docProps/\w+|connections)\.xml$|\.rels$", name):
+        for name in self.names:
+            if re.search(r"(?i)(?:comments?\d*|docProps/\w+|connections|meta)\.xml$|\.rels$", name):
                 source = self.archive.read(name).decode("utf-8", "replace")
                 yield unescape(re.sub(r"<[^<>]*>", "", re.sub(r"</[\w:]{2,}>", r"\g<0> ", source)))
                 yield unescape(" ".join(re.findall(r'(?:Target|connection)="([^"]*)"', source)))

@@ -1,8 +1,8 @@
 """PDF: the text that a reader sees, page by page, in the order they would read it."""
 
-import ctypes
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import pypdfium2 as pdfium
@@ -10,23 +10,27 @@ import pypdfium2.raw as raw
 
 from onrecord.errors import UnreadableError
 from onrecord.intake import limits
+from onrecord.intake.bidi import logical, reads_leftward
 from onrecord.intake.extraction import Extraction, extracted, versions
 from onrecord.intake.hyphenation import rejoin
-from onrecord.intake.layout import reading_order
+from onrecord.intake.layout import Segment, reading_order
+from onrecord.intake.pdf_forms import annotations_of, with_fields
 from onrecord.intake.pdf_ink import Sight, look_at
-from onrecord.intake.pdf_objects import objects_of
-from onrecord.intake.pdf_words import Word, segments, words_of
+from onrecord.intake.pdf_objects import Box, objects_of
+from onrecord.intake.pdf_words import Word, copies_among, segments, words_of
+from onrecord.intake.pictures import has_ocr, recognise, scanned
 
-_Problem = Literal["scanned", "pictured", "unmapped", "damaged", "ocr", "doubtful"]
+_Problem = Literal["scanned", "pictured", "unmapped", "damaged", "ocr", "recognised", "doubtful"]
+_Fill = Callable[[list[Segment]], list[Segment]]
 
 _REFUSALS: dict[_Problem, str] = {
     "unmapped": "its fonts do not say which letters they draw, so its text cannot be extracted; "
     "export it again, or run it through OCR",
     "damaged": "it is a damaged PDF whose pages cannot be opened; export it again",
-    "scanned": "it is scanned: it has pictures but no text; run it through OCR, or send the text",
 }
 _WARNINGS: dict[_Problem, str] = {
-    "scanned": "{} had pictures and little or no text; a scan is not read until it has had OCR",
+    "scanned": "{} had pictures and little or no text; a scan is neither read nor redacted",
+    "recognised": "{} had only pictures, read by OCR, which can misread letters and figures",
     "pictured": "{} had large pictures and little text; any text in the pictures was not read",
     "unmapped": "{} could not be read: the fonts do not say which letters they draw",
     "damaged": "{} could not be opened",
@@ -36,6 +40,7 @@ _WARNINGS: dict[_Problem, str] = {
 # A scan often carries a stamp or page number as real text.
 _STAMP_CHARACTERS = 200
 _PAGES_PER_OPENING = 50
+_MOST_STROKES = 500
 
 
 class _Page(NamedTuple):
@@ -60,11 +65,18 @@ def read_pdf(data: bytes) -> Extraction:
             last = min(count, first + _PAGES_PER_OPENING)
             pages += (_read_page(document, index) for index in range(first, last))
 
+    scans = [index for index, page in enumerate(pages) if page.problem == "scanned"]
+    for index in scans[: limits.OCR_PAGES] if has_ocr() else ():
+        if text := _recognised(data, index):
+            pages[index] = pages[index]._replace(text=text, problem="recognised")
     problems = {page.problem for page in pages}
-    if all(page.problem in _REFUSALS or not page.text for page in pages):
+    omitted = ["\n".join([*metadata, *(aside for page in pages for aside in page.asides)])]
+    if all(page.problem in ("scanned", *_REFUSALS) or not page.text for page in pages):
         for problem, refusal in _REFUSALS.items():
             if problem in problems:
                 raise UnreadableError(refusal)
+        if scans:
+            return scanned(data, "application/pdf", []).model_copy(update={"omitted": (*omitted,)})
     warnings = [
         warning.format(_listed([n for n, page in enumerate(pages, 1) if page.problem == problem]))
         for problem, warning in _WARNINGS.items()
@@ -74,19 +86,22 @@ def read_pdf(data: bytes) -> Extraction:
         warnings.append("the files embedded in it were not read")
     if b"%%EOF" not in data[-4096:]:
         warnings.append("it is cut short, so text may be missing")
+    ocr = " " + versions("ocr/1", "rapidocr") if "recognised" in problems else ""
     return extracted(
         rejoin([page.text for page in pages]),
         "application/pdf",
-        versions("pdf/1", "pypdfium2") + f" pdfium/{pdfium.PDFIUM_INFO.build}",
+        versions("pdf/2", "pypdfium2") + f" pdfium/{pdfium.PDFIUM_INFO.build}" + ocr,
         hidden=[passage for page in pages for passage in page.hidden],
         warnings=warnings,
-        omitted=["\n".join([*metadata, *(aside for page in pages for aside in page.asides)])],
+        omitted=omitted,
     )
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
     try:
-        return pdfium.PdfDocument(data)
+        document = pdfium.PdfDocument(data)
+        document.init_forms()
+        return document
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise UnreadableError(
@@ -95,6 +110,12 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise UnreadableError(
             "it is a damaged or incomplete PDF; export or download it again"
         ) from None
+
+
+def _recognised(data: bytes, index: int) -> str:
+    with _open(data) as document:
+        page = document[index]
+        return recognise(page.render(scale=2000 / max(page.get_size())).to_pil())
 
 
 def _meta(document: pdfium.PdfDocument, key: str) -> str:
@@ -107,9 +128,11 @@ def _meta(document: pdfium.PdfDocument, key: str) -> str:
 def _read_page(document: pdfium.PdfDocument, index: int) -> _Page:
     try:
         page = document[index]
-        asides, written_on = _annotations(document, page)
+        found, printed = annotations_of(document, page), set()
         # Form entries and typed notes are not part of the page until it is flattened.
-        if written_on and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+        if found.fields:
+            printed = {word.ink for word in words_of(page, objects_of(page))}
+            raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
             page.close()
             page = document[index]
         objects = objects_of(page)
@@ -118,10 +141,14 @@ def _read_page(document: pdfium.PdfDocument, index: int) -> _Page:
     except pdfium.PdfiumError:
         return _Page(problem="damaged")
     page.close()
-    return _interpret(words, sight)._replace(asides=asides)
+    entered = [word for word in words if word.ink not in printed]
+    struck = set(_struck(words, objects.strokes + found.strokes))
+    return _interpret(words, sight, struck, partial(with_fields, found, entered))._replace(
+        asides=found.asides
+    )
 
 
-def _interpret(words: list[Word], sight: Sight) -> _Page:
+def _interpret(words: list[Word], sight: Sight, struck: set[int], fill: _Fill) -> _Page:
     seen = sight.seen
     problem: _Problem | None = None
     little_text = _length(words, seen) < _STAMP_CHARACTERS
@@ -131,15 +158,25 @@ def _interpret(words: list[Word], sight: Sight) -> _Page:
         problem = "pictured" if sight.text_in_body else "scanned"
     elif not words and sight.drawn:
         problem = "scanned"
-    shown = [word for number, word in enumerate(words) if number in seen]
+    copies = copies_among(words, seen)
+    # A struck word keeps its room, or the gap would read as the edge of a cell.
+    shown = [words[n]._replace(text="") if n in struck else words[n] for n in sorted(seen - copies)]
     unmapped = "".join(word.text for word in shown if word.unmapped)
     # Some old fonts name no letters, yet number their glyphs as ASCII does.
     if len(unmapped) * 2 > _length(words, seen) and not _reads_as_words(unmapped):
         return _Page(problem="unmapped")
     if len(unmapped) > 20 or any("\ufffd" in word.text for word in shown):
         problem = problem or "doubtful"
-    text = "\n\n".join(map(reading_order, segments(shown)))
-    return _Page(text, list(_passages(words, seen)), problem)
+    leftward = reads_leftward("".join(word.text for word in shown))
+    main, *turned = (
+        [x._replace(text=logical(x.text, leftward)) for x in group]
+        for group in segments(shown) or [[]]
+    )
+    main = fill(main)
+    if leftward:  # Its columns and cells start on the right.
+        main = [x._replace(left=-x.right, right=-x.left) for x in main]
+    text = "\n\n".join(map(reading_order, [main, *turned]))
+    return _Page(text, list(_passages(words, (seen - struck) | copies)), problem)
 
 
 def _length(words: list[Word], chosen: frozenset[int]) -> int:
@@ -160,24 +197,25 @@ def _passages(words: list[Word], seen: frozenset[int]) -> Iterator[str]:
     return (text for text in map("".join, runs) if any(map(str.isalnum, text)))
 
 
-def _annotations(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> tuple[list[str], bool]:
-    """The text of comments, fields and links, and whether any of them writes on the page."""
-    texts, written_on = [], False
-    buffer = ctypes.create_string_buffer(65_536)
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        written_on |= kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
-        for key in (b"Contents", b"V"):
-            wide = ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR))
-            size = raw.FPDFAnnot_GetStringValue(annotation, key, wide, len(buffer))
-            if 2 < size <= len(buffer):
-                texts.append(ctypes.string_at(buffer, size - 2).decode("utf-16-le", "replace"))
-        action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
-        if 1 < raw.FPDFAction_GetURIPath(document, action, buffer, len(buffer)) <= len(buffer):
-            texts.append(buffer.value.decode("utf-8", "replace"))
-        raw.FPDFPage_CloseAnnot(annotation)
-    return texts, written_on
+def _struck(words: list[Word], strokes: list[Box]) -> Iterator[int]:
+    """A strike ends with its words. The rule of a form or table that text strays onto runs on."""
+    for left, bottom, right, top in strokes[:_MOST_STROKES]:
+        crossed = {
+            number: word
+            for number, word in enumerate(words)
+            if 0.15 * word.pen.size < (bottom + top) / 2 + word.baseline < 0.5 * word.pen.size
+            and left < (word.start + word.end) / 2 < right
+            and word.pen.angle == 0
+        }
+        if crossed:
+            start, end = (
+                min(x.start for x in crossed.values()),
+                max(x.end for x in crossed.values()),
+            )
+            if abs(start - left) + abs(end - right) < 1.2 * max(
+                x.pen.size for x in crossed.values()
+            ):
+                yield from crossed
 
 
 def _listed(numbers: list[int]) -> str:

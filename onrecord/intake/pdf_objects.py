@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+Box = tuple[float, float, float, float]
+"""Left, bottom, right and top, in the page's points."""
+
 
 class Objects(NamedTuple):
     pens: dict[int, Any]
@@ -14,10 +17,13 @@ class Objects(NamedTuple):
     after_space: set[int]
     """Text objects that follow one which is only a space. PDFium leaves those spaces out."""
     picture_area: float
+    strokes: list[Box]
+    """Thin level lines, which may strike text out."""
 
 
 def objects_of(page: pdfium.PdfPage) -> Objects:
     pens, after_space, picture_area, blank = {}, set(), 0.0, False
+    strokes = []
     for handle, kind, zoom in _walk(page, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, 1):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             address = address_of(handle)
@@ -27,7 +33,9 @@ def objects_of(page: pdfium.PdfPage) -> Objects:
             blank = min(extent_of(handle)) < 0.01
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
             picture_area += zoom * _zoom(handle)
-    return Objects(pens, after_space, picture_area)
+        elif kind == raw.FPDF_PAGEOBJ_PATH and zoom == 1 and extent_of(handle)[1] < 3:
+            strokes.append(_bounds(handle))
+    return Objects(pens, after_space, picture_area, strokes)
 
 
 def address_of(handle: Any) -> int:
@@ -35,9 +43,14 @@ def address_of(handle: Any) -> int:
 
 
 def extent_of(handle: Any) -> tuple[float, float]:
+    left, bottom, right, top = _bounds(handle)
+    return right - left, top - bottom
+
+
+def _bounds(handle: Any) -> Box:
     left, bottom, right, top = edges = [ctypes.c_float() for _ in range(4)]
     raw.FPDFPageObj_GetBounds(handle, *edges)
-    return right.value - left.value, top.value - bottom.value
+    return left.value, bottom.value, right.value, top.value
 
 
 def _walk(parent: Any, count: Any, get: Any, zoom: float) -> Iterator[tuple[Any, int, float]]:

@@ -6,14 +6,17 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, groupby, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from onrecord.intake.bidi import RIGHT_TO_LEFT
+from onrecord.intake.equations import raised
 from onrecord.intake.layout import Segment
-from onrecord.intake.pdf_objects import Objects, address_of, extent_of
+from onrecord.intake.pdf_objects import Box, Objects, address_of, extent_of
 from onrecord.intake.visibility import without_icons
 
 _ICON_FONT = re.compile(rb"(?i)awesome|icons|icomoon|[wi]ingding|webding|dingbat|marvosym")
@@ -22,9 +25,6 @@ _BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·*–—➢►✓-]|\(
 _REPLACEMENTS = {0x02: "-", 0xAD: "-", 0xFFFE: "-", 0xF0B7: "•", 0xF0A7: "•"}
 _REPLACEMENTS |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _ACCENTS = dict(zip("´¨ˆ˜ˇ˚¸", "\u0301\u0308\u0302\u0303\u030c\u030a\u0327", strict=True))
-
-Box = tuple[float, float, float, float]
-"""Left, bottom, right and top, in the page's points."""
 
 
 class Pen(NamedTuple):
@@ -118,10 +118,15 @@ def _word(characters: Any, first: int, drawn: str, pen: Pen, spaced: bool) -> Wo
     raw.FPDFText_GetRect(characters, 0, left, top, right, bottom)
     raw.FPDFText_GetCharOrigin(characters, first, x, y)
     cos, sin = math.cos(math.radians(pen.angle)), math.sin(math.radians(pen.angle))
-    along, box = [], raw.FS_RECTF()
-    for index in {first, first + len(drawn) - 1}:
-        raw.FPDFText_GetLooseCharBox(characters, index, box)
+    along, box, leftward = list[float](), raw.FS_RECTF(), RIGHT_TO_LEFT.search(drawn)
+    for index in range(len(drawn)) if leftward else {0, len(drawn) - 1}:
+        raw.FPDFText_GetLooseCharBox(characters, first + index, box)
         along += [box.left * cos + box.bottom * sin, box.right * cos + box.top * sin]
+    if leftward:
+        # PDFium turns some of these words around and not others, so only position is trusted.
+        # Lam and alef can share one glyph, in which lam is on the right.
+        placed = sorted(zip(along[::2], drawn, strict=True), key=lambda x: (x[0], x[1] == "ل"))
+        drawn = "".join(character for _, character in placed)
 
     text = drawn.translate(_REPLACEMENTS)
     if pen.icons:
@@ -143,7 +148,43 @@ def segments(words: list[Word]) -> list[list[Segment]]:
     for word in words:
         directions[word.pen.angle].append(word)
     groups = sorted(directions.values(), key=len, reverse=True)
-    return [[_segment(n, run) for n, run in enumerate(_stretches(group))] for group in groups]
+    runs = (enumerate(_stretches(list(_placed(group)))) for group in groups)
+    return [[_segment(n, run) for n, run in each if any(x.text for x in run)] for each in runs]
+
+
+def copies_among(words: list[Word], seen: frozenset[int]) -> set[int]:
+    """The second drawings that make a shadow or a false bold, or that a second layer repeats."""
+    lines, copies = defaultdict[int, list[Word]](list), set()
+    for number, word in sorted(enumerate(words), key=lambda x: (x[0] not in seen, -len(x[1].text))):
+        if not math.isfinite(word.baseline):
+            continue
+        slack, row = min(0.2 * word.pen.size, (word.end - word.start) / 2), int(word.baseline // 4)
+        if any(
+            word.text in other.text
+            and other.start - slack < word.start
+            and word.end < other.end + slack
+            and abs(word.baseline - other.baseline) < 0.2 * word.pen.size
+            for near in (row - 1, row, row + 1)
+            for other in lines[near]
+        ):
+            copies.add(number)
+        else:
+            lines[row].append(word)
+    return copies
+
+
+def _placed(words: list[Word]) -> Iterator[Word]:
+    """Each line that has Arabic or Hebrew in it, from left to right."""
+    breaks = (abs(a.baseline - b.baseline) > 0.55 * a.pen.size for a, b in pairwise(words))
+    for _, numbered in groupby(
+        zip(accumulate(breaks, initial=0), words, strict=True), itemgetter(0)
+    ):
+        line = [word for _, word in numbered]
+        if any(RIGHT_TO_LEFT.search(word.text) for word in line):
+            line.sort(key=lambda word: word.start)
+            spaces = (b.start - a.end > 0.21 * b.pen.size for a, b in pairwise(line))
+            line[1:] = (b._replace(spaced=x) for b, x in zip(line[1:], spaces, strict=True))
+        yield from line
 
 
 def _stretches(words: list[Word]) -> Iterator[list[Word]]:
@@ -166,14 +207,16 @@ def _segment(order: int, run: list[Word]) -> Segment:
     text = run[0].text
     for before, word in pairwise(run):
         gap = max(word.start - before.end, before.start - word.end)
-        text += " " * (word.spaced or gap > 0.3 * word.pen.size) + word.text
+        joint = " " * (word.spaced or gap > 0.3 * word.pen.size)
+        lifted = not joint and before.baseline - word.baseline > 0.2 * before.pen.size
+        text += joint + (raised(word.text) if lifted and text[-1:].isdigit() else word.text)
     # TeX draws an accent as a glyph of its own, just before its letter.
     text = re.sub(
         r"([¨ˆ˜ˇ˚¸]|´(?=[aeiouyAEIOU]))([^\W\d])", lambda found: found[2] + _ACCENTS[found[1]], text
     )
     main = max(run, key=lambda word: (word.end - word.start) * word.pen.size)
     return Segment(
-        text=text,
+        text=" ".join(text.split()),
         left=min(word.start for word in run),
         right=max(word.end for word in run),
         baseline=main.baseline,

@@ -4,7 +4,6 @@ import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import assert_never
 
 from pydantic import Field
 
@@ -50,8 +49,16 @@ def read_path(path: str | Path) -> tuple[Document, ...]:
     raise UnreadableError(f"{_one_line(str(path))}: {cause}")
 
 
+def read_wording(path: str | Path) -> str:
+    """The text of a file that instructs a model, where an unread picture is of no use."""
+    document = read_path(path)[0]
+    if document.content.unread:
+        raise UnreadableError(f"{document.name}: it is a picture that was not read; send its text")
+    return document.content.text
+
+
 def read_bytes(data: bytes, name: str, *, charset: str | None = None) -> tuple[Document, ...]:
-    """The file as a document, followed by its attachments if it is an email.
+    """The file as a document, followed by its attachments. One with only pictures gives those.
 
     `charset` is what the sender declared, if anything. This blocks while a parser runs, so call
     it from async code with `asyncio.to_thread`.
@@ -74,7 +81,7 @@ class _Reading:
     def read(self, data: bytes, name: str, charset: str | None, depth: int) -> tuple[Document, ...]:
         extraction = self._extract(data, name, charset)
         content = extraction.content
-        if not content.text.strip():
+        if not (content.text.strip() or extraction.attachments):
             cause = "all of its text is hidden from a reader" if content.hidden else "it is empty"
             raise UnreadableError(f"{cause}; send a file with visible text in it")
         self._characters += len(content.text)
@@ -91,6 +98,10 @@ class _Reading:
                 attached += self.read(attachment.data, label, attachment.charset, depth + 1)
             except UnreadableError as error:
                 warnings.append(f"the attachment {label} was not read: {error}")
+        if not content.text.strip():  # It is only a wrapper around its pictures.
+            if not attached:
+                raise UnreadableError(f"it has no text, and {warnings[-1]}")
+            return tuple(attached)
         document = Document(
             name=name,
             content=content.model_copy(update={"warnings": tuple(warnings)}),
@@ -102,13 +113,9 @@ class _Reading:
 
     def _extract(self, data: bytes, name: str, charset: str | None) -> Extraction:
         limits.check_size(len(data))
-        match kind := detect(data, name):
-            case "text":
-                return read_text(data, name, charset)
-            case "pdf" | "docx" | "xlsx" | "html" | "email":
-                return read_isolated(kind, data, charset, self._deadline - time.monotonic())
-            case _:
-                assert_never(kind)
+        if (kind := detect(data, name)) == "text":
+            return read_text(data, name, charset)
+        return read_isolated(kind, data, charset, self._deadline - time.monotonic())
 
 
 def _all_text(documents: list[Document]) -> Iterator[str]:

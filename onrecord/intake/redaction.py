@@ -10,7 +10,7 @@ from onrecord.intake.credentials import find_secrets, kind_of_field, names_anoth
 from onrecord.intake.reading import Document
 from onrecord.policy.evidence import Content
 
-REDACTOR = "redactor/1"
+REDACTOR = "redactor/2"
 
 _JSON_SCALAR = re.compile(r'("(?:[^"\\]++|\\.)*+"|-?\d[\d.eE+-]*+)(\s*+:\s*+)?')
 
@@ -32,10 +32,12 @@ def redact(content: Content) -> Content:
     warnings = tuple(map(redact_text, content.warnings))
     if not edits and (hidden, warnings) == (content.hidden, content.warnings):
         return content
+    edges = list(_moved([edge for span in content.context for edge in span], edits))
     return content.model_copy(
         update={
             "text": _apply(content.text, edits),
             "pages": tuple(_moved(content.pages, edits)),
+            "context": tuple(zip(edges[::2], edges[1::2], strict=True)),
             "hidden": hidden,
             "warnings": warnings,
             "redactor": REDACTOR,

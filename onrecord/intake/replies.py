@@ -1,127 +1,212 @@
-"""Telling what someone wrote in an email from the history and signature around it."""
+"""Telling what someone wrote in an email from the history and signature around it.
+
+History is known mostly by its shape and by whom it quotes, which hold in any language. Words only
+add to that. Nothing is cut from a forward or from a mail that starts a thread.
+"""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
-_WROTE = re.compile(
-    r"(?i)(?:on|am|le|el|il|op|em|den|på|w dniu)\b.{4,300}"
-    r"\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu|skrev|napisał\S{0,3})\b"
-    r".{0,150}:|.{1,200}(?:wrote|writes|пишет|написал\S{0,3}|写道|작성) ?[:：]"
-    r"|.{0,100}\d{4}.{0,150}<\S+@\S+> ?[:：]"
+_TAG = r"(?i)(?:\[[^\]]{0,40}\]\s*){0,3}"
+_PREFIXES = re.compile(_TAG + r"(?:[^\W\d]{1,12}(?:\[\d+\])? ?[:：]\s*){0,9}")
+_REPLY = re.compile(
+    _TAG + r"(?:re|r|aw|sv|antw|odp|res|rif|ynt|vá|atb|απ|σχετ|отв|ответ|відп|השב|رد|回复|回覆|答复"
+    r"|返信|회신|답장)(?:\[\d+\])? ?[:：]"
 )
-_ORIGINAL = re.compile(
-    r"(?i)-{2,} ?(?:original message|reply message|ursprüngliche nachricht|message d'origine"
-    r"|mensaje original|messaggio originale) ?-{2,}|.{0,20}reply above this line.{0,20}"
+_FORWARD = re.compile(
+    _TAG + r"(?:fwd?|wg|tr|rv|enc|doorst|i|pd|vb|vl|fs|[iİ]lt|továbbítás|πρθ|пересл|הועבר|转发|轉寄"
+    r"|転送|전달) ?[:：]"
 )
 _FORWARDED = re.compile(
-    r"(?i)[-> ]*(?:forwarded message|begin forwarded message|weitergeleitete nachricht"
-    r"|message transféré|mensaje reenviado|messaggio inoltrato)[-: ]*"
+    r"(?i)forward|weitergeleit|transféré|réexpédié|reenviad|inoltrat|encaminhad|doorgestuurd"
+    r"|vidarebefordr|videresend|välitet|przekaz|p[řr]eposlan|továbbít|[iİ]letilen|redirec|προωθ"
+    r"|перес[ыл]|переадрес|הועבר|توجيه|転送|转发|轉寄|전달"
 )
-_FORWARD_SUBJECT = re.compile(r"(?i)\s*(?:\[[^\]]{0,40}\]\s*)?(?:fwd?|wg|tr|rv|enc|doorst) ?:")
-_FROM = re.compile(r"(?i)\*?(?:from|von|de|da|van|från|fra|od) ?:")
-_SENT = re.compile(
-    r"(?i)\*?(?:sent|date|gesendet|datum|envoyé|enviado(?: el)?|inviato|verzonden|skickat) ?:"
+_WROTE = re.compile(
+    r"(?i)\b(?:wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|kirjoitti|napisa"
+    r"|pisze|napsal|napísal|írta|scris|yazdı|έγραψε|пиш[еі]|написа|כתב|كتب|menulis|viết)|写道|寫道|작성"
 )
-_SUBJECT = re.compile(r"(?i)\*?(?:subject|betreff|objet|asunto|oggetto|onderwerp|assunto|ämne) ?:")
+_FROM = re.compile(
+    r"(?i)\W*(?:from|von|de|da|van|från|fra|od|lähettäjä|feladó|de la|kimden|gönderen|dari|từ|από"
+    r"|от|от кого|від|מאת|من|จาก|发件人|寄件者|差出人|送信者|보낸 ?사람)\W{0,2}[:：]"
+)
+_HEADER = re.compile(r"[> *]*[^\W\d][^:：@/]{0,24}[:：][* |]*(.*)")
+_RULE = re.compile(r"[-_=—]{5,}|[-_=—]{2,} ?[^\W\d][^-_=]{3,40}[-_=—]{2,}")
+_ORIGINAL = re.compile(r"(?i)-{2,} ?original message ?-{2,}|.{0,30}reply above this line.{0,20}")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]*\w")
+_TIME, _DATE = re.compile(r"\d[:：.h]\d\d(?!\d)"), re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d:\d\d")
+_POINTS_BELOW = re.compile(
+    r"(?is)in-?line|\b(?:see below|siehe unten|in (?:red|blue|green|bold|caps|rot))\b"
+    r"|en ro(?:uge|jo)|(?:answer|repl[yi]|respon|comment|antwo|répons|respuest|rispost|respost"
+    r"|odpowied|svar|ответ).{0,40}(?:below|unten|dessous|abajo|sotto|abaixo|onder|poniżej|ned[ae]n|ниже)"
+)
 _TAGLINE = re.compile(
     r"(?i)sent from (?:my (?:i\w+|android|samsung|galaxy|phone|mobile)|outlook|mail for|yahoo)"
-    r"[\w ]{0,25}\.?|get outlook for \w+.{0,60}|von meinem \w+ gesendet|envoyé de mon \w+"
+    r"[a-z ]{0,20}\.?|get outlook for \w+(?: ?<\S+>)?|von meinem \w+ gesendet|envoyé de mon \w+"
 )
-_VALEDICTION = re.compile(
-    r"(?i)(?:(?:best|kind|warm|with) )?(?:regards|wishes)[,.!]?|(?:many )?thanks?(?: you)?[,.!]?"
-    r"|(?:best|cheers|(?:yours )?sincerely|cordialement|saludos|(?:mit \w+|viele) grü\w+)[,.!]?"
-)
-_NAME = re.compile(r"(?:[A-ZÀ-Þ][^\W\d]*[.'’-]? ?){1,4}+")
+# A name, a title, an address on the web or a phone number: nothing that a case could be about.
+_CARD_LINE = re.compile(r"(?:[^\s\d]+ ?){0,5}+|(?i:[tmp]\w{0,8}[.:] ?)?[+(0][\d ()./-]{7,20}")
+
+
+class Envelope(NamedTuple):
+    subject: str = ""
+    recipients: str = ""
+    """The `To` and `Cc` headers. A reply quotes one of them."""
+    threaded: bool = False
+    """It has `In-Reply-To` or `References`, as forwards do too."""
+
+    @property
+    def forwards(self) -> bool:
+        return bool(_FORWARD.match(self.subject))
+
+    @property
+    def replies(self) -> bool:
+        return not self.forwards and (self.threaded or bool(_REPLY.match(self.subject)))
+
+    def names_recipient(self, line: str) -> bool:
+        return any(address in line.lower() for address in _ADDRESS.findall(self.recipients.lower()))
+
+    def names_stranger(self, line: str) -> bool:
+        named, known = (
+            {tuple(address.lower().partition("@")[2].split(".")[-2:]) for address in found}
+            for found in (_ADDRESS.findall(line), _ADDRESS.findall(self.recipients))
+        )
+        return bool(named and known and not named & known)
 
 
 class Reply(NamedTuple):
     text: str
-    history_lines: int
-    signature_lines: int
+    """What the sender wrote or forwarded."""
+    history: str = ""
+    signature: str = ""
+    doubtful: bool = False
+    """The history may hold answers that cannot be told from the words around them."""
 
 
-def new_text(body: str, subject: str, *, is_reply: bool) -> Reply:
-    """A forwarded message counts as new text: it is what the sender wants read."""
+def split_reply(body: str, envelope: Envelope, coloured: Sequence[str] = ()) -> Reply:
+    """`coloured` are the passages that an HTML mail shows in colour, in order."""
     lines = [line.rstrip() for line in body.split("\n")]
-    own, forwarded = _split(lines, bool(_FORWARD_SUBJECT.match(subject)), is_reply)
-    signed = "\n".join(own).strip("\n").split("\n")
-    kept = signed[: _signature_start(signed)]
+    own, quoted, unmarked = (lines, [], []) if envelope.forwards else _split(lines, envelope)
+    own = "\n".join(own).strip("\n").split("\n")
+    end = _signature_start(own)
+    text, history = "\n".join(own[:end]).strip(), "\n".join([*quoted, *unmarked]).strip()
+    pointed = bool(_POINTS_BELOW.search(text[:600]) or (unmarked and not text))
+    answers = list(_coloured_answers(history, coloured, pointed))
+    # Answers that stand between `>` lines are in `own` already.
+    interleaved = sum(1 for _ in groupby(x.startswith(">") for x in lines if x)) > 3
     return Reply(
-        text=re.sub(r"\n{3,}", "\n\n", "\n".join([*kept, "", *forwarded])).strip("\n"),
-        history_lines=_count(lines) - _count(own) - _count(forwarded),
-        signature_lines=_count(signed) - _count(kept),
+        text=re.sub(r"\n{3,}", "\n\n", "\n".join([text, "", *answers])).strip("\n"),
+        history=history,
+        signature="\n".join(own[end:]).strip(),
+        doubtful=bool(history) and pointed and not answers and not interleaved,
     )
 
 
-def _count(lines: list[str]) -> int:
-    return sum(map(bool, lines))
-
-
-def _split(lines: list[str], forwarding: bool, quoting: bool) -> tuple[list[str], list[str]]:
-    """The sender's own lines, and those of a message that they forward."""
+def _split(lines: list[str], envelope: Envelope) -> tuple[list[str], list[str], list[str]]:
+    """The sender's lines, those marked with `>`, and the unmarked history at the end."""
     own: list[str] = []
-    index = 0
+    quoted: list[str] = []
+    replying, index = envelope.replies, 0
     while index < len(lines):
-        line = lines[index].strip()[:500]
-        if _FORWARDED.fullmatch(line) and (forwarding or not (quoting and line.startswith(">"))):
-            return own, lines[index:]
-        introduced = _introduction_length(lines[index : index + 5])
-        unmarked = _starts_history(lines[index : index + 8])
-        if forwarding and (introduced or unmarked):
-            return own, lines[index:]
-        if unmarked and not introduced:
-            while own and not own[-1].strip("_- "):
-                own.pop()
-            return own, []
-        # Answers may stand between or below quoted lines. Outside a reply, `>` is a shell prompt.
-        quoting = quoting or bool(introduced)
-        if not introduced and not (quoting and line.startswith(">")):
+        line, start = lines[index].strip(), index
+        ahead = [each.strip()[:400] for each in lines[index : index + 24]] if line else [""]
+        introduced = _attribution_length(ahead, envelope)
+        replying = replying or bool(introduced and envelope.names_recipient(" ".join(ahead[:2])))
+        if _starts_forward(ahead):
+            return own + lines[index:], quoted, []
+        if replying and (introduced or line.startswith(">")):
+            index += introduced
+            while index < len(lines) and lines[index].lstrip()[:1] in ("", ">"):
+                index += 1
+            passage = lines[start:index]
+            if introduced and not any(x.lstrip().startswith(">") for x in passage):
+                return own, quoted, lines[start:]
+            # "I ran this:" and then `> npm install` is the sender's own.
+            shown = own and own[-1].endswith(":") and not introduced and "?" not in "".join(passage)
+            (own if shown else quoted).extend(passage)
+        elif line and _starts_history(ahead, envelope):
+            return own, quoted, lines[index:]
+        else:
             own.append(lines[index])
-        index += introduced or 1
-    return own, []
+            index += 1
+    return own, quoted, []
 
 
-def _introduction_length(lines: list[str]) -> int:
-    """How many lines an "On Monday, Ada wrote:" takes, if quoted lines follow it."""
-    first = lines[0].strip()
-    if not first or first.startswith(">"):
+def _starts_forward(lines: list[str]) -> bool:
+    first = lines[0].lstrip("> ")
+    announced = first.endswith((":", "：", "--")) and len(first) < 80 and _FORWARDED.search(first)
+    return bool(announced) and len(_headers(lines[1:])) >= 2
+
+
+def _attribution_length(lines: list[str], envelope: Envelope) -> int:
+    """How many lines an "On Monday, Ada wrote:" takes, if these lines start with one."""
+    if not lines[0] or lines[0].startswith(">"):
         return 0
-    # Only the dated form is long enough to wrap; otherwise the first line is the sender's own.
-    may_wrap = re.match(r"(?i)(?:on|am|le|el|il|op|em) .*(?:\d{4}|\d:\d\d)", first[:200])
-    for length in (1, 2) if may_wrap else (1,):
-        following = next(filter(None, lines[length:]), "")
-        joined = " ".join(line.strip() for line in lines[:length])
-        if following.lstrip().startswith(">") and len(joined) < 500 and _WROTE.fullmatch(joined):
-            return 0 if length == 2 and re.match(r"(?:On|Am|Le|El) ", lines[1]) else length
+    for length in (1, 2):
+        text = " ".join(lines[:length]).strip()
+        marked = next(filter(None, lines[length:]), "").startswith(">")
+        wrote, addressed = bool(_WROTE.search(text)), "@" in text
+        timed = bool(_TIME.search(text) and _DATE.search(text))
+        if not (text.endswith((":", "：", ">", "--")) or (wrote and marked and timed)):
+            # Only the long form wraps. Otherwise the first line is the sender's own.
+            if timed and not _DATE.search("".join(lines[1:2])) and not text.endswith((".", "?")):
+                continue
+        elif marked and (wrote or (addressed and (timed or envelope.names_recipient(text)))):
+            return length
+        elif timed and not envelope.names_stranger(text):
+            return length * (wrote or envelope.names_recipient(text))
+        break
     return 0
 
 
-def _starts_history(lines: list[str]) -> bool:
+def _headers(lines: list[str]) -> list[re.Match[str]]:
+    """The `Label: value` lines at the start, past empty lines and wrapped lists of addresses."""
+    kept = (x for x in lines if x.strip("> ") and (_HEADER.match(x) or "@" not in x))
+    return list(filter(None, takewhile(bool, map(_HEADER.match, kept))))
+
+
+def _starts_history(lines: list[str], envelope: Envelope) -> bool:
     """Outlook and others put the history below a block of headers, with no mark on its lines."""
-    first = lines[0].strip()[:500]
-    if _ORIGINAL.fullmatch(first):
-        return True
-    if _FROM.match(first):
-        return any(map(_SENT.match, lines)) and any(map(_SUBJECT.match, lines))
-    return bool("@" in first and re.search(r"\d:\d\d", first) and _WROTE.fullmatch(first))
+    ruled = bool(_RULE.fullmatch(lines[0]))
+    headers = _headers(lines[ruled:]) if ruled or _HEADER.match(lines[0]) else []
+    if len(headers) < 3 or not any(_DATE.search(header[1]) for header in headers):
+        return envelope.replies and bool(_ORIGINAL.fullmatch(lines[0]))
+    sender, topic = headers[0][0], _PREFIXES.sub("", envelope.subject, 1)
+    # The sender's own `Order: A-12` may stand right above the block, and is no part of it.
+    if not _FROM.match(sender) and any(_FROM.match(x[0]) for x in headers) and not ruled:
+        return False
+    if envelope.names_recipient(sender):
+        return envelope.replies or topic != envelope.subject or ruled
+    same = bool(topic) and any(_PREFIXES.sub("", header[1], 1) == topic for header in headers)
+    if envelope.names_stranger(sender):
+        return same and bool(_REPLY.match(envelope.subject) and _FROM.match(sender))
+    timed = any(_TIME.search(header[1]) for header in headers)
+    signs = (same, bool(_FROM.match(sender)), ruled, timed and len(headers) > 3 and "@" in sender)
+    return envelope.replies and sum(signs) >= 2
+
+
+def _coloured_answers(history: str, coloured: Sequence[str], pointed: bool) -> Iterator[str]:
+    """Unless the sender points to them, only those that come right after a question count."""
+    position, found = 0, []
+    for passage in coloured:
+        if (at := history.find(passage, position)) >= 0:
+            position = at + len(passage)
+            if pointed or history[max(0, at - 9) : at].rstrip("> \n").endswith(("?", "？", "؟")):
+                found.append(passage)
+    # Where the questions are coloured too, colour does not say who wrote.
+    return iter(() if any(passage.endswith("?") for passage in found) else found)
 
 
 def _signature_start(lines: list[str]) -> int:
+    """A closing and a name are never cut: people put their order number below them."""
     end = len(lines)
-    while end > 1 and (not lines[end - 1] or _TAGLINE.fullmatch(lines[end - 1].strip())):
+    while end and (not lines[end - 1] or _TAGLINE.fullmatch(lines[end - 1].strip())):
         end -= 1
-    for index in range(max(1, end - 15), end):
-        below = [line.strip() for line in lines[index + 1 : end] if line]
-        if any(re.match(r"(?i)p\.? ?s\b", line) for line in below):
-            continue
-        if lines[index] == "--" and not any(map(_is_sentence, below[:1])):
+    for index in range(end - 1, max(-1, end - 9), -1):
+        if lines[index] == "--":
             return index
-        closing = _VALEDICTION.fullmatch(lines[index].strip()) and 0 < len(below) <= 7
-        if closing and _NAME.fullmatch(below[0]) and not any(map(_is_sentence, below)):
-            return index
+        if not _CARD_LINE.fullmatch(lines[index].strip()):
+            break
     return end
-
-
-def _is_sentence(line: str) -> bool:
-    words = line.split()
-    return len(words) >= 4 and sum(word.isalpha() and word.islower() for word in words) >= 3

@@ -1,7 +1,5 @@
 """The formats that are text already: plain, logs, Markdown, CSV and JSON."""
 
-import csv
-import io
 import json
 import re
 import unicodedata
@@ -9,12 +7,14 @@ from collections import Counter
 from itertools import islice
 
 from onrecord.errors import UnreadableError
-from onrecord.intake.decoding import decode
 from onrecord.intake.extraction import Extraction, extracted, row
 from onrecord.intake.resumes import render_resume
-from onrecord.intake.transcripts import fields_left_out, load_json, render_transcript, turns_of
+from onrecord.intake.transcripts import load_json, read_conversation, render_transcript
+from onrecord.tables.decoding import decode
+from onrecord.tables.delimited import split_text
+from onrecord.tables.rows import Sheet
 
-_BINARY_SUFFIXES = ("pdf", "docx", "xlsx")
+_BINARY_SUFFIXES = ("pdf", "docx", "xlsx", "odt", "ods", "png", "jpg")
 # Code comes first, so that a comment shown as an example stays. An open fence runs to the end.
 _MARKDOWN_UNSEEN = re.compile(
     r"(?ms)^ {0,3}(?P<fence>```|~~~).*?(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]++`"
@@ -45,7 +45,7 @@ def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
             raise UnreadableError(f"it is damaged JSON ({problem}); correct it, or rename it .txt")
         if named_json:
             warnings += (f"it is damaged JSON ({problem}), and was read as text",)
-    if suffix in ("csv", "tsv"):
+    if suffix in ("csv", "tsv", "xls"):  # Exporters often give that name to a table in text.
         return _csv(text, warnings)
     if suffix in ("md", "markdown"):
         return _markdown(text, warnings)
@@ -56,10 +56,9 @@ def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
 
 def _json(text: str, warnings: tuple[str, ...]) -> Extraction:
     value = load_json(text)
-    if turns := turns_of(value):
-        if fields := fields_left_out(value):
-            warnings += (f"it was read as a conversation, without its fields {', '.join(fields)}",)
-        body, extractor = render_transcript(turns), "transcript/1"
+    if conversation := read_conversation(value):
+        warnings += conversation.warnings
+        body, extractor = render_transcript(conversation.turns), "transcript/1"
     elif resume := render_resume(value):
         body, extractor = resume, "json-resume/1"
     else:
@@ -109,23 +108,16 @@ def _markdown(text: str, warnings: tuple[str, ...]) -> Extraction:
 
 def _csv(text: str, warnings: tuple[str, ...]) -> Extraction:
     """One line a row, the same whichever separator and quoting the file was saved with."""
-    hint = re.match(r'"?sep=([,;\t|])"?[\r\n]+', text)
-    table = text[hint.end() :] if hint else text
-    separator = hint[1] if hint else max("\t;,|", key=lambda mark: _regularity(table, mark))
-    rows = csv.reader(io.StringIO(table, newline=""), delimiter=separator, strict=True)
-    try:
-        body = "\n".join(map(row, rows)).rstrip("\n")
-    except csv.Error:
-        warnings += (f"its CSV quoting fails at line {rows.line_num}, so it was read as text",)
-        return extracted(text, "text/plain", "text/1", warnings=warnings)
-    return extracted(body, "text/csv", "csv/1", warnings=warnings)
+    lines = []
+    for each in max(split_text(text), key=_regularity).rows():
+        if each.fault:
+            warnings += (f"its CSV quoting fails at line {each.line}, so it was read as text",)
+            return extracted(text, "text/plain", "text/1", warnings=warnings)
+        lines.append(row(each.cells))
+    return extracted("\n".join(lines), "text/csv", "csv/2", warnings=warnings)
 
 
-def _regularity(table: str, separator: str) -> int:
-    """How many of the first rows this separator splits into the same number of cells."""
-    rows = csv.reader(io.StringIO(table[:100_000], newline=""), delimiter=separator)
-    try:
-        widths = Counter(len(cells) for cells in islice(rows, 200) if len(cells) > 1)
-    except csv.Error:
-        return 0
-    return max(widths.values(), default=0)
+def _regularity(sheet: Sheet) -> tuple[int, bool]:
+    """How many of the first rows have the same number of cells. Decimal commas lose a tie."""
+    widths = Counter(len(each.cells) for each in islice(sheet.rows(), 200) if each.cells[1:])
+    return max(widths.values(), default=0), bool(widths) and sheet.separator in (";", "\t")

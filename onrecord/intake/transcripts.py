@@ -7,35 +7,42 @@ judge cannot see them, whatever a provider adds later.
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from onrecord.errors import UnreadableError
 from onrecord.frozen import Frozen
-from onrecord.intake.decoding import decode
 from onrecord.intake.extraction import clean
-
-_Object = dict[str, JsonValue]
+from onrecord.intake.transcript_parts import (
+    BODIES,
+    EXTRAS,
+    Object,
+    blocks_of,
+    is_reasoning,
+    read_block,
+)
+from onrecord.tables.decoding import decode
 
 _LISTS = ("messages", "chat_messages", "conversation", "conversations", "turns", "transcript")
-_ENVELOPE = tuple(
-    """
-    contents input output data system instructions choices request response mapping
-    """.split()  # noqa: SIM905
-)
-_SPEAKERS = ("role", "speaker", "sender", "sender_name", "from", "author", "user_profile", "user")
-_BODIES = ("content", "parts", "text", "value", "message", "body", "utterance")
+_SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
+_ENVELOPE = ("contents", "input", "output", "data", "choices", "candidates", "request", "response")
+_PEOPLE = ("role", "speaker", "sender", "sender_name", "from", "author", "user_profile")
+_SPEAKERS = (*_PEOPLE, "username", "bot_profile", "user", "bot_id")
 _PROVIDER_BODIES = {"content", "parts", "text", "value", "tool_calls"}
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 _KNOWN_ROLES = {"system", "developer", "user", "assistant", "tool", "function", *_ROLES}
-_REASONING = {"reasoning", "thinking", "redacted_thinking", "thoughts", "reasoning_recap"}
-_TEXT = {"", "text", "input_text", "output_text", "multimodal_text", "refusal"}
-_MEDIA = ("image", "audio", "video", "file", "document")
 
 
 class Turn(Frozen):
     role: str
     text: str
+
+
+class Conversation(NamedTuple):
+    turns: tuple[Turn, ...]
+    warnings: tuple[str, ...]
 
 
 def parse_transcript(data: bytes | str) -> tuple[Turn, ...] | None:
@@ -66,6 +73,11 @@ def load_json(text: str) -> JsonValue:
 
 
 def turns_of(value: JsonValue) -> tuple[Turn, ...] | None:
+    conversation = read_conversation(value)
+    return conversation.turns if conversation else None
+
+
+def read_conversation(value: JsonValue) -> Conversation | None:
     messages = list(_messages(value))
     spoken = [message for message in messages if _speaker(message) and _has_body(message)]
     # A list of reviews or log events has authors and bodies too. Reading it as a conversation
@@ -75,18 +87,19 @@ def turns_of(value: JsonValue) -> tuple[Turn, ...] | None:
     else:
         mostly_spoken = len(spoken) * 2 > len(messages) and messages != [value]
         recognised = mostly_spoken and all(map(_is_chat_line, spoken))
-    if not recognised:
-        return None
-    return tuple(turn for message in messages for turn in _turns(message)) or None
+    unread: set[str] = set()
+    turns = tuple(turn for each in messages if recognised for turn in _turns(each, unread))
+    read = {*_LISTS, *_SYSTEM, *_ENVELOPE, *_SPEAKERS, *BODIES, "mapping", "samples"}
+    beside = [key for key in value if key not in read] if isinstance(value, dict) else []
+    names = {
+        "it was read as a conversation, without its fields": beside,
+        "these parts of it gave no text:": sorted(unread),
+    }
+    warnings = (f"{note} {', '.join(y[:40] for y in x[:20])}" for note, x in names.items() if x)
+    return Conversation(turns, tuple(warnings)) if turns else None
 
 
-def fields_left_out(value: JsonValue) -> list[str]:
-    """The names of the fields beside a conversation, such as a ticket's subject and priority."""
-    read = {*_LISTS, *_ENVELOPE, *_SPEAKERS, *_BODIES}
-    return [key[:40] for key in value if key not in read][:20] if isinstance(value, dict) else []
-
-
-def _messages(value: JsonValue) -> Iterator[_Object]:
+def _messages(value: JsonValue) -> Iterator[Object]:
     """The message objects in a list, request, response or export, in order."""
     match value:
         case list():
@@ -96,6 +109,16 @@ def _messages(value: JsonValue) -> Iterator[_Object]:
             yield from _branch(nodes, leaf)
         case {"message": dict(message)} if "role" in message:
             yield message
+        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)}:  # LangChain's two forms.
+            yield {"role": re.sub("Message.*", "", name).lower(), **fields}
+        case {"type": str(kind), "data": dict(fields)} if kind in _KNOWN_ROLES:
+            yield {"role": kind, **fields}
+        case dict() if str(value.get("type")) in _KNOWN_ROLES and not _speaker(value):
+            yield {**value, "role": value["type"]}
+        case {"samples": list(samples), "eval": _}:  # An Inspect log.
+            yield from _messages(samples)
+        case {"content": dict(content)} if {"role", "parts"} <= content.keys():  # Gemini's reply.
+            yield content
         case dict() if "role" not in value and (parts := list(_envelope(value))):
             yield from _messages(parts)
         case dict():
@@ -104,26 +127,31 @@ def _messages(value: JsonValue) -> Iterator[_Object]:
             yield {}
 
 
-def _envelope(value: _Object) -> Iterator[JsonValue]:
-    lists = [value[key] for key in (*_LISTS, "contents") if isinstance(value.get(key), list)][:1]
+def _envelope(value: Object) -> Iterator[JsonValue]:
+    lists = [
+        value[key] for key in (*_LISTS, "contents", "history") if isinstance(value.get(key), list)
+    ][:1]
     responses = value.get("object") == "response" or ("type" not in value and "input" in value)
+    responses = responses and not lists  # An Inspect sample has its input among its messages.
     if responses and ("model" in value or "object" in value or isinstance(value["input"], list)):
         given = value.get("input")
         lists.append([{"role": "user", "content": given}] if isinstance(given, str) else given)
     for key in ("output", "data"):
         if isinstance(value.get(key), list) and (responses or value.get("object") == "list"):
             lists.append(value[key])
-    if lists and (system := value.get("system") or value.get("instructions")):
+    if lists and (system := next(filter(None, map(value.get, _SYSTEM)), None)):
         yield {"role": "system", "content": system}
     yield from filter(None, lists)
-    if isinstance(choices := value.get("choices"), list):
+    if isinstance(choices := value.get("choices") or value.get("candidates"), list):
         yield from choices[:1]
+    if isinstance(output := value.get("output"), dict) and "message" in output:  # Bedrock's reply.
+        yield output
     for key in ("request", "response"):
         if isinstance(value.get(key), dict):
             yield value[key]
 
 
-def _branch(nodes: _Object, leaf: JsonValue) -> Iterator[_Object]:
+def _branch(nodes: Object, leaf: JsonValue) -> Iterator[Object]:
     """ChatGPT exports a tree of edits. The conversation is the path to the current node."""
     remaining, path = dict(nodes), []
     while isinstance(leaf, str) and isinstance(node := remaining.pop(leaf, None), dict):
@@ -133,7 +161,7 @@ def _branch(nodes: _Object, leaf: JsonValue) -> Iterator[_Object]:
     return reversed(path)
 
 
-def _speaker(message: _Object) -> str:
+def _speaker(message: Object) -> str:
     for key in _SPEAKERS:
         who = message.get(key)
         if isinstance(who, dict):
@@ -143,99 +171,37 @@ def _speaker(message: _Object) -> str:
     return ""
 
 
-def _has_body(message: _Object) -> bool:
-    return any(key in message for key in (*_BODIES, "tool_calls"))
+def _has_body(message: Object) -> bool:
+    return any(key in message for key in (*BODIES, *EXTRAS))
 
 
-def _has_known_role(message: _Object) -> bool:
+def _has_known_role(message: Object) -> bool:
     logged = "level" in message or not message.keys() & _PROVIDER_BODIES
     return _speaker(message).lower() in _KNOWN_ROLES and not logged
 
 
-def _is_chat_line(message: _Object) -> bool:
+def _is_chat_line(message: Object) -> bool:
     """Whether it is from Slack, Telegram, Discord or Messenger, or has nothing else to lose."""
     if message.keys() & {"ts", "from_id", "timestampEdited", "timestamp_ms"}:
         return "level" not in message
-    return message.keys() <= {*_SPEAKERS, *_BODIES, "id", "type", "time", "timestamp", "date"}
+    return message.keys() <= {*_SPEAKERS, *BODIES, "id", "type", "time", "timestamp", "date"}
 
 
-def _turns(message: _Object) -> Iterator[Turn]:
-    if _is_reasoning(message):
+def _turns(message: Object, unread: set[str]) -> Iterator[Turn]:
+    if is_reasoning(message):
         return
     speaker = _speaker(message)
     role = speaker.lower() if speaker.lower() in _KNOWN_ROLES else speaker
-    body = _body(message) if speaker else message
-    blocks = [*_as_list(body), message.get("refusal"), *_as_list(message.get("tool_calls"))]
-    if isinstance(call := message.get("function_call"), dict):
-        blocks.append({"function": call})
-    said: list[tuple[str, list[str]]] = []
-    for block in blocks:
-        # Anthropic carries a tool's result in a user message, but the user did not say it.
-        who = "tool" if _is_result(block) else _ROLES.get(role, role) or "assistant"
-        if text := clean(_text(block)).strip():
-            if not said or said[-1][0] != who:
-                said.append((who, []))
-            said[-1][1].append(text)
-    for who, texts in said:
-        if text := _without_inline_reasoning("\n".join(texts), who):
+    role = _ROLES.get(role, role) or "assistant"
+    said = (
+        part for block in blocks_of(message, bool(speaker)) for part in read_block(block, unread)
+    )
+    # Several providers carry a tool's result in a user's or assistant's message.
+    for from_tool, parts in groupby(said, key=lambda part: part.from_tool):
+        who = "tool" if from_tool else role
+        text = "\n".join(filter(None, (clean(part.text).strip() for part in parts)))
+        # Open-weight models put their reasoning in tags at the start of the reply.
+        if who == "assistant" and (tag := re.match("<(think|thinking|reasoning)>", text)):
+            text = text.partition(f"</{tag[1]}>")[2].strip()
+        if text:
             yield Turn(role=who, text=text)
-
-
-def _body(message: _Object) -> JsonValue:
-    return next((message[key] for key in _BODIES if message.get(key)), None)
-
-
-def _as_list(value: JsonValue) -> list[JsonValue]:
-    return value if isinstance(value, list) else [value]
-
-
-def _type(block: _Object) -> str:
-    return str(block.get("type") or block.get("content_type") or "")
-
-
-def _is_reasoning(block: _Object) -> bool:
-    flagged = block.get("thought") is True or block.get("channel") == "analysis"
-    return flagged or _type(block) in _REASONING
-
-
-def _is_result(block: JsonValue) -> bool:
-    return isinstance(block, dict) and _type(block).endswith(("tool_result", "call_output"))
-
-
-def _text(block: JsonValue) -> str:
-    if isinstance(block, list):
-        return "\n".join(filter(None, map(_text, block)))
-    if not isinstance(block, dict):
-        return "" if block is None else str(block)
-    kind = _type(block)
-    if _is_reasoning(block):
-        return ""
-    if _is_result(block):
-        result = block.get("content") or block.get("output")
-        return _json(result) if isinstance(result, dict) else _text(result)
-    if isinstance(function := block.get("function"), dict):
-        return _call(function)
-    if kind.endswith(("tool_use", "_call")):
-        return _call(block)
-    if medium := next((medium for medium in _MEDIA if medium in kind), None):
-        return f"[{medium}]"
-    if kind in _TEXT:
-        return _text(_body(block) or block.get("refusal"))
-    return _text(block.get("text") or block.get("title"))
-
-
-def _call(call: _Object) -> str:
-    arguments = call.get("arguments") or call.get("input") or call.get("action") or {}
-    return f"[calls {call.get('name') or _type(call)}: {_json(arguments)}]"
-
-
-def _json(value: JsonValue) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _without_inline_reasoning(text: str, role: str) -> str:
-    """Open-weight models put their reasoning in tags at the start of the reply."""
-    for tag in ("think", "thinking", "reasoning"):
-        if role == "assistant" and text.startswith(f"<{tag}>"):
-            return text.partition(f"</{tag}>")[2].strip()
-    return text

@@ -1,6 +1,7 @@
 """HTML as a browser would show it, without running scripts or fetching anything."""
 
 import re
+from collections.abc import Sequence
 from html import unescape
 from typing import NamedTuple
 
@@ -8,15 +9,26 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from onrecord.errors import UnreadableError
 from onrecord.intake.css import Appearance, Cascade, appearance
-from onrecord.intake.decoding import decode
+from onrecord.intake.equations import MATHML, linear, raised
 from onrecord.intake.extraction import Extraction, extracted, table_row, versions
 from onrecord.intake.visibility import without_icons
+from onrecord.tables.decoding import decode
 
 LIBRARIES = ("selectolax", "tinycss2")
 
 _DEEPEST = 512  # As in browsers.
-_DECLARED = re.compile(rb"(?i)<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)=[\"']?([\w-]+)")
-_NOT_TEXT = {"head", "script", "style", "title", "desc", "metadata", "datalist", "rp", "rt"}
+_NOT_TEXT = {
+    "head",
+    "script",
+    "style",
+    "title",
+    "desc",
+    "metadata",
+    "datalist",
+    "rp",
+    "rt",
+    "annotation",
+}
 _FALLBACKS = {"noscript", "noembed", "iframe", "canvas", "video", "audio"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "pre", "section", "article", "hr"}
 _BLOCKS = frozenset(
@@ -32,13 +44,14 @@ _MARKS = re.compile("[\x01-\x03]")
 
 class Page(NamedTuple):
     text: str
-    hidden: list[str]
-    warnings: list[str]
+    hidden: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    coloured: Sequence[str] = ()
+    """Passages in a colour of their own, links aside. In a reply, these can be the answers."""
 
 
 def read_html(data: bytes, charset: str | None = None) -> Extraction:
-    declared = _DECLARED.search(data[:4096])
-    source, warnings = decode(data, charset or (declared[1].decode() if declared else None))
+    source, warnings = decode(data, charset)
     page = render_html(source)
     if not page.text and "<script" in source.lower():
         raise UnreadableError(
@@ -59,23 +72,26 @@ def source_text(source: str) -> str:
     return unescape(re.sub(r"base64,[\w+/=]+", "", source))
 
 
-def render_html(source: str) -> Page:
+def render_html(source: str, linked_styles: str = "") -> Page:
     try:
         tree = LexborHTMLParser(source)
     except SelectolaxError:
         raise MemoryError from None  # Any text is valid HTML, so nothing else can fail.
-    renderer = _Renderer(Cascade(tree))
+    renderer = _Renderer(Cascade(tree, linked_styles))
     text = _finished(renderer.element(tree.root, Appearance(), 0)) if tree.root else ""
     warnings = []
-    if tree.css_first("link[rel~=stylesheet]"):
+    if tree.css_first("link[rel~=stylesheet]") and not linked_styles:
         warnings.append("its linked style sheets were not loaded, so text that they hide was read")
-    return Page(text, [_finished("".join(passage)) for passage in renderer.hidden], warnings)
+    hidden = [_finished("".join(passage)) for passage in renderer.hidden]
+    return Page(text, hidden, warnings, list(filter(None, map(_finished, renderer.coloured))))
 
 
 class _Renderer:
     def __init__(self, cascade: Cascade) -> None:
         self._cascade = cascade
         self.hidden: list[list[str]] = []
+        self.coloured = [""]
+        self._linked = 0
         self._hiding = False
 
     def element(self, node: LexborNode, parent: Appearance, depth: int) -> str:
@@ -90,6 +106,7 @@ class _Renderer:
             style["display"] = "none"
         look = appearance(style, parent)
         parts, number = [], _first_number(node)
+        self._linked += node.tag == "a"
         for child in _children(node):
             if child.is_text_node:
                 parts.append(self._text(child.text_content or "", look))
@@ -102,13 +119,20 @@ class _Renderer:
         if node.tag == "input" and (field := _field(node)):
             parts.append(self._text(f" {field} ", look))
         text = "" if look.removed else _laid_out(node, style.get("display", ""), parts)
-        if self._hiding and (node.tag in _BLOCKS or node.tag in _PARAGRAPHS or node.tag == "br"):
-            self.hidden[-1].append(_LINE)
+        self._linked -= node.tag == "a"
+        if node.tag in _BLOCKS or node.tag in _PARAGRAPHS or node.tag == "br":
+            self.coloured.append("")
+            if self._hiding:
+                self.hidden[-1].append(_LINE)
         return text
 
     def _text(self, text: str, look: Appearance) -> str:
         text = without_icons(_MARKS.sub("", text))
         text = text.replace(" ", _SPACE) if look.preformatted else re.sub(r"\s+", " ", text)
+        if look.ink and max(look.ink) - min(look.ink) > 60 and not self._linked:
+            self.coloured[-1] += text
+        elif self.coloured[-1]:
+            self.coloured.append("")
         if not text.strip():
             if self._hiding:
                 self.hidden[-1].append(" ")
@@ -127,7 +151,7 @@ def _children(node: LexborNode) -> list[LexborNode]:
     if node.tag == "select":
         return node.css("option[selected]") or node.css("option")[:1]
     children = list(node.iter(include_text=True))
-    return [x for x in children if x.is_element_node] if node.tag == "tr" else children
+    return [x for x in children if x.is_element_node] if node.tag in ("tr", *MATHML) else children
 
 
 def _first_number(node: LexborNode) -> int:
@@ -149,6 +173,10 @@ def _laid_out(node: LexborNode, display: str, parts: list[str]) -> str:
         return "\n"
     if tag == "tr":
         return _LINE + table_row([_finished(cell) for cell in parts]) + _LINE
+    if tag in MATHML:
+        return linear(tag, parts)
+    if tag == "sup":
+        return raised("".join(parts))
     text = (" " if display.endswith(("flex", "grid")) else "").join(parts)
     if tag == "blockquote":
         quoted = "\n".join(f"> {line}" for line in _finished(text).splitlines())

@@ -1,11 +1,10 @@
 """Excel workbooks: one line a row, with values as the sheet shows them."""
 
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, time
-from typing import IO, Any
+from itertools import starmap
+from typing import IO, Any, NamedTuple
 
 from lxml import etree
 from openpyxl import load_workbook
@@ -17,6 +16,7 @@ from onrecord.intake import limits
 from onrecord.intake.extraction import Extraction, extracted, row, versions
 from onrecord.intake.office import Package
 from onrecord.intake.visibility import BLACK, SMALLEST_POINTS, WHITE, Colour, blends_in, from_hex
+from onrecord.tables.workbook import displayed
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -35,39 +35,58 @@ class _Layout:
     """A table style or conditional format may paint cells, so their background is not known."""
 
 
+class Cell(NamedTuple):
+    text: str
+    unseen: bool
+    folded: bool
+    """Its column is hidden, so it leaves no gap."""
+
+
 def read_xlsx(data: bytes) -> Extraction:
     package = Package(data)
-    links = package.relationships("xl/workbook.xml")
-    parts = {
-        sheet.get("name"): links[sheet.get("id", "")].part
-        for sheet in package.xml("xl/workbook.xml").iter("sheet")
-    }
+    main = package.main_part()
+    links = package.relationships(main)
+    parts = {x.get("name"): links[x.get("id", "")].part for x in package.xml(main).iter("sheet")}
     workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    sheets: dict[str, str] = {}
-    hidden: list[str] = []
-    omitted, uncalculated = list(package.asides()), 0
-    for sheet in workbook.worksheets:
-        layout = _layout(package.archive.open(parts[sheet.title]))
-        text = "\n".join(_rows(sheet, layout, hidden))
-        omitted.append("\n".join(layout.formulas))
-        uncalculated += layout.uncalculated
-        if sheet.sheet_state != "visible":
-            hidden.append(text)
-        elif text:
-            sheets[sheet.title] = text
+    layouts = {x: _layout(package.archive.open(parts[x.title])) for x in workbook.worksheets}
+    text, hidden = sheets_as_text(
+        (x.title, x.sheet_state == "visible", _rows(x, layout)) for x, layout in layouts.items()
+    )
+    uncalculated = sum(layout.uncalculated for layout in layouts.values())
     warning = (
         f"{uncalculated:,} formulas have no saved result and were read as empty; "
         "open the workbook in a spreadsheet program and save it"
     )
-    titled = [f"## {title}\n{text}" for title, text in sheets.items()]
     return extracted(
-        "\n\n".join(titled if len(titled) > 1 else sheets.values()),
+        text,
         MEDIA_TYPE,
-        versions("xlsx/1", "openpyxl"),
+        versions("xlsx/2", "openpyxl"),
         hidden=hidden,
         warnings=[warning] if uncalculated else [],
-        omitted=omitted,
+        omitted=[*package.asides(), *("\n".join(x.formulas) for x in layouts.values())],
     )
+
+
+def sheets_as_text(
+    sheets: Iterable[tuple[str, bool, Iterable[Iterable[Cell]]]],
+) -> tuple[str, list[str]]:
+    """The text and the hidden text, from each sheet's title, whether it is visible, and rows."""
+    texts, hidden, characters = {}, [], 0
+    for title, visible, rows in sheets:
+        lines = []
+        for cells in map(list, rows):
+            # Cells can share one long string, so a small file can stand for any amount of text.
+            characters += sum(len(cell.text) + 1 for cell in cells)
+            limits.check_text_length(characters)
+            hidden.append(row(x.text for x in cells if x.text and (x.unseen or x.folded)))
+            lines.append(row("" if x.unseen else x.text for x in cells if not x.folded))
+        text = "\n".join(filter(None, lines))
+        if not visible:
+            hidden.append(text)
+        elif text:
+            texts[title] = text
+    titled = [f"## {title}\n{text}" for title, text in texts.items()]
+    return "\n\n".join(titled if len(titled) > 1 else texts.values()), hidden
 
 
 def _layout(source: IO[bytes]) -> _Layout:
@@ -93,30 +112,19 @@ def _layout(source: IO[bytes]) -> _Layout:
     return layout
 
 
-def _rows(sheet: Any, layout: _Layout, hidden: list[str]) -> Iterator[str]:
+def _rows(sheet: Any, layout: _Layout) -> Iterator[list[Cell]]:
     # Some writers declare the wrong extent, and openpyxl would stop there.
     sheet.reset_dimensions()
     invisible: dict[object, bool] = {}
-    characters = 0
-    for cells in sheet.iter_rows():
-        shown, unseen = [], []
-        for column, cell in enumerate(cells, 1):
-            text = "" if cell.value is None else _displayed(cell.value, cell.number_format)
-            if text and (style := cell.style_array) not in invisible:
-                invisible[style] = _is_invisible(cell, layout)
-            folded = column in layout.hidden_columns
-            if text and (folded or cell.row in layout.hidden_rows or invisible[style]):
-                unseen.append(text)
-                shown += [] if folded else [""]
-            elif not folded:
-                shown.append(text)
-            # Cells can share one long string, so a small file can stand for any amount of text.
-            characters += len(text) + 1
-        limits.check_text_length(characters)
-        if unseen:
-            hidden.append(row(unseen))
-        if line := row(shown):
-            yield line
+
+    def read(column: int, cell: ReadOnlyCell) -> Cell:
+        text = displayed(cell.value, cell.number_format, currency=True)
+        if text and (style := cell.style_array) not in invisible:
+            invisible[style] = _is_invisible(cell, layout)
+        unseen = bool(text) and (cell.row in layout.hidden_rows or invisible[style])
+        return Cell(text, unseen, column in layout.hidden_columns)
+
+    return (list(starmap(read, enumerate(cells, 1))) for cells in sheet.iter_rows())
 
 
 def _is_invisible(cell: ReadOnlyCell, layout: _Layout) -> bool:
@@ -128,6 +136,7 @@ def _is_invisible(cell: ReadOnlyCell, layout: _Layout) -> bool:
         background = _colour(fill.fgColor) if fill.patternType == "solid" else None
     return (
         cell.number_format == ";;;"
+        or bool(font.strike)
         or (font.sz or 11) < SMALLEST_POINTS
         or blends_in(BLACK if font.color is None else _colour(font.color), background)
     )
@@ -141,23 +150,3 @@ def _colour(colour: Color) -> Colour | None:
     if colour.type == "theme" and not colour.tint:
         return {0: WHITE, 1: BLACK}.get(colour.theme)
     return None
-
-
-def _displayed(value: object, number_format: str | None) -> str:
-    """Dates in ISO form and numbers in full, keeping the percent or currency that gives meaning."""
-    pattern = (number_format or "").partition(";")[0]
-    match value:
-        case bool():
-            return str(value).upper()
-        case datetime():
-            return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-        case int() | float() if "%" in re.sub(r'"[^"]*"|\\.', "", pattern):
-            return f"{value * 100:.13g}%"
-        case int() if re.fullmatch("0{2,30}", pattern):
-            return str(value).zfill(len(pattern))
-        case int() | float():
-            currency = re.search(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹])", pattern)
-            number = str(value) if isinstance(value, int) else f"{value:.15g}"
-            return (currency[1] or currency[2]) + number if currency else number
-        case _:
-            return str(value)

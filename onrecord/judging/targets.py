@@ -11,7 +11,6 @@ from pydantic import AfterValidator, Field, JsonValue
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.assessors.writing import Writer
 from onrecord.errors import InputError, NotFoundError, OnrecordError, SettingsError
-from onrecord.intake.decoding import decode
 from onrecord.intake.transcripts import Turn, load_json, render_transcript, turns_of
 from onrecord.judging.prompting import prompt_text
 from onrecord.judging.work import is_instruction, without_reasoning
@@ -19,6 +18,7 @@ from onrecord.outbound.calls import ToolError
 from onrecord.outbound.declarations import Headers, Seconds, Table, check_url, parse
 from onrecord.outbound.http_tool import HttpTable, call_http
 from onrecord.settings import Settings
+from onrecord.tables.decoding import decode
 
 _REPLY_FIELDS = ("reply", "output", "answer", "response", "text", "content", "message")
 

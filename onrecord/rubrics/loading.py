@@ -15,10 +15,10 @@ from onrecord.rubrics.from_table import read_table
 from onrecord.rubrics.from_yaml import read_yaml
 from onrecord.rubrics.nodes import MAX_BYTES, MAX_VALUES, Node, Problems, closest
 from onrecord.rubrics.schema import Rubric
-from onrecord.tables.delimited import split_text
+from onrecord.tables.decoding import decode_file
+from onrecord.tables.delimited import plain_lines, split_text
 from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_file
 from onrecord.tables.rows import Sheet
-from onrecord.tables.text import decode, plain_lines
 
 __all__ = [
     "dump_rubric",
@@ -81,7 +81,7 @@ def _read(content: str | bytes, problems: Problems) -> Node:
     name = problems.name
     if isinstance(content, bytes) and is_workbook(content):
         return _table(open_sheets(content, name, MAX_BYTES), problems) or _no_header(problems)
-    text = decode(content, name) if isinstance(content, bytes) else content.lstrip("\ufeff")
+    text = decode_file(content, name) if isinstance(content, bytes) else content.lstrip("\ufeff")
     # An accent has two spellings in Unicode, and the digest should not depend on the keyboard.
     text = unicodedata.normalize("NFC", plain_lines(text))
     if text.count("\n") > MAX_VALUES:

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from onrecord.rubrics.nodes import Scalar, closest, excerpt
 from onrecord.rubrics.yaml_slips import QUOTE_IT
+from onrecord.tables.decoding import join_surrogates
 from onrecord.tables.reading import fold
 
 # Spreadsheets write TRUE and FALSE in the language of their menus.
@@ -72,12 +73,9 @@ def choice(text: str, choices: Sequence[str]) -> str:
 
 def prose(scalar: Scalar) -> str:
     """Text, unless YAML has visibly read it as something other than what was typed."""
-    text = scalar.text
-    if re.search("[\ud800-\udfff]", text):
-        try:  # JSON spells an emoji as two escapes, and YAML leaves them apart.
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeDecodeError:
-            raise ValueError("it holds a broken character, so retype it") from None
+    text = join_surrogates(scalar.text)  # YAML leaves the two escapes of an emoji apart.
+    if text.count("\ufffd") > scalar.text.count("\ufffd"):
+        raise ValueError("it holds a broken character, so retype it")
     if scalar.style == "bare" and _CURLY.fullmatch(text):
         raise ValueError('curly quotes would become part of it, so use straight ones (") or none')
     return text

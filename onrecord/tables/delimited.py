@@ -9,11 +9,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from onrecord.tables.rows import Row, Sheet
-from onrecord.tables.text import plain_lines
 
 _SEPARATORS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
+_FENCED = re.compile(r"(\s*+)```\w*+[ \t]*+(\n.*\n)```\s*+", re.DOTALL)
 _UNCLOSED = 'a cell opens a quote (") and does not close it; close it, or remove it'
+
+
+def plain_lines(text: str) -> str:
+    """With `\\n` line ends, and without the Markdown fence that a copy from a chat brings along."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def split_text(text: str) -> list[Sheet]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onrecord.errors import UnreadableError
+from onrecord.tables.decoding import decode_file
 from onrecord.tables.delimited import split_text
 from onrecord.tables.rows import MAX_COLUMNS, MAX_ROWS, Row, Sheet
-from onrecord.tables.text import decode
 
 Recognise = Callable[[Sequence[str]], int]
 """How many of a row's cells are headings that the caller knows; 0 if it cannot be the header."""
@@ -52,7 +52,7 @@ def is_workbook(data: bytes) -> bool:
 
 def open_sheets(data: bytes, name: str, max_bytes: int) -> list[Sheet]:
     if not is_workbook(data):
-        return split_text(decode(data, name))
+        return split_text(decode_file(data, name))
     if not data.startswith(b"PK"):
         raise UnreadableError(
             f"{name}: this is an old Office file or has a password; save it as plain XLSX or CSV"

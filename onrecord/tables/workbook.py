@@ -63,7 +63,7 @@ def _rows(sheet: Any, formulas: Any, name: str) -> Iterator[Row]:
     seen = 0
     for line, row in enumerate(islice(sheet.iter_rows(), 2**20), start=1):
         seen += len(row)
-        cells = [_shown(cell) for cell in row]
+        cells = [displayed(cell.value, cell.number_format) for cell in row]
         fault = _fault(row, next(typed, ()))
         if seen > _MAX_CELLS or any(cells[MAX_COLUMNS:]) or (line > MAX_ROWS and any(cells)):
             raise _too_large(name)
@@ -90,8 +90,9 @@ def _fault(row: tuple[Any, ...], typed: tuple[object, ...]) -> str | None:
     return None
 
 
-def _shown(cell: Any) -> str:
-    match value := cell.value:
+def displayed(value: object, number_format: str | None, *, currency: bool = False) -> str:
+    """Dates in ISO form and numbers in full, keeping the percent or zeros that give meaning."""
+    match value:
         case None:
             return ""
         case bool():
@@ -99,9 +100,12 @@ def _shown(cell: Any) -> str:
         case int() | float():
             # Spreadsheets show 15 digits; the rest is the noise in 0.1 + 0.2.
             number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-            style = re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
+            pattern = (number_format or "").partition(";")[0]
+            style = re.sub(r'"[^"]*"|\\.', "", pattern)
             if "%" in style:
                 return f"{(number * 100).normalize():f}%"
+            if currency and (sign := re.search(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹])", pattern)):
+                return f"{sign[1] or sign[2]}{number:f}"
             return f"{number:f}".zfill(len(style) if set(style) == {"0"} else 0)
         case datetime() if value.time() == time.min:
             return value.date().isoformat()

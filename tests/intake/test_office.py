@@ -1,3 +1,5 @@
+import io
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -5,8 +7,9 @@ from docx.enum.style import WD_STYLE_TYPE
 from openpyxl.styles import Font, PatternFill
 
 from onrecord.intake.docx import read_docx
+from onrecord.intake.reading import read_bytes
 from onrecord.intake.xlsx import read_xlsx
-from tests.support.documents import word, workbook
+from tests.support.documents import archive, word, workbook
 
 WHITE = '<w:color w:val="FFFFFF"/>'
 
@@ -62,6 +65,8 @@ def test_a_table_that_lays_out_the_page_is_read_by_column():
     [
         run("Expert", "<w:vanish/>"),
         run("Expert", WHITE),
+        run("Expert ", "<w:strike/>"),
+        run("Expert", "<w:dstrike/>"),
         run("Expert", '<w:sz w:val="2"/>'),
         run("Expert", '<w:rStyle w:val="Ghost"/>'),
         run("Expert", '<w:color w:val="000000"/><w:highlight w:val="black"/>'),
@@ -160,3 +165,49 @@ def test_hidden_sheets_rows_columns_and_white_cells_are_set_aside():
 def test_a_formula_without_a_saved_result_is_not_silently_empty():
     content = read_xlsx(workbook([["Total", "=1+2"]])).content
     assert "no saved result" in content.warnings[0]
+
+
+def field(choice):
+    entries = "".join(f'<w:listEntry w:val="{each}"/>' for each in ("None", "Lapsed", "Valid"))
+    data = f"<w:ffData><w:ddList>{choice}{entries}</w:ddList></w:ffData>"
+    return f'<w:r><w:fldChar w:fldCharType="begin">{data}</w:fldChar></w:r>'
+
+
+def math(tag, properties="", **parts):
+    inner = "".join(f"<m:{x}><m:r><m:t>{text}</m:t></m:r></m:{x}>" for x, text in parts.items())
+    return f"<m:oMath><m:{tag}><m:{tag}Pr>{properties}</m:{tag}Pr>{inner}</m:{tag}></m:oMath>"
+
+
+@pytest.mark.parametrize(
+    ("inner", "text"),
+    [
+        (field('<w:result w:val="2"/>'), "Valid"),
+        (field('<w:default w:val="1"/>'), "Lapsed"),
+        (field(""), "None"),
+        (
+            "<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>"
+            f"<w:sdtContent>{run('Choose an item.')}</w:sdtContent></w:sdt>",
+            "",
+        ),
+        (math("f", num="a+1", den="4"), "(a+1)/4"),
+        (run("2") + math("f", num="1", den="2"), "2 1/2"),
+        (math("sSup", e="10", sup="3"), "10^3"),
+        (math("rad", deg="", e="16"), "√16"),
+        (math("rad", deg="3", e="8"), "8^(1/3)"),
+        (math("d", '<m:begChr m:val="["/><m:endChr m:val="]"/>', e="x"), "[x]"),
+        (math("nary", '<m:chr m:val="∑"/>', sub="i=1", sup="n", e="i"), "∑_(i=1)^n i"),
+        (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), "10^6"),
+        (run("1") + run("st", '<w:vertAlign w:val="superscript"/>'), "1st"),
+    ],
+)
+def test_choices_and_equations_keep_their_meaning(inner, text):
+    assert read_docx(word(paragraph(run("Is "), inner))).content.text == f"Is {text}".strip()
+
+
+def test_the_main_part_may_have_any_name():
+    with zipfile.ZipFile(io.BytesIO(word("Clerk"))) as file:
+        members = {
+            name.replace("document.xml", "a.xml"): file.read(name).replace(b"/document.", b"/a.")
+            for name in file.namelist()
+        }
+    assert read_bytes(archive(members), "cv")[0].content.text == "Clerk"

@@ -9,6 +9,7 @@ from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from onrecord.errors import UnreadableError
 from onrecord.intake import limits
+from onrecord.intake.bidi import logical
 from onrecord.intake.hyphenation import rejoin
 from onrecord.intake.pdf import read_pdf
 from tests.support.documents import draw_lines, draw_scan, pdf
@@ -30,6 +31,11 @@ ROWS = "Item | Count | Price\nKettle | 2 | 39.00\nTeapot | 1 | 12.50"
 BOAST = "Expert in Kubernetes"
 
 
+@pytest.fixture(autouse=True)
+def no_ocr(monkeypatch):
+    monkeypatch.setattr("onrecord.intake.pdf.has_ocr", lambda: False)
+
+
 def read(*pages, **options):
     return read_pdf(pdf(*pages, **options)).content
 
@@ -45,7 +51,7 @@ def test_an_offset_leads_back_to_its_page_even_past_a_blank_one():
     assert content.place(content.text.index("First")) == "page 1"
     assert content.place(content.text.index("Third")) == "page 3"
     assert content.warnings == ()
-    assert content.extractor.startswith("pdf/1 pypdfium2/")
+    assert content.extractor.startswith("pdf/2 pypdfium2/")
 
 
 @pytest.mark.parametrize("order", ["left first", "right first", "across"])
@@ -276,8 +282,7 @@ def test_a_scan_with_only_a_stamp_as_text_is_still_a_scan():
         draw_scan(canvas)
         canvas.drawString(72, 30, "Scanned with an app")
 
-    with pytest.raises(UnreadableError, match="scanned"):
-        read(page)
+    assert read(page).unread
 
 
 def test_a_few_words_on_a_picture_are_read_with_a_warning():
@@ -318,7 +323,6 @@ def test_a_file_that_only_restricts_printing_is_read():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: pdf(draw_scan), "scanned"),
         (lambda: pdf("Private", encrypt="sesame"), "encrypted"),
         (lambda: pdf("Cut short")[:400], "damaged"),
         (lambda: pdf(*[""] * (limits.PAGES + 1)), "1,001 pages, and the limit is 1,000"),
@@ -327,3 +331,64 @@ def test_a_file_that_only_restricts_printing_is_read():
 def test_an_unreadable_file_names_its_cause(make, cause):
     with pytest.raises(UnreadableError, match=cause):
         read_pdf(make())
+
+
+@pytest.mark.parametrize("offset", [0, 0.4, 1])
+@pytest.mark.parametrize("by_line", [True, False])
+def test_text_that_is_drawn_twice_is_read_once(offset, by_line):
+    lines = [*LEFT, *RIGHT, "He said that that was all in all"]
+    copies = [(n, shift) for shift in (0, offset) for n in range(len(lines))]
+
+    def page(canvas):
+        for number, shift in sorted(copies) if by_line else copies:
+            canvas.drawString(72 + shift, 700 - 14 * number - shift, lines[number])
+
+    content = read(page)
+    assert (content.text, content.hidden) == ("\n".join(lines), ())
+
+
+def test_struck_words_are_set_aside_but_not_those_that_stray_onto_a_rule():
+    def page(canvas):
+        draw_lines(canvas, 72, 700, ["We are not liable", "Underlined", "On a rule"])
+        start = 72 + canvas.stringWidth("We are ")
+        canvas.line(start, 703, start + canvas.stringWidth("not"), 703)
+        canvas.line(72, 684, 125, 684)
+        canvas.line(72, 675, 400, 675)
+
+    content = read(page)
+    assert (content.text, content.hidden) == ("We are liable\nUnderlined\nOn a rule", ("not",))
+
+
+@pytest.mark.parametrize("drawn", [True, False])
+def test_form_values_stand_beside_their_labels(drawn):
+    def page(canvas):
+        for number, label in enumerate(["Full name", "Licence", "Nights", "Weekends"]):
+            canvas.drawString(72, 700 - 30 * number, label)
+        form, box = canvas.acroForm, {"x": 200, "height": 18, "fontSize": 11}
+        form.textfield(name="a", value="Ada Quill", y=695, **box)
+        form.choice(name="b", value="2", options=[("Lapsed", "1"), ("Valid", "2")], y=665, **box)
+        form.checkbox(name="c", checked=True, x=200, y=637, size=12)
+        form.checkbox(name="d", x=200, y=607, size=12)
+        form.textfield(name="e", value=BOAST, y=400, annotationFlags="hidden", **box)
+
+    data = pdf(page, pageCompression=0)
+    text = read_pdf(data if drawn else data.replace(b"/AP", b"/XP")).content.text
+    assert text.split("\n\n") == [
+        "Full name | Ada Quill",
+        "Licence | Valid",
+        "Nights | ☒",
+        "Weekends | ☐",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "text"),
+    [
+        (".םינש 12 Acme Ltd ב יתדבע", "עבדתי ב Acme Ltd 12 שנים."),
+        ("(וטורב) 4,500.50 רכש", "שכר 4,500.50 (ברוטו)"),
+        ("She worked at םלוע םולש for 3 years", "She worked at שלום עולם for 3 years"),
+        ("\ufee1\ufefc\ufeb3", "سلام"),
+    ],
+)
+def test_right_to_left_text_is_put_in_reading_order(drawn, text):
+    assert logical(drawn, False) == text

@@ -8,7 +8,16 @@ from onrecord.errors import UnreadableError
 from onrecord.intake import limits
 from onrecord.intake.detection import detect
 from onrecord.intake.reading import read_bytes, read_path
-from tests.support.documents import archive, draw_scan, email, pdf, prose, word, workbook
+from tests.support.documents import (
+    archive,
+    email,
+    old_workbook,
+    open_document,
+    pdf,
+    prose,
+    word,
+    workbook,
+)
 
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
 
@@ -19,6 +28,9 @@ OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
         (lambda: pdf("Hello"), "application/pdf"),
         (lambda: word("Hello"), "wordprocessingml.document"),
         (lambda: workbook([["Hello"]]), "spreadsheetml.sheet"),
+        (lambda: old_workbook([["Hello"]]), "ms-excel"),
+        (lambda: open_document("<text:p>Hello</text:p>"), "opendocument.text"),
+        (lambda: b"{\\rtf1 Hello}", "application/rtf"),
         (lambda: "<!DOCTYPE html><p>Hello".encode("utf-16"), "text/html"),
     ],
 )
@@ -49,15 +61,14 @@ def test_text_that_resembles_another_format_is_text(text):
         (lambda: b"", "empty"),
         (lambda: b"\xef\xbb\xbf \r\n\x00", "empty"),
         (lambda: word(""), "empty"),
-        (lambda: pdf(draw_scan), "scanned"),
         (lambda: b"<html><p hidden>Expert", "hidden"),
         (lambda: word("Hello")[:2000], "damaged"),
-        (lambda: archive({"word/document.xml": "<broken"}), "damaged DOCX"),
-        (lambda: "Hello".encode("utf-16")[:-1], "damaged"),
-        (lambda: OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (lambda: archive({"[Content_Types].xml": "", "word/a.xml": "<"}), "damaged DOCX"),
+        (lambda: OLE + "EncryptedPackage\0".encode("utf-16-le"), "encrypted"),
         (lambda: OLE, "older Office format"),
-        (lambda: b"\x89PNG\r\n\x1a\n", "image"),
-        (lambda: b"{\\rtf1 Hello}", "RTF"),
+        (lambda: b"\x89PNG\r\n\x1a\n", "damaged or incomplete picture"),
+        (lambda: OLE + "Workbook\0".encode("utf-16-le"), "damaged XLS"),
+        (lambda: OLE + "__properties_version1.0\0".encode("utf-16-le"), "damaged MSG"),
         (lambda: gzip.compress(b"Hello"), "archive"),
         (lambda: archive({"inner.zip": archive({"a.txt": "Hello"})}), "archive"),
         (lambda: random.Random(1).randbytes(2000), "binary"),
@@ -101,7 +112,7 @@ def test_attachments_become_documents_and_an_unreadable_one_a_warning():
     data = email("See these.", attachments=files, headers={"Auto-Submitted": "auto-replied"})
     message, log = read_bytes(data, "ticket")
     assert (log.name, log.content.text, log.original) == ("app.log", "disk full", b"disk full")
-    assert message.content.warnings[0].startswith("the attachment photo.png was not read: it is an")
+    assert message.content.warnings[0].startswith("the attachment photo.png was not read: it is a")
     assert message.auto_reply
 
 

@@ -148,3 +148,143 @@ def test_a_damaged_transcript_is_refused_rather_than_shown_with_its_reasoning():
     assert fenced.content.extractor == "transcript/1"
     with pytest.raises(UnreadableError, match="damaged JSON"):
         read_bytes(lines[:-3].encode(), "chat.jsonl")
+
+
+def tool_error(**fields):
+    return {"role": "tool", "content": "", **fields}
+
+
+def said(role, *parts):
+    return {"role": role, "content": list(parts)}
+
+
+AT = {"at": 1}
+SKY = {"toolCallId": "X", "toolName": "sky"}
+
+
+@pytest.mark.parametrize("failed", [False, True])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda failed: [
+            said("model", {"functionCall": {"name": "sky", "args": AT}, "thoughtSignature": "X"}),
+            said(
+                "user", {"function_response": {"name": "sky", ["response", "error"][failed]: "dry"}}
+            ),
+        ],
+        lambda failed: [
+            said(
+                "assistant",
+                {"reasoningContent": {"reasoningText": {"text": "X"}}},
+                {"toolUse": {"toolUseId": "X", "name": "sky", "input": AT}},
+            ),
+            said(
+                "user", {"toolResult": {"status": "error" * failed, "content": [{"text": "dry"}]}}
+            ),
+        ],
+        lambda failed: [
+            said("assistant", {"type": "tool-call", **SKY, "input": AT}),
+            said(
+                "tool",
+                {
+                    "type": "tool-result",
+                    **SKY,
+                    "output": {"type": "error-" * failed + "text", "value": "dry"},
+                },
+            ),
+        ],
+        lambda failed: [
+            said(
+                "assistant",
+                {"type": "step-start"},
+                {"type": "tool-sky", "input": AT, ["output", "errorText"][failed]: "dry"},
+            )
+        ],
+        lambda failed: [
+            said(
+                "assistant",
+                {
+                    "type": "tool-invocation",
+                    "toolInvocation": {**SKY, "args": AT, ["result", "error"][failed]: "dry"},
+                },
+            )
+        ],
+        lambda failed: [
+            {"type": "ai", "data": {"content": "", "tool_calls": [{"name": "sky", "args": AT}]}},
+            {"type": "tool", "content": "dry", "status": "error" * failed},
+        ],
+        lambda failed: [
+            {
+                "lc": 1,
+                "id": ["messages", "AIMessage"],
+                "kwargs": {
+                    "content": [{"type": "tool_use", "name": "sky", "input": AT}],
+                    "tool_calls": [{"name": "sky", "args": AT, "type": "tool_call"}],
+                },
+            },
+            {
+                "lc": 1,
+                "id": ["ToolMessage"],
+                "kwargs": {"content": "dry", "status": "error" * failed},
+            },
+        ],
+        lambda failed: [
+            {"role": "assistant", "tool_calls": [{"function": "sky", "arguments": AT}]},
+            tool_error(error={"message": "dry"}) if failed else tool_error(content="dry"),
+        ],
+        lambda failed: [
+            said("assistant", {"type": "tool_use", "name": "sky", "input": AT}),
+            said("user", {"type": "tool_result", "content": "dry", "is_error": failed}),
+        ],
+    ],
+    ids=["gemini", "bedrock", "ai-sdk", "ui", "ui-4", "langchain", "dumpd", "inspect", "anthropic"],
+)
+def test_calls_results_and_errors_read_the_same_from_every_framework(make, failed):
+    assert turns([ASK, *make(failed)])[1:] == [
+        ("assistant", '[calls sky: {"at": 1}]'),
+        ("tool", "[error] " * failed + "dry"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "result", [0, False, [{"id": 7, "title": "Kettle"}], {"text": "a", "n": 1}]
+)
+def test_a_tools_data_is_shown_whole(result):
+    part = {"type": "tool-result", **SKY, "result": result}
+    assert turns([ASK, said("tool", part)])[1] == ("tool", json.dumps(result))
+
+
+def test_an_inspect_log_and_a_gemini_response_are_conversations():
+    sample = {"input": "Is it raining?", "messages": [ASK, REPLY], "scores": {"a": "X"}}
+    assert turns({"eval": {"model": "X"}, "samples": [sample]}) == PLAIN
+    answer = {"content": {"role": "model", "parts": [{"text": "No."}]}}
+    assert turns({"contents": [ASK], "candidates": [answer]}) == PLAIN
+
+
+def test_slack_blocks_and_attachments_are_read_once():
+    def section(*elements):
+        return {
+            "type": "rich_text",
+            "elements": [{"type": "rich_text_section", "elements": elements}],
+        }
+
+    typed = section({"type": "text", "text": "On "}, {"type": "text", "text": "it"})
+    blocks = [
+        {"type": "header", "text": {"type": "plain_text", "text": "Down"}},
+        {"type": "divider"},
+        {"type": "section", "fields": [{"type": "mrkdwn", "text": "Dublin"}]},
+    ]
+    card = {"fallback": "Rate", "title": "Errors", "fields": [{"title": "Rate", "value": "41%"}]}
+    assert turns(
+        [
+            {"ts": "1", "bot_id": "B1", "text": "Down", "blocks": blocks, "attachments": [card]},
+            {"ts": "2", "user": "U1", "text": "On *it*", "blocks": [typed]},
+            {"ts": "3", "user": "U2", "blocks": [typed]},
+        ]
+    ) == [("B1", "Down\nDublin\nErrors\nRate\n41%"), ("U1", "On *it*"), ("U2", "On it")]
+
+
+def test_a_part_that_gives_no_text_is_named():
+    parts = [{"type": "hologram", "data": "X"}, {"inlineData": {"data": "X"}}, {"novel": {"a": 1}}]
+    content = read_bytes(json.dumps([ASK, said("user", *parts)]).encode(), "a.json")[0].content
+    assert content.warnings == ("these parts of it gave no text: hologram, inlinedata, novel",)

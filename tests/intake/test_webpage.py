@@ -42,6 +42,8 @@ def test_a_page_keeps_its_blocks_lists_and_tables_and_loses_its_code():
         "<style>i {{display:none!important}}</style><i style='display:inline'>{}</i>",
         "<style>@media screen and (min-width:1px) {{i {{opacity:0}}}}</style><i>{}</i>",
         "<style>:root {{--ink:#fff}} i {{color:var(--ink)}}</style><i>{}</i>",
+        "<s>{}</s>",
+        "<p style='text-decoration:red line-through'><b>{}</b></p>",
         "<noscript>{}</noscript>",
     ],
 )
@@ -83,3 +85,9 @@ def test_a_declared_encoding_is_used_unless_the_bytes_are_utf8():
 def test_a_page_that_cannot_be_read_says_why(source, cause):
     with pytest.raises(UnreadableError, match=cause):
         read(source)
+
+
+def test_powers_and_fractions_keep_their_meaning():
+    fraction = "<mfrac> <mn>3</mn> <mrow><mi>n</mi><mo>+</mo><mn>1</mn></mrow> </mfrac>"
+    source = f"10<sup>6</sup> <math><semantics>{fraction}<annotation>TeX</annotation></math>"
+    assert read(source).text == "10^6 3/(n+1)"

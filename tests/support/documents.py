@@ -7,6 +7,7 @@ from email.message import EmailMessage
 
 import docx
 import openpyxl
+import xlwt
 from docx.oxml import parse_xml
 from PIL import Image, ImageDraw
 from reportlab.lib.utils import ImageReader
@@ -18,6 +19,7 @@ WORD_NAMESPACES = (
     'xmlns:wps="http://schemas.microsoft.com/office/word/2010/wordprocessingShape" '
     'xmlns:wp="http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing" '
     'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" '
+    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" '
     'xmlns:v="urn:schemas-microsoft-com:vml"'
 )
 _WORDS = ("the", "team", "moved", "billing", "to", "a", "new", "queue", "and", "cut", "delays")
@@ -67,6 +69,42 @@ def workbook(rows, edit=None):
     for row in rows:
         book.active.append(row)
     return _saved(book, edit)
+
+
+def old_workbook(rows, edit=None):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    for number, row in enumerate(rows):
+        for column, value in enumerate(row):
+            sheet.write(number, column, value)
+    return _saved(book, edit)
+
+
+def open_document(body, styles="", kind="text"):
+    prefixes = ("office", "text", "table", "style", "fo")
+    namespaces = " ".join(f'xmlns:{each}="urn:{each}"' for each in prefixes)
+    content = (
+        f"<office:document-content {namespaces}><office:automatic-styles>{styles}"
+        f"</office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}>"
+        "</office:body></office:document-content>"
+    )
+    media_type = f"application/vnd.oasis.opendocument.{kind}"
+    return archive({"mimetype": media_type, "META-INF/manifest.xml": "", "content.xml": content})
+
+
+def picture(size=(640, 200), text="", kind="png"):
+    image, output = Image.new("RGB", size, "white"), io.BytesIO()
+    ImageDraw.Draw(image).text((20, 20), text, "black", font_size=28, spacing=12)
+    image.save(output, kind)
+    return output.getvalue()
+
+
+def quotable(content):
+    """The text outside a content's context."""
+    text = content.text
+    for start, end in reversed(content.context):
+        text = text[:start] + text[end:]
+    return text.strip()
 
 
 def email(body, *, subject="Order 1042", html=None, attachments=(), headers=()):
