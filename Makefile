@@ -8,7 +8,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt
 CHECK_VENV := $(BIN)/python $(CHECK) || { echo "Delete .venv, which was made with that Python." >&2; exit 1; }
 
-.PHONY: run test test-long chaos chaos-short bench lint down install
+.PHONY: run test test-long chaos chaos-short mutation bench lint down install
 
 run: .venv/.installed
 	$(BIN)/onrecord interview career-profile --evidence examples/resume.md
@@ -25,6 +25,10 @@ chaos: .venv/.installed-dev
 
 chaos-short: .venv/.installed-dev
 	$(BIN)/python -m tests.chaos --short
+
+mutation: .venv/.installed-dev
+	$(INSTALL) mutmut==3.10.0
+	$(BIN)/python -m tests.released.mutation
 
 bench: .venv/.installed-dev
 	$(INSTALL) -e '.[bench]'

@@ -6,12 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from temporalio import workflow
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 
 from onrecord import Settings, verify_bundle
 from onrecord.catalog.catalog import Catalog
 from onrecord.judging.feedback import standing
+from onrecord.lookback import histories
 from onrecord.lookback.bundles import read_bundle
 from onrecord.lookback.replay import replay
 from onrecord.record.bundle import Bundle
@@ -20,6 +22,8 @@ from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import BUILD_ID, WORKFLOWS, workflow_runner
 from onrecord.workers.stack.home import Home
 from onrecord.workers.stack.services import Stack
+from onrecord.workflows.case import CaseWorkflow
+from onrecord.workflows.interface import Ending, Run
 
 ENDINGS = {
     "interview": ("incomplete", None, 1),
@@ -51,6 +55,21 @@ async def test_a_released_bundle_verifies_and_replays_with_its_histories(folder,
         replayed = await replay(read_bundle(bundle), bundle)
     assert (replayed.ok, replayed.mismatches, replayed.notes) == (True, (), ())
     assert (replayed.outcome, replayed.decision, len(replayed.histories)) == ENDINGS[name]
+
+
+@workflow.defn(name="onrecord.Case", sandboxed=False)
+class Unpatched(CaseWorkflow):
+    @workflow.run
+    async def run(self, run: Run) -> Ending:
+        workflow.upsert_memo({"added": "without workflow.patched"})
+        return await super().run(run)
+
+
+async def test_a_new_command_in_the_workflow_fails_a_released_history(folder, monkeypatch):
+    monkeypatch.setattr(histories, "CaseWorkflow", Unpatched)
+    with Bundle.open(folder / "screening.zip") as bundle:
+        replayed = await replay(read_bundle(bundle), bundle)
+    assert not replayed.ok and "Nondeterminism" in replayed.histories[0].problem
 
 
 def test_released_checks_read_as_they_did(folder):
