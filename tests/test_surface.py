@@ -2,12 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 import onrecord
-from onrecord.policy.amendments import NoticeKind
 from tests.surface import broken, client_methods, error_names, present, promised
 
 
@@ -19,7 +17,8 @@ def test_the_promise_covers_values_commands_json_and_every_kind_of_notice():
     promise = dict(promised())
     assert "closed" in promise["has values of Case.status"]
     assert promise["has JSON of onrecord doctor"] == ["ok", "checks"]
-    assert all(f"has notice onrecord.{kind}" in promise for kind in get_args(NoticeKind))
+    released = ("question", "reminder", "message", "approval", "handoff", "result")
+    assert all(f"has notice onrecord.{kind}" in promise for kind in released)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def _statuses(record: CaseRecord, delivery: Delivery) -> list[_Status]:
 
 def _is_outdated(delivery: Delivery, then: CaseRecord, now: CaseRecord, *, late: bool) -> bool:
     """What was settled or replaced while we retried is not sent."""
-    if delivery.kind in ("message", "handoff"):
+    if delivery.kind in ("message", "handoff", "raised"):
         return False
     if delivery.kind == "result":
         # A person's decision has a notice of its own, which this one must not arrive after.

@@ -17,15 +17,15 @@ from onrecord.activities.liveness import (
     is_last_attempt,
     patiently,
 )
-from onrecord.activities.payloads import ASSESS, SELECT, Task
+from onrecord.activities.payloads import Task
 from onrecord.assessors.base import Assessor, ModelError
+from onrecord.cases import snapshotting
+from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.errors import InputError
 from onrecord.policy.events import Assessed, Balloted, Picked, Snapshotted
-from onrecord.policy.evidence import Content
 from onrecord.policy.requests import Pick, Request
-from onrecord.policy.rules import Policy
-from onrecord.policy.verdicts import Usage, unassessed
+from onrecord.policy.verdicts import Reply
 
 _OPTION_ID = re.compile(r"o[0-9a-f]{10}")
 
@@ -36,26 +36,22 @@ class Models:
     assessors: Callable[[str], Assessor]
     _loaded: set[str] = field(default_factory=set)
 
-    @activity.defn(name=ASSESS)
     async def assess(self, task: Task) -> Assessed:
         """One attempt is one call, so the attempt's number is what this has cost the budget."""
         info = activity.info()
         async with heartbeating():
-            policy, request, contents = await patiently(lambda: self._request(task))
+            record, request = await patiently(lambda: self._request(task))
+            reply: Reply | ModelError
             try:
                 reply = await (await self._ready(request.setup.model)).assess(request)
             except ModelError as error:
                 activity.logger.warning("the assessor failed: %s", error)
                 if error.retryable and not is_last_attempt():
                     raise _for_retry(error) from None
-                verdicts = unassessed((each.id for each in request.criteria), error.failure)
-                usage = Usage(calls=info.attempt - (error.failure == "budget"))
-                return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
-            verdicts = await patiently(lambda: policy.validate(request, reply, contents))
-        usage = reply.usage.model_copy(update={"calls": info.attempt})
-        return Assessed(at=info.started_time, verdicts=verdicts, usage=usage)
+                reply = error
+            found = await patiently(lambda: snapshotting.accept(record, request, reply))
+        return Assessed.of(found.costing(info.attempt - 1 + found.usage.calls), info.started_time)
 
-    @activity.defn(name=SELECT)
     async def select(self, task: Task) -> Picked:
         failure = None
         async with heartbeating():
@@ -72,12 +68,11 @@ class Models:
         seconds = round(time.monotonic() - began, 3)
         return Picked(at=event.at, pick=_without_text(pick), failure=failure, seconds=seconds)
 
-    def _request(self, task: Task) -> tuple[Policy, Request, dict[str, Content]]:
+    def _request(self, task: Task) -> tuple[CaseRecord, Request]:
         record = self.casebook.read(task.case, task.head)
         _, event = record.events[-1]
         assert isinstance(event, Snapshotted)
-        request = record.request(event.snapshot, task.call)
-        return record.policy, request, record.contents(event.snapshot.plan)
+        return record, record.request(event.snapshot, task.call)
 
     async def _ready(self, model: str) -> Assessor:
         try:

@@ -9,6 +9,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
 from onrecord.outbound.notices import Notice
 from onrecord.policy.amendments import NoticeKind
+from onrecord.policy.events import Telling
 from onrecord.policy.views import approval_request
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
@@ -43,12 +44,26 @@ def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, Jso
             question = state.open_question
             assert question is not None
             subject = f"{title}: a question" if kind == "question" else f"Reminder: {title}"
-            shown = question.model_dump(mode="json", include={"id", "criterion", "text", "why"})
-            return subject, question.text, {"question": shown}
+            shown = question.model_dump(
+                mode="json", include={"id", "criterion", "text", "why", "options"}
+            )
+            say = state.conversation.say if kind == "question" else None
+            text = "\n\n".join(filter(None, [say, question.text]))
+            return subject, text, {"question": shown, "say": say}
         case "message":
-            assert state.pending is not None
-            text = approval_request(state, state.pending).text or ""
+            pending, text = state.pending, state.conversation.say or ""
+            if pending and pending.stage == "dispatched" and not pending.question:
+                text = approval_request(state, pending).text or ""
             return title, text, {"message": text}
+        case "raised":
+            event = record.events[-1][1]
+            raised = event.raised if isinstance(event, Telling) else ()
+            text = "\n".join(map(wording.raised, raised))
+            return (
+                f"For staff: {who}",
+                text,
+                {"raised": [e.model_dump(mode="json") for e in raised]},
+            )
         case "approval":
             assert state.pending is not None
             request = approval_request(state, state.pending)

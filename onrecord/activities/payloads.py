@@ -20,6 +20,15 @@ DELIVER = "onrecord.deliver"
 ARCHIVE = "onrecord.archive"
 
 
+def for_policy(name: str, version: int) -> str:
+    """What a case's workflow, or one of its activities, is called under a policy version.
+
+    A worker has the names of the versions that it knows. Temporal's SDK refuses any other name, so
+    even a worker of the first release leaves a newer case to one that can run it.
+    """
+    return name if version == 1 else f"{name}.v{version}"
+
+
 class Sealing(Frozen):
     case: str
     after: Head | None

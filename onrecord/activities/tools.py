@@ -13,7 +13,7 @@ from onrecord.activities.liveness import (
     is_last_attempt,
     patiently,
 )
-from onrecord.activities.payloads import CALL_TOOL, SURVEY, Task
+from onrecord.activities.payloads import Task
 from onrecord.cases.casebook import Casebook
 from onrecord.cases.staging import Staging
 from onrecord.errors import UnreadableError
@@ -33,12 +33,10 @@ class Tools:
     toolbox: Toolbox
     redact: bool
 
-    @activity.defn(name=SURVEY)
     async def survey(self, survey: Survey) -> dict[str, ToolInfo]:
         async with heartbeating():
             return await self.toolbox.describe(survey.tools)
 
-    @activity.defn(name=CALL_TOOL)
     async def call_tool(self, task: Task) -> Observed:
         async with heartbeating():
             state = (await patiently(lambda: self.casebook.read(task.case, task.head))).state

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from onrecord.errors import OnrecordError
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
-from onrecord.policy.verdicts import Failure, Reply
+from onrecord.policy.verdicts import TRANSIENT, Failure, Reply
 
 
 class ModelError(OnrecordError):
@@ -17,7 +17,7 @@ class ModelError(OnrecordError):
 
     @property
     def retryable(self) -> bool:
-        return self.failure in ("throttled", "unreachable", "timeout", "server_error")
+        return self.failure in TRANSIENT
 
 
 class Assessor(Protocol):

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Annotated, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Pick
-from onrecord.policy.verdicts import Citation, Claim, Reply, Usage
+from onrecord.policy.verdicts import ActClaim, Citation, Claim, Reply, Usage
 
 _FENCE = re.compile(r"^[ \t]*```[\w ]*\r?$", re.MULTILINE)
 _END_OF_THOUGHT = re.compile(r"</think>\s*(?=[{`])")
@@ -27,12 +27,28 @@ class _Quote(_Strict):
 class _Verdict(_Strict):
     criterion: str
     quotes: tuple[_Quote, ...] = ()
-    reasoning: str | None = None
+    reasoning: str | None = Field(None, validation_alias=AliasChoices("explanation", "reasoning"))
     state: str
     score: float | None = None
     conflict: bool = False
     missing: str | None = None
     question: str | None = None
+
+
+class _Act(_Strict):
+    does: str
+    evidence: str = ""
+    quote: str = ""
+    detail: str | int | None = None
+
+
+class _Draft(_Strict):
+    criterion: str
+    text: str
+
+
+class _Named(_Strict):
+    criterion: str
 
 
 class _Pick(_Strict):
@@ -61,26 +77,53 @@ def unwrap(text: str) -> str:
     return match[1].strip() if (match := _INLINE_FENCE.fullmatch(text)) else text
 
 
-def parse_reply(text: str, usage: Usage, *, questions: bool) -> Reply:
-    """A verdict of the wrong shape is left out, so that it alone is repaired."""
+def parse_reply(text: str, usage: Usage, *, questions: bool, partial: bool = False) -> Reply:
+    """A verdict of the wrong shape is flawed on its own, so that it alone is repaired.
+
+    A `partial` reply may leave verdicts out, so there a misshapen one must not pass for left out.
+    """
     output = _load(text)
-    items = output.get("verdicts") if isinstance(output, dict) else None
-    verdicts = [_read(_Verdict, item) for item in items] if isinstance(items, list) else []
-    claims = tuple(
-        Claim(
-            criterion=verdict.criterion,
-            state=verdict.state,
-            score=verdict.score,
-            citations=tuple(Citation(evidence=q.evidence, text=q.text) for q in verdict.quotes),
-            conflict=verdict.conflict,
-            missing=verdict.missing,
-            question=verdict.question if questions else None,
-            reasoning=verdict.reasoning,
-        )
-        for verdict in verdicts
-        if verdict
+    if not isinstance(output, dict) or not isinstance(output.get("verdicts"), list):
+        return Reply(flaw="malformed", usage=usage)
+    claims = []
+    for item in output["verdicts"]:
+        if verdict := _read(_Verdict, item):
+            claims.append(_claim(verdict, questions))
+        elif partial and (named := _read(_Named, item)):
+            claims.append(Claim(criterion=named.criterion, state=""))
+    if not claims and (output["verdicts"] or not partial):
+        return Reply(flaw="malformed", usage=usage)
+    drafts = _read_all(_Draft, output.get("questions")) if questions else []
+    return Reply(
+        claims=tuple(claims),
+        acts=tuple(map(_act, _read_all(_Act, output.get("acts")))),
+        drafts={each.criterion: each.text for each in drafts},
+        usage=usage,
     )
-    return Reply(claims=claims, flaw=None if claims else "malformed", usage=usage)
+
+
+def _claim(verdict: _Verdict, questions: bool) -> Claim:
+    return Claim(
+        criterion=verdict.criterion,
+        state=verdict.state,
+        score=verdict.score,
+        citations=tuple(Citation(evidence=q.evidence, text=q.text) for q in verdict.quotes),
+        conflict=verdict.conflict,
+        missing=verdict.missing,
+        question=verdict.question if questions else None,
+        reasoning=verdict.reasoning,
+    )
+
+
+def _act(act: _Act) -> ActClaim:
+    kind, detail = act.does.strip().lower(), str(act.detail or "").strip().lower()
+    return ActClaim(
+        kind=kind,
+        citation=Citation(evidence=act.evidence, text=act.quote),
+        sure=detail != "unsure",
+        faq=int(detail) if re.fullmatch(r"[0-9]{1,4}", detail) else None,
+        language=detail if kind == "language" else None,
+    )
 
 
 def parse_pick(text: str, usage: Usage) -> Pick:
@@ -96,6 +139,11 @@ def _load(text: str) -> object:
         return json.loads(unwrap(text))
     except (ValueError, RecursionError):
         return None
+
+
+def _read_all(shape: type[_Shape], values: object) -> list[_Shape]:
+    read = (_read(shape, each) for each in values) if isinstance(values, list) else ()
+    return [each for each in read if each]
 
 
 def _read(shape: type[_Shape], value: object) -> _Shape | None:

@@ -47,11 +47,13 @@ class ProviderAssessor:
     async def assess(self, request: Request) -> Reply:
         if not request.criteria:
             return Reply()
-        least = _TOKENS_PER_VERDICT * len(request.criteria)
+        least = _TOKENS_PER_VERDICT * max(1, len(request.criteria) - len(request.standing))
         output, usage = await self._call(request.setup, render(request), request.tokens, least)
         if output.flaw:
             return Reply(flaw=output.flaw, usage=usage)
-        return parsing.parse_reply(output.text, usage, questions=request.purpose == "interview")
+        partial = bool(request.standing) and request.setup.prompt != "1"
+        questions = request.purpose == "interview"
+        return parsing.parse_reply(output.text, usage, questions=questions, partial=partial)
 
     async def select(self, ballot: Ballot) -> Pick:
         if not ballot.choices:

@@ -1,7 +1,8 @@
 """Turns a request into the exact words that a model is given. Pure, so a record can be re-read.
 
 A snapshot names its prompt version, so a released folder under `prompts/` never changes, and nor
-does the layout that this module gives it. To reword anything, add a folder.
+does the layout that this module gives it. To reword anything, add a folder, with the files
+that differ from the version before.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.requests import Ballot, Passage, Request
 from onrecord.rubrics.schema import Criterion
 
-PROMPT_VERSION = "1"
+PROMPT_VERSION = "2"
 
 # In a header these could pass for the end of a tag or a line.
 _ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "<>\x85\u2028\u2029"}
@@ -72,6 +73,13 @@ def render(request: Request) -> Prompt:
     if has_excerpts:
         tail.append(phrases["excerpts"])
     (tail if isolated else head).append(criteria)
+    is_a_turn = is_interview and version != "1"
+    if is_a_turn and request.faq:
+        asked = enumerate(request.faq, 1)
+        head.append(_tagged("faq", [{"number": n, **each.model_dump()} for n, each in asked]))
+    if is_a_turn:
+        tail.append(_tagged("turn", [_turn(request)]))
+    section = "second_look" if request.second_look and version != "1" else request.purpose
     flaws: list[JsonValue] = [
         {"criterion": each.id, "problem": phrases["flaws"][request.flaws[each.id]]}
         for each in request.criteria
@@ -84,16 +92,15 @@ def render(request: Request) -> Prompt:
     # only at marks, so the last few are kept: one of them ended the previous turn's evidence.
     reread = (is_interview or isolated) and not has_excerpts and not flaws
     evidence = [
-        # A file's name can give away who wrote the work, which a judge must not know.
-        Block(text=_fence(each, named=request.purpose != "judge"), cached=reread and left <= 3)
+        Block(text=_fence(each, request), cached=reread and left <= 3)
         for left, each in zip(range(len(request.passages), 0, -1), request.passages, strict=True)
     ]
     return Prompt(
-        system=_file(version, "assess.md") + _file(version, f"{request.purpose}.md"),
+        system=_file(version, "assess.md") + _file(version, f"{section}.md"),
         blocks=(
             Block(text="\n\n".join(head) + "\n\n", cached=isolated or not flaws),
             *evidence,
-            Block(text="\n\n".join([*tail, phrases["task"]])),
+            Block(text="\n\n".join([*tail, phrases["turn" if is_a_turn else "task"]])),
         ),
         output_schema=_verdict_schema(version, with_questions=is_interview),
     )
@@ -118,11 +125,29 @@ def render_ballot(ballot: Ballot) -> Prompt:
 def _verdict_schema(version: str, *, with_questions: bool) -> dict[str, JsonValue]:
     """It names no criterion: a schema is part of the cached prefix, and has limits on its size."""
     schema = json.loads(_file(version, "verdicts.json"))
-    if not with_questions:
+    if not with_questions and version != "1":
+        schema |= {"properties": {"verdicts": schema["properties"]["verdicts"]}}
+        schema["required"] = ["verdicts"]
+    elif not with_questions:
         verdict = schema["properties"]["verdicts"]["items"]
         del verdict["properties"]["question"]
         verdict["required"].remove("question")
     return dict(schema)
+
+
+def _turn(request: Request) -> JsonValue:
+    """It changes with every turn, so it comes after all that a provider can cache."""
+    standing: dict[str, JsonValue] = {
+        id: each.state.value + ("" if each.score is None else f" at {each.score:g}")
+        for id, each in request.standing.items()
+    }
+    return {
+        "new": [*request.fresh],
+        "heard": [*request.heard],
+        "language": request.language,
+        "standing": standing,
+        "draft": [*request.draft],
+    }
 
 
 def _criterion(criterion: Criterion, is_interview: bool) -> JsonValue:
@@ -135,20 +160,28 @@ def _criterion(criterion: Criterion, is_interview: bool) -> JsonValue:
     return shown
 
 
-def _fence(passage: Passage, *, named: bool) -> str:
+def _fence(passage: Passage, request: Request) -> str:
     """The text goes in untouched, so that quotes match it, under a mark that it does not hold."""
+    is_judged, text = request.purpose == "judge", passage.text
     header: dict[str, JsonValue] = {
         "id": passage.evidence,
         "kind": passage.kind,
-        "name": passage.name if named else None,
+        # A file's name can give away who wrote the work, which a judge must not know.
+        "name": None if is_judged else passage.name,
         "asked": passage.asked,
         "about": passage.criterion,
         "excerpt_from": None if passage.whole else passage.start,
     }
+    if request.setup.prompt != "1":
+        if is_judged:
+            header["role"] = "work" if passage.evidence == "e1" else "reference"
+        spans = ((max(0, a - passage.start), max(0, b - passage.start)) for a, b in passage.context)
+        header["context"] = "\n".join(text[a:b].strip() for a, b in spans).strip() or None
+        text = "\n".join(part.text for part in passage.quotable())
     shown = _json({key: value for key, value in header.items() if value is not None})
     # Drawn from the text itself: no text can hold its own digest, and the prefix stays the same.
-    mark = hashlib.sha256((shown + passage.text).encode(errors="replace")).hexdigest()[:20]
-    return f"<evidence-{mark} {shown.translate(_ESCAPES)}>\n{passage.text}\n</evidence-{mark}>\n\n"
+    mark = hashlib.sha256((shown + text).encode(errors="replace")).hexdigest()[:20]
+    return f"<evidence-{mark} {shown.translate(_ESCAPES)}>\n{text}\n</evidence-{mark}>\n\n"
 
 
 def _tagged(tag: str, lines: list[JsonValue]) -> str:
@@ -164,4 +197,7 @@ def _file(version: str, name: str) -> str:
     folder = files("onrecord.assessors") / "prompts"
     if version not in {each.name for each in folder.iterdir()}:
         raise ModelError("rejected", f"Prompt version {version!r} is unknown. Upgrade onrecord.")
-    return (folder / version / name).read_text(encoding="utf-8")
+    file = folder / version / name
+    return (
+        file.read_text(encoding="utf-8") if file.is_file() else _file(str(int(version) - 1), name)
+    )

@@ -10,14 +10,16 @@ from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Amendment, Archived
 from onrecord.policy.events import Decided, Event, Observed, Received
 from onrecord.policy.evidence import Blob, Submission
-from onrecord.policy.messages import Submit
+from onrecord.policy.messages import Skip, Submit
 from onrecord.record.entries import Entry
 
 
 class Body(Frozen):
     """The events since the workflow's last entry, or one amendment."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """2 for the events of a case under any policy but the first. The first release runs whatever
+    it can read under policy 1, and this keeps it from reading them."""
     events: tuple[Event, ...] = ()
     amendment: Amendment | None = None
 
@@ -52,7 +54,7 @@ class Body(Frozen):
 
 
 def submissions(event: Event) -> Iterator[Submission]:
-    if isinstance(event, Received) and isinstance(event.message.body, Submit):
+    if isinstance(event, Received) and isinstance(event.message.body, Submit | Skip):
         yield from event.message.body.items
     elif isinstance(event, Observed):
         yield from event.items

@@ -63,7 +63,8 @@ class Casebook:
         self, case: str, after: Head | None, events: tuple[Event, ...], at: datetime
     ) -> CaseRecord:
         """Appends the workflow's events with one locked put."""
-        body, record = Body(events=events), self.preview(case, after, events)
+        record = self.preview(case, after, events)
+        body = Body(format=1 if record.policy.version == 1 else 2, events=events)
         head = self.records.seal(
             case,
             after=after,

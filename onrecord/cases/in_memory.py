@@ -21,7 +21,7 @@ from onrecord.policy.requests import Ballot, Pick, Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Usage, Verdict, unassessed
+from onrecord.policy.verdicts import Findings
 from onrecord.record.entries import Head
 
 T = TypeVar("T")
@@ -122,6 +122,8 @@ class InMemoryCase:
                     | events.Reminded()
                     | events.VariantChosen()
                     | events.Observed()
+                    | events.Heard()
+                    | events.Replied()
                 ):
                     self._note(step)
                 case _:
@@ -146,27 +148,23 @@ class InMemoryCase:
         await asyncio.sleep(seconds)
 
     async def _assess(self, plan: Plan) -> None:
-        setup = self._assessor.setup()
+        setup = snapshotting.fitted(self.record, self._assessor.setup())
         snapshot = await self._blocking(snapshotting.snapshot, self.record, plan, setup)
         self._note(events.Snapshotted(at=self.now, snapshot=snapshot))
-        verdicts = await self._blocking(snapshotting.check, self.record, snapshot)
-        usage = Usage()
+        checked = await self._blocking(snapshotting.check, self.record, snapshot)
+        findings = Findings(verdicts=checked)
         for call in range(len(plan.calls)):
-            found, used = await self._judge(self.record.request(snapshot, call), plan)
-            verdicts, usage = verdicts | found, usage + used
-        self._note(events.Assessed(at=self.now, verdicts=verdicts, usage=usage))
+            findings += await self._judge(self.record.request(snapshot, call), plan)
+        self._note(events.Assessed.of(findings, self.now))
 
-    async def _judge(self, request: Request, plan: Plan) -> tuple[dict[str, Verdict], Usage]:
+    async def _judge(self, request: Request, plan: Plan) -> Findings:
         call = partial(self._assessor.assess, request)
         reply, calls = await with_retries(call, plan.attempts, self._pause)
-        if isinstance(reply, ModelError):
-            ids = (each.id for each in request.criteria)
-            return unassessed(ids, reply.failure), Usage(calls=calls)
-        verdicts = self.record.policy.validate(request, reply, self.record.contents(plan))
-        return verdicts, reply.usage.model_copy(update={"calls": calls})
+        return snapshotting.accept(self.record, request, reply).costing(calls)
 
     async def _select(self, step: steps.Select) -> None:
-        ballot, failure = Ballot(setup=self._selector.setup(), **dict(step)), None
+        setup = snapshotting.fitted(self.record, self._selector.setup())
+        ballot, failure = Ballot(setup=setup, **dict(step)), None
         self._note(events.Balloted(at=self.now, ballot=ballot))
         try:
             pick = await self._selector.select(ballot)

@@ -2,6 +2,7 @@
 
 import json
 
+from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.receipts import Outcome, Reason
 from onrecord.policy.views import ApprovalRequest, Case
 from onrecord.rubrics.schema import State
@@ -30,6 +31,23 @@ REASONS: dict[Reason, str] = {
     "rubric_action": "the rubric calls for it",
     "person_requested": "a person was asked for",
     "cancelled": "someone stopped it",
+    "withdrawn": "the respondent withdrew",
+    "frustrated": "the respondent was frustrated for a second time",
+    "reply_budget": "the budget for replies that ask nothing new is spent",
+    "action_failed": "an irreversible action failed, and may have run in part",
+}
+
+RAISED: dict[RaisedKind, str] = {
+    "question": "Asked something that the rubric does not answer",
+    "other_matter": "Brought up another matter",
+    "frustrated": "Is frustrated",
+    "language": "Uses a language that the rubric is not translated into",
+    "withdrawal": "May want to withdraw",
+    "person": "Asked for a person",
+    "message": "Wrote to staff",
+    "attachment": "Sent a picture that was not read",
+    "unused": "Wrote something that settled nothing",
+    "unread": "Wrote something that was not assessed",
 }
 
 CAUSES: dict[str, str] = {
@@ -87,6 +105,11 @@ def action(request: ApprovalRequest) -> str:
     if request.tool:
         return f"Call {request.tool} with {json.dumps(request.arguments, ensure_ascii=False)}"
     return f"{'Ask' if request.action == 'ask' else 'Tell'} the respondent: {request.text}"
+
+
+def raised(item: Raised) -> str:
+    words = " ".join(item.quote.text.split()) if item.quote else ""
+    return f'{RAISED[item.kind]}: "{words}"' if words else f"{RAISED[item.kind]}."
 
 
 def count(number: int, noun: str) -> str:

@@ -64,7 +64,7 @@ class Launcher:
         ]
         try:
             await (await self._connection.temporal()).start_workflow(
-                "onrecord.Case",
+                run.workflow,
                 checking.within_payload_limit(run),
                 id=terms.case,
                 task_queue=self._settings.task_queue,

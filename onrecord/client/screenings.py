@@ -129,7 +129,8 @@ class Screenings:
     def _for_subject(self, terms: Terms, evidence: str) -> Terms:
         """Names the case after what it decides on, passing over attempts that broke down."""
         assert terms.subject is not None
-        facts = terms.model_copy(update={"case": evidence}).sha256()
+        # Without the policy version, so that a batch run again after an upgrade finds its cases.
+        facts = terms.model_copy(update={"case": evidence, "policy": 1}).sha256()
         ids = (
             naming.case_id(self._records, ":screen", f"{facts}/{attempt}") for attempt in count()
         )

@@ -8,12 +8,14 @@ from importlib.resources import files
 from typing import TypeVar
 
 from onrecord.assessors.base import Assessor, ModelError
+from onrecord.cases import snapshotting
+from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.in_memory import with_retries
 from onrecord.errors import InputError
 from onrecord.gate.changes import Harness
-from onrecord.gate.scenarios import Judged, Scenario, request_key
+from onrecord.gate.scenarios import Scenario, request_key
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
-from onrecord.policy.verdicts import Reply, Usage, unassessed
+from onrecord.policy.verdicts import Findings, Reply, Usage, unassessed
 
 T = TypeVar("T", Reply, Pick)
 
@@ -100,19 +102,14 @@ class Recall:
     async def assess(self, request: Request) -> Reply:
         return await self.models.assessor(self.model).assess(request)
 
-    async def judge(self, request: Request, attempts: int) -> Judged:
-        """Verdicts and not a reply, because they are what a record holds."""
-        ids = [each.id for each in request.criteria]
+    async def judge(self, record: CaseRecord, request: Request, attempts: int) -> Findings:
+        """Findings and not a reply, because they are what a record holds."""
         if not attempts:
-            return unassessed(ids, "budget"), Usage()
+            return Findings(verdicts=unassessed((each.id for each in request.criteria), "budget"))
         known, key = self.scenario.verdicts, request_key(request)
         if self._lacks(key, known):
             reply, calls = await self.models.call(partial(self.assess, request), attempts)
-            if isinstance(reply, ModelError):
-                known[key] = [(unassessed(ids, reply.failure), Usage(calls=calls))]
-            else:
-                usage = reply.usage.model_copy(update={"calls": calls})
-                known[key] = [(self.scenario.record.policy.validate(request, reply, None), usage)]
+            known[key] = [snapshotting.accept(record, request, reply).costing(calls)]
         self._asked[key] += 1
         return known[key][min(self._asked[key], len(known[key])) - 1]
 

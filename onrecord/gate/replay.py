@@ -13,7 +13,6 @@ from onrecord.gate.report import Unknown
 from onrecord.gate.scenarios import (
     OPERATOR,
     Arrival,
-    Judged,
     Scenario,
     action_key,
     is_request,
@@ -26,6 +25,7 @@ from onrecord.policy.requests import Request
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
+from onrecord.policy.verdicts import Findings
 
 _UNSURVEYED = ToolInfo(fingerprint="unknown", irreversible=False)
 
@@ -142,7 +142,7 @@ class _Replay(InMemoryCase):
     def _deliver(self, index: int) -> None:
         arrival = self._left.pop(index)
         body = self._body(arrival)
-        if isinstance(body, messages.Submit):
+        if isinstance(body, messages.Submit | messages.Skip):
             self._number(arrival.first_evidence, len(body.items))
         self._answers += bool(arrival.reply_to and self.state.open_question)
         self._last, self._last_message, self._since = index, self.now, Counter()
@@ -159,7 +159,13 @@ class _Replay(InMemoryCase):
                 return messages.Submit(items=tuple(map(self._item, body.items)))
             case messages.Skip():
                 question = self._question(body.question)
-                return messages.Skip(question=question) if question else None
+                items = tuple(map(self._item, body.items))
+                return messages.Skip(question=question, items=items) if question else None
+            case messages.Unskip():
+                question = self._question(body.question)
+                return messages.Unskip(question=question) if question else None
+            case messages.SetVariant():
+                return body if body.variant in (e.id for e in self.state.rubric.variants) else None
             case messages.Review() if arrival.reply_to:
                 pending = self.state.pending
                 if pending is None or not self.record.policy.may_approve(
@@ -216,8 +222,8 @@ class _Replay(InMemoryCase):
         self._number(result.first_evidence, len(result.items or ()))
         return result.items
 
-    async def _judge(self, request: Request, plan: Plan) -> Judged:
-        return await self._model.judge(request, plan.attempts)
+    async def _judge(self, request: Request, plan: Plan) -> Findings:
+        return await self._model.judge(self.record, request, plan.attempts)
 
 
 def _tools(scenario: Scenario, harness: Harness) -> dict[str, ToolInfo]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import pairwise
+from typing import Any, cast
 
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.policy import events, messages
@@ -19,15 +20,13 @@ from onrecord.policy.requests import Pick, Request, Setup
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Wait
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Failure, Usage, Verdict
+from onrecord.policy.verdicts import Failure, Findings, Usage
 from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import State
 
 OPERATOR = "operator"
 # Only the policy reads these. Listed this way round, so that a new field counts as seen.
-_UNSEEN = {"weight", "required", "must_have", "scored", "accept", "actions"}
-
-Judged = tuple[dict[str, Verdict], Usage]
+_UNSEEN = {"weight", "required", "must_have", "scored", "accept", "actions", "label", "why"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Scenario:
     surveyed: bool = False
     results: dict[str, ToolResult] = field(default_factory=dict)
     """By the digest of the tool call."""
-    verdicts: dict[str, list[Judged]] = field(default_factory=dict)
+    verdicts: dict[str, list[Findings]] = field(default_factory=dict)
     """By `request_key`, in order: a request that failed may have been made again."""
     picks: dict[str, Pick | Failure] = field(default_factory=dict)
     """By the digest of the ballot."""
@@ -112,7 +111,9 @@ def waiting_for(state: CaseState) -> str:
 
 def request_key(request: Request) -> str:
     """Equal for two requests that give a model the same thing."""
-    seen = request.model_dump_json(exclude={"criteria": {"__all__": _UNSEEN}})
+    # Drafts are wanted in an order that weights decide, and a draft changes no verdict.
+    unseen = {"criteria": {"__all__": _UNSEEN}, "standing": {"__all__": {"quotes"}}, "draft": True}
+    seen = request.model_dump_json(exclude=cast(Any, unseen))
     return hashlib.sha256(seen.encode()).hexdigest()
 
 
@@ -135,7 +136,9 @@ def _note_people(scenario: Scenario, moments: list[Moment]) -> None:
     for moment in moments:
         event, before = moment.event, moment.before or moment.after
         if isinstance(event, events.Received):
-            reply_to = waiting_for(before) if _is_reply(before, moment.after) else None
+            reply_to = (
+                waiting_for(before) if _is_reply(before, event.message, moment.after) else None
+            )
             began = max(last_message, last_request) if reply_to else last_message
             in_a_burst = latest in ("opened", "received") and event.at == before.at
             step = policy_of(before).decide(before, before.at)
@@ -163,10 +166,15 @@ def _note_people(scenario: Scenario, moments: list[Moment]) -> None:
 
 def is_request(event: events.Event, after: CaseState) -> bool:
     """Whether the event puts a question, or asks for an approval."""
-    return isinstance(event, events.Decided | events.Dispatched) and waiting_for(after) != OPERATOR
+    return isinstance(event, events.Telling) and waiting_for(after) != OPERATOR
 
 
-def _is_reply(before: CaseState, after: CaseState) -> bool:
+def _is_reply(before: CaseState, message: messages.Message, after: CaseState) -> bool:
+    """From policy 2 a question stays open until its reply has been assessed."""
+    asked, body = before.open_question, message.body
+    items = body.items if isinstance(body, messages.Submit) else ()
+    if asked and any(each.question == asked.id for each in items):
+        return True
     return waiting_for(before) not in (OPERATOR, waiting_for(after))
 
 
@@ -183,9 +191,13 @@ def _note_models_and_tools(scenario: Scenario, earlier: Moment, moment: Moment) 
             calls = snapshot.plan.calls if snapshot.plan.attempts else ()
             for call, ids in enumerate(calls):
                 key = request_key(scenario.record.request(snapshot, call, state))
-                verdicts = {id: assessed.verdicts[id] for id in ids}
-                usage = _share(assessed.usage, call, len(calls))
-                scenario.verdicts.setdefault(key, []).append((verdicts, usage))
+                found = Findings(
+                    verdicts={id: each for id, each in assessed.verdicts.items() if id in ids},
+                    usage=_share(assessed.usage, call, len(calls)),
+                    acts=None if call else assessed.acts,
+                    drafts={id: each for id, each in assessed.drafts.items() if id in ids},
+                )
+                scenario.verdicts.setdefault(key, []).append(found)
         case events.Balloted(ballot=ballot), events.Picked() as picked:
             scenario.setups[state.terms.selector or state.terms.model] = ballot.setup
             scenario.picks[ballot.sha256()] = picked.failure or picked.pick

@@ -76,7 +76,10 @@ def _of_event(moment: Moment) -> Iterator[tuple[Actor, Act]]:
             yield did("code", f"{event.receipt}: {turns.RESULTS[event.result]}{added}")
         case events.Reminded():
             yield did("code", "Raised a reminder about the open question.")
-        case events.Surveyed() | events.Balloted():
+        case events.Replied():
+            if event.say:
+                yield did("code", f'Told the respondent: "{event.say.text}"')
+        case events.Surveyed() | events.Balloted() | events.Heard():
             pass
         case _:
             assert_never(event)
@@ -120,6 +123,10 @@ def _of_message(moment: Moment, body: messages.Body) -> Act:
             return did(by, f"Gave the case {_added(moment)}.")
         case messages.Skip():
             return did(RESPONDENT, f"Skipped {body.question}.")
+        case messages.Unskip():
+            return did(RESPONDENT, f"Took back the skip of {body.question}.")
+        case messages.SetVariant():
+            return did(body.by, f"Set the variant to {body.variant}.")
         case messages.RequestPerson():
             return did(body.by or RESPONDENT, "Asked for a person.")
         case messages.Review():

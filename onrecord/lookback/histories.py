@@ -15,7 +15,7 @@ from onrecord.policy.amendments import Archived
 from onrecord.record.cipher import KeySource
 from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import BUILD_ID, workflow_runner
-from onrecord.workflows.case import CaseWorkflow
+from onrecord.workflows.case import CASE_WORKFLOWS
 from onrecord.workflows.interface import Ending
 
 
@@ -46,7 +46,7 @@ async def replay_histories(
     replayed = []
     with ThreadPoolExecutor(1) as executor:
         replayer = Replayer(
-            workflows=[CaseWorkflow],
+            workflows=list(CASE_WORKFLOWS.values()),
             workflow_runner=workflow_runner(),
             workflow_task_executor=executor,
             data_converter=converter,

@@ -8,6 +8,7 @@ from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
 from onrecord.lookback.turns import counted_review
 from onrecord.policy import events, steps
+from onrecord.policy.conversation import Say
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
@@ -73,6 +74,8 @@ def problems(
             | events.Dispatched()
             | events.Observed()
             | events.Reminded()
+            | events.Heard()
+            | events.Replied()
         ):
             yield from _differences(event, decide(state, event.at))
         case _:
@@ -100,6 +103,8 @@ def _differences(recorded: Frozen, derived: Frozen) -> Iterator[str]:
 def _differing(recorded: Frozen, derived: Frozen, path: str = "") -> Iterator[str]:
     for name in type(derived).model_fields:  # A later release's own fields decide nothing.
         ours, theirs = getattr(recorded, name), getattr(derived, name)
+        if isinstance(ours, Say) and isinstance(theirs, Say):
+            ours, theirs = ours.cues, theirs.cues
         if isinstance(ours, Frozen) and type(ours) is type(theirs):
             yield from _differing(ours, theirs, f"{path}{name}.")
         elif ours != theirs:
@@ -112,14 +117,19 @@ def _assessment(
     record: CaseRecord, state: CaseState, snapshot: Snapshot, event: events.Assessed
 ) -> Iterator[str | Unconfirmed]:
     plan, verdicts = snapshot.plan, event.verdicts
-    if set(verdicts) != {*chain.from_iterable(plan.calls), *plan.checks}:
+    requests = [record.request(snapshot, call, state) for call in range(len(plan.calls))]
+    planned = {*chain.from_iterable(plan.calls), *plan.checks}
+    standing = {id for request in requests for id in request.standing}
+    if not planned - standing <= set(verdicts) <= planned:
         yield f"the verdicts are not about the criteria of snapshot {plan.number}"
         return
     if event.usage.calls > plan.attempts * len(plan.calls):
         yield f"snapshot {plan.number} took more model calls than its budget allowed"
-    for call in range(len(plan.calls)):
-        request = record.request(snapshot, call, state)
-        for criterion in request.criteria:
+    heard = [each for one in requests[:1] for each in one.passages if each.evidence in one.heard]
+    if not all(any(_holds(each, act.quote) for each in heard) for act in event.acts or ()):
+        yield "what a message does rests on words that are not at that place in it"
+    for request in requests:
+        for criterion in (each for each in request.criteria if each.id in verdicts):
             verdict = verdicts[criterion.id]
             if not plan.attempts and verdict.state is not State.UNASSESSED:
                 yield f"{criterion.id} has a verdict, and the budget allowed no call"

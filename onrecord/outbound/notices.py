@@ -10,7 +10,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.amendments import NoticeKind
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
-FOR_STAFF: tuple[NoticeKind, ...] = ("approval", "handoff", "result")
+FOR_STAFF: tuple[NoticeKind, ...] = ("approval", "handoff", "result", "raised")
 
 
 def _one_line(text: str) -> str:

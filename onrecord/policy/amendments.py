@@ -10,7 +10,7 @@ from onrecord.policy.evidence import Blob
 from onrecord.policy.receipts import Decision
 from onrecord.rubrics.schema import State
 
-NoticeKind = Literal["question", "reminder", "message", "approval", "handoff", "result"]
+NoticeKind = Literal["question", "reminder", "message", "approval", "handoff", "result", "raised"]
 Complaint = Literal[
     "too_harsh", "too_lenient", "missed_evidence", "misread_evidence", "wrong_criterion", "other"
 ]

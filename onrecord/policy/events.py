@@ -9,13 +9,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from onrecord.frozen import Stored
+from onrecord.policy.conversation import Cue, Raised, Say
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Message
-from onrecord.policy.receipts import Receipt, Result
+from onrecord.policy.receipts import Reason, Receipt, Result
 from onrecord.policy.requests import Ballot, Pick
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Failure, Usage, Verdict
+from onrecord.policy.verdicts import Failure, Findings, Quote
 from onrecord.rubrics.schema import CarriedRubric, State
 
 Mode = Literal["interview", "screen", "judge"]
@@ -41,6 +42,8 @@ class Terms(Stored):
     """The closed case that this one follows."""
     rehearsal: bool = False
     """A second opinion on `previous`. It takes no action, tells nobody and decides nothing."""
+    language: str | None = None
+    """The language to begin in, if not the rubric's own."""
     policy: int = 1
     """The version of the rules that decide the case. Give a new case `versions.LATEST`."""
 
@@ -61,10 +64,21 @@ class Question(Stored):
     """The criterion's state when this was asked."""
     drafted: bool = False
     """Whether a model worded it."""
+    options: tuple[str, ...] = ()
+    """Answers to offer as buttons. Sending one of these as the answer costs no model call."""
 
 
 class _Event(Stored):
     at: datetime
+
+
+class Telling(_Event):
+    """An event that people are told of."""
+
+    say: Say | None = None
+    """For the respondent, before any question."""
+    raised: tuple[Raised, ...] = ()
+    """For staff."""
 
 
 class Opened(_Event):
@@ -82,10 +96,28 @@ class Snapshotted(_Event):
     snapshot: Snapshot
 
 
-class Assessed(_Event):
+class Assessed(Findings, _Event):
     type: Literal["assessed"] = "assessed"
-    verdicts: dict[str, Verdict]
-    usage: Usage = Usage()
+
+    @classmethod
+    def of(cls, findings: Findings, at: datetime) -> "Assessed":
+        return cls(at=at, **{name: getattr(findings, name) for name in Findings.model_fields})
+
+
+class Heard(_Event):
+    """What code makes of the respondent's newest messages."""
+
+    type: Literal["heard"] = "heard"
+    answered: bool = False
+    """They tried to answer the open question. Otherwise it stays open, and nothing is spent."""
+    cues: tuple[Cue, ...] = ()
+    raised: tuple[Raised, ...] = ()
+    unclear: tuple[Quote, ...] = ()
+    """Messages that settled nothing and did nothing else."""
+    language: str | None = None
+    remind_at: datetime | None = None
+    ending: Reason | None = None
+    """Why the case must now close."""
 
 
 class VariantChosen(_Event):
@@ -113,13 +145,13 @@ class Picked(_Event):
     seconds: float = 0
 
 
-class Decided(_Event):
+class Decided(Telling):
     type: Literal["receipt"] = "receipt"
     receipt: Receipt
     question: Question | None = None
 
 
-class Dispatched(_Event):
+class Dispatched(Telling):
     """The pending action passed its last checks, and is about to run."""
 
     type: Literal["dispatched"] = "dispatched"
@@ -135,6 +167,14 @@ class Observed(_Event):
     problem: str | None = None
     """Why a tool call failed: one word, never the tool's own text."""
     items: tuple[Submission, ...] = ()
+
+
+class Replied(Telling):
+    """The case had something to tell, and nothing to decide. It spends no question."""
+
+    type: Literal["replied"] = "replied"
+    question: Question | None = None
+    """The open question, if it is now put in other words."""
 
 
 class Reminded(_Event):
@@ -153,6 +193,8 @@ Event = Annotated[
     | Decided
     | Dispatched
     | Observed
-    | Reminded,
+    | Reminded
+    | Heard
+    | Replied,
     Field(discriminator="type"),
 ]

@@ -19,6 +19,24 @@ class Submit(Stored):
 class Skip(Stored):
     type: Literal["skip"] = "skip"
     question: str | None = None
+    items: tuple[Submission, ...] = ()
+    """Whatever had been typed. It is kept and assessed like an answer."""
+
+
+class Unskip(Stored):
+    """Puts a skipped question again. It spends nothing."""
+
+    type: Literal["unskip"] = "unskip"
+    question: str | None = None
+    """By default, the one that was skipped last."""
+
+
+class SetVariant(Stored):
+    """From then on, evidence no longer changes the variant."""
+
+    type: Literal["set_variant"] = "set_variant"
+    variant: str
+    by: str
 
 
 class RequestPerson(Stored):
@@ -67,7 +85,19 @@ class Cancel(Stored):
     reason: str | None = None
 
 
-Body = Submit | Skip | RequestPerson | Review | Pin | TakeOver | HandBack | Extend | Cancel
+Body = (
+    Submit
+    | Skip
+    | Unskip
+    | SetVariant
+    | RequestPerson
+    | Review
+    | Pin
+    | TakeOver
+    | HandBack
+    | Extend
+    | Cancel
+)
 
 
 class Message(Stored):

@@ -20,6 +20,11 @@ Reason = Literal[
     "rubric_action",
     "person_requested",
     "cancelled",
+    # From policy 2.
+    "withdrawn",
+    "frustrated",
+    "reply_budget",
+    "action_failed",
 ]
 Validation = Literal[
     "valid", "malformed", "unknown", "low_confidence", "abstained", "stale", "failed"

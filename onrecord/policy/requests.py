@@ -1,5 +1,6 @@
 """Everything that a model is ever given. Each request is built from a sealed entry alone."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from onrecord.frozen import Frozen, Stored
@@ -43,6 +44,17 @@ class Passage(Frozen):
     """The criterion that the question or tool call was about."""
     context: tuple[tuple[int, int], ...] = ()
     """Spans that may be read and never quoted, as offsets into the whole item."""
+
+    def quotable(self) -> Iterator["Passage"]:
+        """Its parts outside `context`."""
+        if not self.context:
+            yield self
+            return
+        at, end = self.start, self.start + len(self.text)
+        for first, last in [*sorted(self.context), (end, end)]:
+            if (text := self.text[at - self.start : max(at, first) - self.start]).strip():
+                yield self.model_copy(update={"text": text, "start": at, "context": ()})
+            at = max(at, last)
 
 
 class Request(Frozen):

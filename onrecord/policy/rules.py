@@ -15,7 +15,7 @@ from onrecord.policy.requests import Request
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Step
-from onrecord.policy.verdicts import Reply, Verdict
+from onrecord.policy.verdicts import Findings, Reply, Verdict
 from onrecord.rubrics.schema import Bands, CallTool, Criterion, Rubric, SendMessage
 
 Verdicts = Mapping[str, Verdict]
@@ -27,6 +27,8 @@ class Policy:
     """Every function is pure. Each is described where a version defines it."""
 
     version: int
+    prompt: int
+    """The newest prompt whose replies this version understands."""
     longest_life: timedelta
 
     # The loop.
@@ -43,7 +45,7 @@ class Policy:
     # What an assessor is given, and what is accepted from it.
     model_request: Callable[[CaseState, Snapshot, int, Sequence[Item]], Request]
     check_request: Callable[[CaseState, Snapshot, Sequence[Item]], Request]
-    validate: Callable[[Request, Reply, Contents | None], dict[str, Verdict]]
+    accept: Callable[[Request, Reply, Contents | None], Findings]
     check: Callable[[Request, Contents | None], dict[str, Verdict]]
 
     # What a criterion means where its rubric is silent.

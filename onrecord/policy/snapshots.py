@@ -24,6 +24,10 @@ class Plan(Stored):
     """The most that each call may use."""
     flaws: dict[str, Flaw] = {}
     """What a repair is to put right."""
+    heard: tuple[str, ...] = ()
+    """The respondent's newest messages. The first call also says what they do."""
+    second_look: bool = False
+    """Each call judges again one `negative` that would reject someone."""
 
     @property
     def evidence_ids(self) -> Iterator[str]:

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Literal
 
 from onrecord.frozen import Stored
+from onrecord.policy.conversation import Cue, Raised
 from onrecord.policy.events import Picked, Question, Terms
 from onrecord.policy.evidence import Evidence
-from onrecord.policy.receipts import Closure, Receipt, Result
+from onrecord.policy.receipts import Closure, Reason, Receipt, Result
 from onrecord.policy.snapshots import Plan
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.verdicts import Cause, Flaw, Usage, Verdict
+from onrecord.policy.verdicts import Act, Cause, Flaw, Quote, Usage, Verdict
 from onrecord.rubrics.schema import Criterion, Rubric, State
 
 _NOTHING_YET = Verdict(state=State.NOT_OBSERVED)
@@ -36,6 +37,47 @@ class Selecting(Stored):
     fingerprint: str
     since: datetime
     picked: Picked | None = None
+
+
+class Conversation(Stored):
+    """Where things stand with the respondent. Under policy 1 it stays empty."""
+
+    language: str | None = None
+    unheard: tuple[Quote, ...] = ()
+    """The beginning of each message that the case has not yet responded to."""
+    acts: tuple[Act, ...] | None = None
+    """What an assessor found those messages to do, once one has."""
+    unclear: tuple[Quote, ...] = ()
+    drafts: dict[str, str] = {}
+    corrections: tuple[str, ...] = ()
+    """The ids of the answers that corrected an earlier one."""
+    owed: tuple[Cue, ...] = ()
+    """What the respondent is still to be told."""
+    raising: tuple[Raised, ...] = ()
+    """What staff are still to be told."""
+    raised: tuple[Raised, ...] = ()
+    say: str | None = None
+    """What the respondent was last told, until they write again."""
+    aside: Question | None = None
+    """Put ahead of the pending question: a skipped one again, or whether they want to stop."""
+    confirming: bool = False
+    """The aside asks whether they want to stop."""
+    skipped: tuple[str, ...] = ()
+    """The questions whose skip can be undone."""
+    replies: int = 0
+    """Turns that spent no question."""
+    frustrations: int = 0
+    remind_at: datetime | None = None
+
+
+class Outage(Stored):
+    """The assessor is failing in a way that may pass."""
+
+    since: datetime
+    latest: datetime
+    tries: int
+    retry_at: datetime | None
+    """`None` once the rubric's patience has run out."""
 
 
 class CaseState(Stored):
@@ -84,6 +126,15 @@ class CaseState(Stored):
     cancelled: bool = False
     closure: Closure | None = None
 
+    # From policy 2.
+    conversation: Conversation = Conversation()
+    outage: Outage | None = None
+    variant_is_fixed: bool = False
+    """A caller or a named person chose it, so evidence does not change it."""
+    second_looks: dict[str, Literal["agreed", "disagreed", "failed"]] = {}
+    ending: tuple[Reason, str | None] | None = None
+    """Why the case must close next, and the criterion that it concerns."""
+
     @property
     def rubric(self) -> Rubric:
         return self.terms.rubric
@@ -104,7 +155,7 @@ class CaseState(Stored):
     @property
     def open_question(self) -> Question | None:
         if self.pending and self.pending.stage == "dispatched":
-            return self.pending.question
+            return self.conversation.aside or self.pending.question
         return None
 
     def questions_about(self, criterion: str | None) -> list[Question]:

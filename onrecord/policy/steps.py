@@ -3,7 +3,15 @@
 from datetime import datetime
 
 from onrecord.frozen import Frozen
-from onrecord.policy.events import Decided, Dispatched, Observed, Reminded, VariantChosen
+from onrecord.policy.events import (
+    Decided,
+    Dispatched,
+    Heard,
+    Observed,
+    Reminded,
+    Replied,
+    VariantChosen,
+)
 from onrecord.policy.requests import Choice
 from onrecord.policy.snapshots import Plan
 
@@ -35,5 +43,17 @@ class Wait(Frozen):
     until: datetime
 
 
-Step = Assess | Survey | Select | Wait | VariantChosen | Decided | Dispatched | Observed | Reminded
+Step = (
+    Assess
+    | Survey
+    | Select
+    | Wait
+    | VariantChosen
+    | Decided
+    | Dispatched
+    | Observed
+    | Reminded
+    | Heard
+    | Replied
+)
 """A step that needs nothing from outside is simply the event to record."""

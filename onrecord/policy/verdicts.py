@@ -39,6 +39,8 @@ Failure = Literal[
 """Why no output came at all."""
 
 Cause = Flaw | Failure | Literal["abstained"]
+TRANSIENT: tuple[Cause, ...] = ("throttled", "unreachable", "timeout", "server_error")
+"""The same request may well succeed later."""
 FINAL: tuple[Cause, ...] = ("budget", "abstained")
 """Asking again would end the same way."""
 
@@ -122,6 +124,17 @@ class Verdict(Stored):
     """Why the criterion is `unassessed`."""
 
 
+class Act(Stored):
+    """One thing that a message does, with the words that code found it in."""
+
+    kind: ActKind
+    quote: Quote
+    sure: bool = True
+    faq: int | None = None
+    language: str | None = None
+    until: datetime | None = None
+
+
 class Usage(Stored):
     calls: int = 0
     input_tokens: int = 0
@@ -151,6 +164,32 @@ class Reply(Frozen):
     """Questions, by the criterion that each would settle."""
     flaw: Literal["malformed", "refused", "truncated"] | None = None
     usage: Usage = Usage()
+
+
+class Findings(Stored):
+    """What code accepted from one or more requests."""
+
+    verdicts: dict[str, Verdict]
+    """From policy 2, a criterion that is left out keeps the verdict that it had."""
+    usage: Usage = Usage()
+    acts: tuple[Act, ...] | None = None
+    """`None` if no assessor said what the newest messages do."""
+    drafts: dict[str, str] = {}
+    retry_after: float | None = None
+    """How many seconds a failing provider asked us to wait."""
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            verdicts=self.verdicts | other.verdicts,
+            usage=self.usage + other.usage,
+            acts=other.acts if self.acts is None else self.acts,
+            drafts=self.drafts | other.drafts,
+            retry_after=max(self.retry_after or 0, other.retry_after or 0) or None,
+        )
+
+    def costing(self, calls: int) -> Self:
+        """With the attempts that it took, which only whoever made them knows."""
+        return self.model_copy(update={"usage": self.usage.model_copy(update={"calls": calls})})
 
 
 def unassessed(criteria: Iterable[str], cause: Flaw | Failure) -> dict[str, Verdict]:

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Amendment, Confirmed, Held, Overridden
+from onrecord.policy.conversation import Raised
 from onrecord.policy.events import Mode, Question
 from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Decision, Outcome, Reason, Score
@@ -98,6 +99,11 @@ class Case(Frozen):
     """The digest of the record's latest entry, for `verify --head`."""
     policy: int
     """The version of the rules that decide this case."""
+    language: str
+    say: str | None
+    """What the respondent is told now, before the question or as the closing words."""
+    raised: tuple[Raised, ...]
+    """What the respondent wrote that staff should see, oldest first."""
 
 
 def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | None = None) -> Case:
@@ -146,6 +152,9 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         held=bool(holds) and holds[-1],
         head=head,
         policy=terms.policy,
+        language=state.conversation.language or state.rubric.language,
+        say=state.conversation.say,
+        raised=state.conversation.raised,
     )
 
 
@@ -154,7 +163,8 @@ def status_of(state: CaseState) -> Status:
         return "closed"
     calling = state.pending and state.pending.stage == "dispatched" and not state.pending.question
     selecting = state.selecting and not state.selecting.picked
-    if calling or selecting or state.assessing:
+    waiting_out = state.outage and state.outage.retry_at
+    if calling or selecting or state.assessing or waiting_out:
         return "working"
     if not isinstance(policy_of(state).decide(state, state.at), Wait):
         return "working"

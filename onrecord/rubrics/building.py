@@ -65,7 +65,9 @@ class _Builder:
             if isinstance(node, Scalar) and node.is_null:
                 self._scalar(node, place, scalars.refuse_cut)
                 return None
-            return self.value(node, next(each for each in parts if each is not NoneType), place)
+            kinds = [each for each in parts if each is not NoneType]
+            # Where one text or several lines may stand, as for `closing`, the lines come last.
+            return self.value(node, kinds[-1 if isinstance(node, Fields) else 0], place)
         if origin is tuple:
             return self._tuple(node, parts[0], place)
         if origin is dict:

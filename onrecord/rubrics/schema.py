@@ -63,6 +63,7 @@ Duration = Annotated[
 ]
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+Language = Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -125,7 +126,15 @@ class Criterion(_Part):
     text: Text
     """A statement that is true of good evidence."""
     question: Text | None = None
-    """Asked when the model's draft cannot be used. Without one, it is made from the text."""
+    """Asked when the model's draft cannot be used. Without one, it is made from the label."""
+    label: Annotated[Text, StringConstraints(max_length=200)] | None = None
+    """A few words for tables and hand-offs. Respondents may see it."""
+    help: Text | None = None
+    """For a respondent who asks what the question means, or where to find the answer."""
+    why: Text | None = None
+    """For a respondent who asks why it is wanted."""
+    example: Text | None = None
+    """An answer in the right form, for a respondent whose answer failed the check."""
     weight: Annotated[float, Field(gt=0, le=1e6)] = 1.0
     """Relative to the other criteria's weights."""
     required: bool = True
@@ -189,12 +198,46 @@ class Faq(_Part):
     answer: Text
 
 
+class Closing(_Part):
+    """The last words to the respondent, for each outcome."""
+
+    complete: Text | None = None
+    incomplete: Text | None = None
+    escalated: Text | None = None
+    abstained: Text | None = None
+    cancelled: Text | None = None
+
+
+class Wording(_Part):
+    """What respondents see of one criterion, in another language."""
+
+    question: Text | None = None
+    label: Text | None = None
+    help: Text | None = None
+    why: Text | None = None
+
+
+class Translation(_Part):
+    """What respondents see, in another language. Whatever is left out stays as it is."""
+
+    title: Text | None = None
+    greeting: Text | None = None
+    closing: Text | Closing | None = None
+    opening_question: Text | None = None
+    documents: Text | None = None
+    faq: tuple[Faq, ...] = ()
+    """In the same order as the rubric's own."""
+    criteria: dict[Name, Wording] = {}
+
+
 class Budget(_Part):
     """Hard limits. Running out never makes a case complete."""
 
     questions: Annotated[NonNegativeInt, Field(le=1000)] = 10
     per_criterion: PositiveInt = 2
     """Questions about any one criterion."""
+    replies: Annotated[PositiveInt, Field(le=1000)] = 20
+    """Turns that ask nothing new, such as giving help or agreeing to wait."""
     model_calls: PositiveInt | None = None
     """Requests to a model, retries and repairs included. By default there is no limit."""
     tokens: PositiveInt | None = None
@@ -227,6 +270,9 @@ class Fallback(_Part):
 
     assessment: Literal["continue", "escalate", "abstain"] = "continue"
     """When the assessor keeps failing. `continue` goes on with the rubric's own questions."""
+    patience: Duration | None = None
+    """How long an outage of the assessor is waited out first. By default an interview waits for an
+    hour, and a screening or a judgement does not wait."""
     selection: Literal["first", "escalate", "stop"] = "first"
     """When a pick is unusable. `first` takes the default selector's choice."""
     gaps: Literal["stop", "escalate"] = "stop"
@@ -258,6 +304,20 @@ class Rubric(_Part):
     """The heading that respondents see."""
     description: Text | None = None
     """What the rubric is for. The assessor reads this too."""
+    sender: Text | None = Field(default=None, alias="from")
+    """Who is asking."""
+    language: Language = "en"
+    """The language that the rubric is written in, as a code such as `en`."""
+    greeting: Text | None = None
+    """Said before the first question."""
+    closing: Text | Closing | None = None
+    """Said when the questions are over. Give one text, or one for each outcome."""
+    documents: Text | None = None
+    """Invites the respondent to upload something first, such as "Add your resume"."""
+    faq: Annotated[tuple[Faq, ...], Field(max_length=200)] = ()
+    translations: dict[Language, Translation] = {}
+    show_criteria: bool = False
+    """Whether respondents may see a criterion's text, and what their answer lacked."""
     criteria: tuple[Criterion, ...] = ()
     """The criteria for every subject."""
     variants: Annotated[tuple[Variant, ...], Field(max_length=20)] = ()
@@ -294,6 +354,12 @@ class Rubric(_Part):
             if not 1 <= len(criteria) <= MAX_CRITERIA:
                 raise ValueError(f"a rubric needs between 1 and {MAX_CRITERIA} criteria")
             _refuse_repeats("criterion", [each.id for each in (*criteria, *self.conditions)])
+        ids = {each.id for variant in (None, *variants) for each in self.criteria_for(variant)}
+        for language, translation in self.translations.items():
+            if unknown := sorted(translation.criteria.keys() - ids):
+                raise ValueError(f'translations for {language} name no criterion "{unknown[0]}"')
+            if len(translation.faq) not in (0, len(self.faq)):
+                raise ValueError(f"translations for {language} need each faq entry, in its order")
         return self
 
     def criteria_for(self, variant: str | None) -> tuple[Criterion, ...]:

@@ -1,17 +1,19 @@
 """Everything that a Temporal worker needs to run cases: ours, or one of the user's own."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import lru_cache, partial, wraps
 from importlib.metadata import version
 from typing import Any
 
+from temporalio import activity
 from temporalio.client import Client
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
+from onrecord.activities import payloads
 from onrecord.activities.archive import Archive
 from onrecord.activities.delivery import Deliveries
 from onrecord.activities.models import Models
@@ -29,10 +31,10 @@ from onrecord.settings import Settings
 from onrecord.workers.indexing import Indexer
 from onrecord.workers.links import notice_link
 from onrecord.workflows.archive import ArchiveWorkflow
-from onrecord.workflows.case import CaseWorkflow
+from onrecord.workflows.case import CASE_WORKFLOWS
 from onrecord.workflows.send import SendWorkflow
 
-WORKFLOWS = (CaseWorkflow, SendWorkflow, ArchiveWorkflow)
+WORKFLOWS = (*CASE_WORKFLOWS.values(), SendWorkflow, ArchiveWorkflow)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
 
@@ -42,6 +44,14 @@ def workflow_runner() -> SandboxedWorkflowRunner:
     return SandboxedWorkflowRunner(
         restrictions=SandboxRestrictions.default.with_passthrough_modules("onrecord")
     )
+
+
+def _as_activity(name: str, function: Callable[[Any], Awaitable[Any]]) -> Callable[..., Any]:
+    @wraps(function)  # Temporal decodes the argument by its annotation.
+    async def call(given: Any) -> Any:
+        return await function(given)
+
+    return activity.defn(name=name)(call)
 
 
 class Host:
@@ -65,12 +75,19 @@ class Host:
         models = Models(casebook, assessors)
         calls = Tools(casebook, Toolbox.from_settings(settings, tools), settings.redact)
         deliveries = Deliveries(casebook, channels, indexer.now, self._link)
+        of_a_case: dict[str, Callable[[Any], Awaitable[Any]]] = {
+            payloads.SEAL: Sealer(casebook, assessors, channels, indexer.now, indexer.soon).seal,
+            payloads.ASSESS: models.assess,
+            payloads.SELECT: models.select,
+            payloads.SURVEY: calls.survey,
+            payloads.CALL_TOOL: calls.call_tool,
+        }
         self.activities: list[Callable[..., Any]] = [
-            Sealer(casebook, assessors, channels, indexer.now, indexer.soon).seal,
-            models.assess,
-            models.select,
-            calls.survey,
-            calls.call_tool,
+            *(
+                _as_activity(payloads.for_policy(name, version), function)
+                for name, function in of_a_case.items()
+                for version in CASE_WORKFLOWS
+            ),
             deliveries.route,
             deliveries.deliver,
             Archive(casebook, self.catalog.index.note).archive,

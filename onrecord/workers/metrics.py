@@ -96,7 +96,7 @@ class _TimedSeal(worker.ActivityInboundInterceptor):
     seconds: MetricHistogramFloat
 
     async def execute_activity(self, input: worker.ExecuteActivityInput) -> Any:
-        if activity.info().activity_type != SEAL:
+        if not activity.info().activity_type.startswith(SEAL):
             return await self.next.execute_activity(input)
         began, result = time.monotonic(), "failed"
         try:

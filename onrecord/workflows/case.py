@@ -1,7 +1,8 @@
 """One case, from its first message to its close. Handlers enqueue; one loop asks the policy."""
 
 import asyncio
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import assert_never
 
 from temporalio import workflow
@@ -9,7 +10,15 @@ from temporalio.exceptions import ApplicationError
 from temporalio.workflow import ParentClosePolicy
 
 with workflow.unsafe.imports_passed_through():
-    from onrecord.activities.payloads import Archiving, Sealed, Sealing, Sending, Task, archiving_id
+    from onrecord.activities.payloads import (
+        Archiving,
+        Sealed,
+        Sealing,
+        Sending,
+        Task,
+        archiving_id,
+        for_policy,
+    )
     from onrecord.errors import ClosedError, OnrecordError, UnavailableError
     from onrecord.policy import events, steps, views
     from onrecord.policy.messages import Cancel, Message
@@ -18,6 +27,7 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.workflows import effects, summaries
     from onrecord.workflows.archive import ArchiveWorkflow
     from onrecord.workflows.interface import (
+        CASE,
         OUTCOME,
         RUBRIC,
         STATUS,
@@ -30,11 +40,12 @@ with workflow.unsafe.imports_passed_through():
 
 HISTORY_EVENTS_PER_RUN = 600  # About 45 turns. A short history is quick to replay after a crash.
 _MAX_WAITERS = 6  # Temporal allows ten updates in flight. Beyond these, callers poll.
-_EVENTS_IN_A_TURN = 4  # Received, Snapshotted, Assessed, Decided.
+_EVENTS_IN_A_TURN = 5  # Received, Snapshotted, Assessed, Heard, Decided.
+_LONGEST_PAUSE = timedelta(minutes=15)
 _MAX_INBOX = 50  # The inbox has to fit in the payload of a continue-as-new.
 
 
-@workflow.defn(name="onrecord.Case")
+@workflow.defn(name=CASE)
 class CaseWorkflow:
     @workflow.init
     def __init__(self, run: Run) -> None:
@@ -49,28 +60,20 @@ class CaseWorkflow:
         self._inbox = list(run.inbox)
         self._head = run.head
         self._resting = self._closing = self._leaving = False
-        self._waiters = 0
+        self._waiters = self._failed_seals = 0
         self._turn: tuple[SealedEvents, ...] = ()
         self._alarm: tuple[datetime, asyncio.Task[None]] | None = None
 
     @workflow.run
     async def run(self, run: Run) -> Ending:
-        loop = asyncio.create_task(self._loop())
+        work = asyncio.create_task(self._work())
         try:
-            await asyncio.shield(loop)
-        except asyncio.CancelledError:  # Cancelled in Temporal: the record still gets its close.
+            await asyncio.shield(work)
+        except asyncio.CancelledError:
+            # Cancelled in Temporal. The record still gets its close, in this run or in the next.
             self._inbox.append(Message(id="temporal-cancel", body=Cancel()))
-            await loop
-
-        state, run_id = self._state, workflow.info().run_id
-        self._leaving = True
-        await workflow.start_child_workflow(
-            ArchiveWorkflow.run,
-            Archiving(case=state.terms.case, run=run_id, last=state.closure is not None),
-            id=archiving_id(state.terms.case, run_id),
-            parent_close_policy=ParentClosePolicy.ABANDON,
-        )
-        await workflow.wait_condition(workflow.all_handlers_finished)
+            await work
+        state = self._state
         if not state.closure:
             inbox, unsealed = tuple(self._inbox), tuple(self._unsealed)
             workflow.continue_as_new(
@@ -111,40 +114,69 @@ class CaseWorkflow:
     def _admit(self, message: Message) -> Message | None:
         if self._policy.is_repeat(self._state, self._inbox, message):
             return None
-        if self._closing:
+        if self._closing and not (self._failed_seals and isinstance(message.body, Cancel)):
             raise ClosedError("the case has closed")
         if len(self._inbox) >= _MAX_INBOX:
             raise UnavailableError("the case has too many messages waiting; send this one again")
         return self._policy.admit(self._state, self._inbox, message, workflow.now())
 
-    async def _loop(self) -> None:
+    async def _work(self) -> None:
         while not self._state.closure and not _history_is_long():
             while self._inbox:
                 self._note(events.Received(at=workflow.now(), message=self._inbox.pop(0)))
-            match step := self._policy.decide(self._state, workflow.now()):
-                case steps.Assess():
-                    sealed = await self._seal(step)
-                    self._note(await effects.assess(self._task(), step.plan, sealed.checked))
-                case steps.Select():
-                    await self._seal(step)
-                    self._note(await effects.select(self._task()))
-                case steps.Survey():
-                    self._note(await effects.survey(step))
-                case events.Decided() | events.Reminded():
-                    # From here on nothing is acknowledged that a closed case could not keep.
-                    self._closing = isinstance(step, events.Decided) and bool(step.receipt.closure)
-                    await self._seal(step)
-                case events.Dispatched():
-                    await self._seal(step)
-                    await self._dispatch(step)
-                case events.VariantChosen() | events.Observed():
-                    self._note(step)
-                case steps.Wait():
-                    await (self._seal(None) if self._unsealed else self._wait(step.until))
-                case _:
-                    assert_never(step)
+            try:
+                await self._take_a_step()
+                self._failed_seals = 0
+            except effects.Unsealable as error:
+                await self._after_a_failed_seal(error)
         if self._state.closure:
             self._come_to_rest()
+
+        case, run = self._state.terms.case, workflow.info().run_id
+        self._leaving = True
+        await workflow.start_child_workflow(
+            ArchiveWorkflow.run,
+            Archiving(case=case, run=run, last=self._state.closure is not None),
+            id=archiving_id(case, run),
+            parent_close_policy=ParentClosePolicy.ABANDON,
+        )
+        await workflow.wait_condition(workflow.all_handlers_finished)
+
+    async def _take_a_step(self) -> None:
+        match step := self._policy.decide(self._state, workflow.now()):
+            case steps.Assess():
+                sealed = await self._seal(step)
+                self._note(await effects.assess(self._task(), self._state, sealed.checked))
+            case steps.Select():
+                await self._seal(step)
+                self._note(await effects.select(self._task()))
+            case steps.Survey():
+                self._note(await effects.survey(step))
+            case events.Decided() | events.Reminded() | events.Replied():
+                # From here on nothing is acknowledged that a closed case could not keep.
+                self._closing = isinstance(step, events.Decided) and bool(step.receipt.closure)
+                await self._seal(step)
+            case events.Dispatched():
+                await self._seal(step)
+                await self._dispatch(step)
+            case events.VariantChosen() | events.Observed() | events.Heard():
+                self._note(step)
+            case steps.Wait():
+                await (self._seal(None) if self._unsealed else self._wait(step.until))
+            case _:
+                assert_never(step)
+
+    async def _after_a_failed_seal(self, error: effects.Unsealable) -> None:
+        """Someone may mend the cause, so it is tried again. But the case can still be cancelled."""
+        if self._state.cancelled:
+            raise ApplicationError(f"The close cannot be sealed: {error}", non_retryable=True)
+        workflow.logger.error("An entry cannot be sealed, and will be tried again: %s", error)
+        self._failed_seals += 1
+        pause = min(timedelta(seconds=2 ** min(self._failed_seals, 10)), _LONGEST_PAUSE)
+        with suppress(TimeoutError):
+            await workflow.wait_condition(
+                lambda: any(isinstance(each.body, Cancel) for each in self._inbox), timeout=pause
+            )
 
     def _note(self, event: events.Event) -> None:
         """The event takes effect now, and rides in the next entry."""
@@ -214,6 +246,18 @@ class CaseWorkflow:
     def _task(self) -> Task:
         assert self._head is not None
         return Task(case=self._state.terms.case, head=self._head)
+
+
+@workflow.defn(name=for_policy(CASE, 2))
+class CaseWorkflow2(CaseWorkflow):
+    """The same loop, under a name that only workers which know policy 2 answer to."""
+
+    @workflow.run
+    async def run(self, run: Run) -> Ending:
+        return await super().run(run)
+
+
+CASE_WORKFLOWS: dict[int, type[CaseWorkflow]] = {1: CaseWorkflow, 2: CaseWorkflow2}
 
 
 def _history_is_long() -> bool:

@@ -40,12 +40,14 @@ async def start_case(
         variant=variant,
         model=model,
         context=dict(context or {}),
+        # The marker also keeps an older worker, which would start the wrong type, from going on.
+        policy=2 if workflow.patched("onrecord-policy-2") else 1,
     )
     run: Run = await workflow.execute_activity(
         PREPARE, new, result_type=Run, start_to_close_timeout=timedelta(minutes=15)
     )
     return await workflow.start_child_workflow(
-        "onrecord.Case",
+        run.workflow,
         run,
         id=run.terms.case,
         result_type=Ending,

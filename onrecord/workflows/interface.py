@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from temporalio.common import Priority, SearchAttributeKey
 
+from onrecord.activities.payloads import for_policy
 from onrecord.frozen import Frozen
 from onrecord.policy.events import Event, Mode, Terms
 from onrecord.policy.messages import Message
@@ -11,6 +12,7 @@ from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.record.entries import Head
 
+CASE = "onrecord.Case"
 PREPARE = "onrecord.prepare"
 TASK_TIMEOUT = timedelta(seconds=10)
 """How long a case waits for a worker that took its task and froze. A slower seal extends it."""
@@ -37,6 +39,11 @@ class Run(Frozen):
     def terms(self) -> Terms:
         return self.origin.terms if isinstance(self.origin, CaseState) else self.origin
 
+    @property
+    def workflow(self) -> str:
+        """The type of workflow to start with this."""
+        return for_policy(CASE, self.terms.policy)
+
 
 class NewCase(Frozen):
     """What another workflow asks for. An activity turns it into a `Run`."""
@@ -51,6 +58,8 @@ class NewCase(Frozen):
     variant: str | None
     model: str | None
     context: dict[str, str]
+    policy: int = 1
+    """The newest version whose workflow the caller knows how to start."""
 
 
 class SealedEvents(Frozen):

@@ -155,7 +155,9 @@ class _Case:
             if isinstance(reply, str):
                 verdicts |= unassessed((each.id for each in request.criteria), reply)
             else:
-                verdicts |= record.policy.validate(request, reply, record.contents(snapshot.plan))
+                verdicts |= record.policy.accept(
+                    request, reply, record.contents(snapshot.plan)
+                ).verdicts
         return verdicts
 
     def _extend(self, body):

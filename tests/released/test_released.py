@@ -66,7 +66,7 @@ class Unpatched(CaseWorkflow):
 
 
 async def test_a_new_command_in_the_workflow_fails_a_released_history(folder, monkeypatch):
-    monkeypatch.setattr(histories, "CaseWorkflow", Unpatched)
+    monkeypatch.setitem(histories.CASE_WORKFLOWS, 1, Unpatched)
     with Bundle.open(folder / "screening.zip") as bundle:
         replayed = await replay(read_bundle(bundle), bundle)
     assert not replayed.ok and "Nondeterminism" in replayed.histories[0].problem

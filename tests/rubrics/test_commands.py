@@ -81,8 +81,7 @@ def test_the_schema_agrees_with_loading(field, is_valid):
 
 def test_the_reference_names_every_field_and_its_examples_load():
     page = (DOCS / "rubrics.md").read_text(encoding="utf-8")
-    assert [
-        key for key in (*Rubric.model_fields, *Criterion.model_fields) if f"`{key}" not in page
-    ] == []
+    fields = Rubric.model_fields | Criterion.model_fields
+    assert [key for key, field in fields.items() if f"`{field.alias or key}" not in page] == []
     examples = re.findall(r"```(?:yaml|csv)\n(.*?)```", page, re.DOTALL)
     assert [parse_rubric(each).name for each in examples] == ["refund-request", "hiring"]

@@ -8,7 +8,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.policy import events, messages
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.requests import Ballot, Pick
-from onrecord.policy.verdicts import Usage, Verdict
+from onrecord.policy.verdicts import Findings, Usage, Verdict
 from onrecord.policy.versions import LATEST
 from onrecord.record.entries import Head
 from onrecord.rubrics.schema import Rubric
@@ -99,7 +99,8 @@ class _Scripted(Watched):
         unknown, named = Verdict(state="not_observed"), self._assessor._verdicts
         verdicts = {each.id: named.get(each.id, unknown) for each in request.criteria}
         usage = Usage(calls=1, input_tokens=1000, cached_tokens=400, output_tokens=100)
-        return verdicts, usage if request.criteria[0].id == plan.calls[0][0] else Usage()
+        is_first = request.criteria[0].id == plan.calls[0][0]
+        return Findings(verdicts=verdicts, usage=usage if is_first else Usage())
 
     async def _select(self, step):
         self._note(events.Balloted(at=self.now, ballot=Ballot(setup=SETUP, **dict(step))))

@@ -11,7 +11,7 @@ from temporalio.api.enums.v1 import EventType
 from onrecord import Text, Upload
 from onrecord.activities.archive import Archive
 from onrecord.assessors.base import ModelError
-from onrecord.client import messaging
+from onrecord.client import messenger
 from onrecord.errors import ClosedError, InputError, RefusedError
 from onrecord.policy.amendments import Archived
 from onrecord.policy.events import Reminded, Snapshotted
@@ -298,7 +298,7 @@ async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
 
 
 async def test_an_answer_outlasts_the_request_that_sent_it(client, assessor, monkeypatch):
-    monkeypatch.setattr(messaging, "_EAGER_SECONDS", 0.2)
+    monkeypatch.setattr(messenger, "_EAGER_SECONDS", 0.2)
 
     async def slowly(request):
         await asyncio.sleep(1)

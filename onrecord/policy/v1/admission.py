@@ -38,7 +38,7 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
             question = body.question or (state.open_question and state.open_question.id)
             if not question:
                 raise RefusedError("no question is open, so there is nothing to skip")
-            _require_question(state, question)
+            require_question(state, question)
             body = Skip(question=question)
         case Review():
             _check_review(state, queued, body, now)
@@ -71,7 +71,7 @@ def _bind(state: CaseState, item: Submission) -> Submission:
         id = state.questions[-1].id
     if id is None:
         return item
-    _require_question(state, id)
+    require_question(state, id)
     question = state.question(id)
     assert question is not None
     return item.model_copy(
@@ -79,7 +79,7 @@ def _bind(state: CaseState, item: Submission) -> Submission:
     )
 
 
-def _require_question(state: CaseState, id: str) -> None:
+def require_question(state: CaseState, id: str) -> None:
     if state.question(id) is None:
         latest = f"the latest is {state.questions[-1].id}" if state.questions else "it asked none"
         raise InputError(f"the case has no question with that id; {latest}")

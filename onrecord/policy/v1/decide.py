@@ -19,7 +19,7 @@ def decide(state: CaseState, now: datetime) -> Step:
     if state.person_requested:
         return choosing.by_rule(state, closing.close(state, "escalated", "person_requested"), now)
     if state.pending and state.pending.stage != "dispatched":
-        return _before_dispatch(state, state.pending, now)
+        return before_dispatch(state, state.pending, now)
 
     if plan := planning.next_assessment(state, now):
         return Assess(plan=plan)
@@ -45,7 +45,7 @@ def decide(state: CaseState, now: datetime) -> Step:
     return choosing.by_rule(state, closure, now)
 
 
-def _before_dispatch(state: CaseState, pending: Pending, now: datetime) -> Step:
+def before_dispatch(state: CaseState, pending: Pending, now: datetime) -> Step:
     """A decision, like its approval, covers one action on one state for a limited time."""
     receipt, rubric = pending.receipt, state.rubric
     life = rubric.approval.expires if receipt.needs_approval else rubric.selection.max_age

@@ -20,7 +20,7 @@ def build(state: CaseState) -> tuple[Option, ...]:
     """Required criteria first, then the heaviest, then the rubric's own order."""
     options = [
         _option(state, criterion, action)
-        for criterion in _by_priority(state)
+        for criterion in by_priority(state)
         for action in _available(state, criterion)
     ]
     # An exit must not fall off the end of a full menu, and nor must an operator's pin.
@@ -33,7 +33,7 @@ def urgent(state: CaseState) -> Option | None:
     """An exit that the rubric puts first for a criterion's state. It waits for nothing."""
     exits = [
         _option(state, criterion, actions[0])
-        for criterion in _by_priority(state)
+        for criterion in by_priority(state)
         if (actions := permitted(state, criterion)) and actions[0] in ("escalate", "stop")
     ]
     return last_resort(exits)
@@ -94,7 +94,7 @@ def action_of(state: CaseState, option: Option) -> CallTool | SendMessage:
     )
 
 
-def _by_priority(state: CaseState) -> list[Criterion]:
+def by_priority(state: CaseState) -> list[Criterion]:
     return sorted(state.criteria, key=lambda each: (not each.required, -each.weight))
 
 

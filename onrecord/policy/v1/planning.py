@@ -65,7 +65,10 @@ def _calls(state: CaseState, criteria: Sequence[Criterion]) -> tuple[tuple[str, 
 
 
 def _plan(state: CaseState, criteria: Sequence[Criterion]) -> Plan:
-    calls = _calls(state, criteria)
+    return plan_for(state, _calls(state, criteria), [each.id for each in criteria if each.check])
+
+
+def plan_for(state: CaseState, calls: tuple[tuple[str, ...], ...], checks: Sequence[str]) -> Plan:
     shares = max(1, len(calls))
     allowed, tokens = calls_left(state), tokens_left(state)
     attempts = MAX_ATTEMPTS if allowed is None else min(MAX_ATTEMPTS, allowed // shares)
@@ -74,7 +77,7 @@ def _plan(state: CaseState, criteria: Sequence[Criterion]) -> Plan:
         number=state.plan.number + 1 if state.plan else 1,
         evidence=as_ranges(n for n, e in enumerate(state.evidence, 1) if not e.superseded_by),
         calls=calls,
-        checks=tuple(each.id for each in criteria if each.check),
+        checks=tuple(checks),
         attempts=0 if tokens == 0 else attempts,
         tokens=tokens,
     )

@@ -1,7 +1,7 @@
 """How each event changes a case's state."""
 
 from datetime import datetime
-from typing import Any, assert_never, get_args
+from typing import Any, get_args
 
 from onrecord.policy import events, messages
 from onrecord.policy.evidence import Evidence, Submission
@@ -25,53 +25,53 @@ def begin(opened: events.Opened) -> CaseState:
 
 
 def apply(state: CaseState, event: events.Event) -> CaseState:
-    state = _with(state, at=event.at)
+    state = changed(state, at=event.at)
     match event:
         case events.Opened():
             return begin(event)
         case events.Received():
             return _receive(state, event.message)
         case events.Snapshotted():
-            return _with(state, plan=event.snapshot.plan, assessing=True, flaws={})
+            return changed(state, plan=event.snapshot.plan, assessing=True, flaws={})
         case events.Assessed():
             return _assess(state, event)
         case events.VariantChosen():
-            return _choose_variant(state, event)
+            return choose_variant(state, event)
         case events.Surveyed():
-            return _with(state, tools=event.tools)
+            return changed(state, tools=event.tools)
         case events.Balloted():
-            return _with(
+            return changed(
                 state, selecting=Selecting(fingerprint=facts.fingerprint(state), since=event.at)
             )
         case events.Picked():
             assert state.selecting is not None
             selecting = state.selecting.model_copy(update={"picked": event})
-            return _with(state, selecting=selecting, usage=state.usage + event.pick.usage)
+            return changed(state, selecting=selecting, usage=state.usage + event.pick.usage)
         case events.Decided():
             return _decide(state, event)
         case events.Dispatched():
             return _dispatch(state, event.at)
         case events.Observed():
-            return _add(_complete(state, event.result), event.items)
+            return add(complete(state, event.result), event.items)
         case events.Reminded():
             assert state.pending is not None
-            return _move(state, reminders=state.pending.reminders + 1, since=event.at)
+            return move(state, reminders=state.pending.reminders + 1, since=event.at)
         case _:
-            assert_never(event)
+            raise ValueError(f"policy 1 has no event of type {event.type}")
 
 
 def _receive(state: CaseState, message: messages.Message) -> CaseState:
     if message.id in state.messages:
         return state
-    state = _with(state, messages={**state.messages, message.id: message.digest}, failed_at=None)
+    state = changed(state, messages={**state.messages, message.id: message.digest}, failed_at=None)
     match body := message.body:
         case messages.Submit():
             asked = state.open_question
             if asked and any(item.question == asked.id for item in body.items):
-                state = _complete(state, "answered")
-            return _add(state, body.items)
+                state = complete(state, "answered")
+            return add(state, body.items)
         case messages.Skip():
-            return _skip(state, body.question)
+            return skip(state, body.question)
         case messages.Review():
             pending = state.pending
             if not pending or (pending.receipt.id, pending.stage) != (
@@ -79,24 +79,24 @@ def _receive(state: CaseState, message: messages.Message) -> CaseState:
                 "awaiting_approval",
             ):
                 return state  # Admitted in the instant before the action lapsed.
-            return _move(state, stage="ready") if body.approved else _complete(state, "denied")
+            return move(state, stage="ready") if body.approved else complete(state, "denied")
         case messages.Pin():
-            return _with(state, pinned=body.criterion)
+            return changed(state, pinned=body.criterion)
         case messages.RequestPerson():
-            return _with(state, person_requested=not state.taken_over_by)
+            return changed(state, person_requested=not state.taken_over_by)
         case messages.TakeOver():
-            return _with(state, taken_over_by=body.by)
+            return changed(state, taken_over_by=body.by)
         case messages.HandBack():
-            return _with(state, taken_over_by=None, tools=None)
+            return changed(state, taken_over_by=None, tools=None)
         case messages.Extend():
-            return _with(state, deadline=state.deadline + body.duration)
+            return changed(state, deadline=state.deadline + body.duration)
         case messages.Cancel():
-            return _with(state, cancelled=True)
+            return changed(state, cancelled=True)
         case _:
-            assert_never(body)
+            raise ValueError(f"policy 1 has no message of type {body.type}")
 
 
-def _add(state: CaseState, items: tuple[Submission, ...]) -> CaseState:
+def add(state: CaseState, items: tuple[Submission, ...]) -> CaseState:
     for item in items:
         added = Evidence(
             id=f"e{len(state.evidence) + 1}",
@@ -109,7 +109,7 @@ def _add(state: CaseState, items: tuple[Submission, ...]) -> CaseState:
         )
         if item.supersedes:
             state = _supersede(state, item.supersedes, added.id)
-        state = _with(state, evidence=(*state.evidence, added))
+        state = changed(state, evidence=(*state.evidence, added))
     return state
 
 
@@ -127,7 +127,7 @@ def _supersede(state: CaseState, old: str, new: str) -> CaseState:
     }
     dropped = state.verdicts.keys() - verdicts.keys()
     reopened = any(condition.id in dropped for condition in state.rubric.conditions)
-    return _with(
+    return changed(
         state,
         evidence=tuple(evidence),
         verdicts=verdicts,
@@ -135,28 +135,28 @@ def _supersede(state: CaseState, old: str, new: str) -> CaseState:
     )
 
 
-def _skip(state: CaseState, id: str | None) -> CaseState:
+def skip(state: CaseState, id: str | None) -> CaseState:
     question = state.question(id)
     assert question is not None
     if question == state.open_question:
-        state = _complete(state, "skipped")
+        state = complete(state, "skipped")
     about = [question.criterion] if question.criterion else [c.id for c in state.rubric.conditions]
     declined = {
-        each: _merge(state.verdict(each), Verdict(state=State.DECLINED))
+        each: merge(state.verdict(each), Verdict(state=State.DECLINED))
         for each in about
         if state.verdict(each).state not in SETTLED
     }
-    return _with(state, verdicts=state.verdicts | declined)
+    return changed(state, verdicts=state.verdicts | declined)
 
 
 def _assess(state: CaseState, event: events.Assessed) -> CaseState:
     plan = state.plan
     assert plan is not None
-    merged = {id: _merge(state.verdict(id), new) for id, new in event.verdicts.items()}
+    merged = {id: merge(state.verdict(id), new) for id, new in event.verdicts.items()}
     flaws = {id: v.cause for id, v in event.verdicts.items() if v.cause in get_args(Flaw)}
     unread = {id: cause for id, cause in state.unread.items() if id not in event.verdicts}
     unread |= {id: verdict.cause for id, verdict in event.verdicts.items() if verdict.cause}
-    return _with(
+    return changed(
         state,
         verdicts=state.verdicts | merged,
         assessing=False,
@@ -169,7 +169,7 @@ def _assess(state: CaseState, event: events.Assessed) -> CaseState:
     )
 
 
-def _merge(old: Verdict, new: Verdict) -> Verdict:
+def merge(old: Verdict, new: Verdict) -> Verdict:
     """Models waver. Only a conflict reopens what is settled, and silence unsays nothing."""
     if new.state in (State.NOT_OBSERVED, State.UNASSESSED):
         return old if old.state in SETTLED or old.state is State.WEAK else new
@@ -185,13 +185,13 @@ def _merge(old: Verdict, new: Verdict) -> Verdict:
     return new
 
 
-def _choose_variant(state: CaseState, chosen: events.VariantChosen) -> CaseState:
+def choose_variant(state: CaseState, chosen: events.VariantChosen) -> CaseState:
     variant, verdicts = chosen.variant, state.verdicts
     conditions = {each.id for each in state.rubric.conditions}
     if variant != state.variant:  # Two variants may give one id to different criteria.
         shared = conditions | {each.id for each in state.rubric.criteria}
         verdicts = {id: verdict for id, verdict in verdicts.items() if id in shared}
-    return _with(
+    return changed(
         state,
         variant=variant,
         choosing_variant=False,
@@ -206,12 +206,12 @@ def _choose_variant(state: CaseState, chosen: events.VariantChosen) -> CaseState
 def _decide(state: CaseState, event: events.Decided) -> CaseState:
     receipt = event.receipt
     if state.pending:
-        state = _complete(state, "overtaken")
+        state = complete(state, "overtaken")
     name = receipt.option.tool if receipt.option else None
     tool = state.tools[name] if name and state.tools else None
-    state = _with(state, decisions=state.decisions + 1, selecting=None, pinned=None, tools=None)
+    state = changed(state, decisions=state.decisions + 1, selecting=None, pinned=None, tools=None)
     if receipt.closure:
-        return _with(state, closure=receipt.closure)
+        return changed(state, closure=receipt.closure)
     pending = Pending(
         receipt=receipt,
         question=event.question,
@@ -220,7 +220,7 @@ def _decide(state: CaseState, event: events.Decided) -> CaseState:
         approvers=tool.approvers if tool else state.rubric.approval.approvers,
         tool=tool,
     )
-    state = _with(state, pending=pending)
+    state = changed(state, pending=pending)
     # A question that needs no approval is put by its receipt, which keeps a turn at two entries.
     return _dispatch(state, event.at) if event.question and not receipt.needs_approval else state
 
@@ -229,13 +229,13 @@ def _dispatch(state: CaseState, at: datetime) -> CaseState:
     pending = state.pending
     assert pending is not None
     if pending.question:
-        state = _with(state, questions=(*state.questions, pending.question))
+        state = changed(state, questions=(*state.questions, pending.question))
     elif pending.tool:
-        state = _with(state, tool_calls=state.tool_calls + 1)
-    return _move(state, stage="dispatched", since=at)
+        state = changed(state, tool_calls=state.tool_calls + 1)
+    return move(state, stage="dispatched", since=at)
 
 
-def _complete(state: CaseState, result: Result) -> CaseState:
+def complete(state: CaseState, result: Result) -> CaseState:
     assert state.pending is not None and state.pending.receipt.option is not None
     receipt, option = state.pending.receipt, state.pending.receipt.option
     spent = result in ("succeeded", "failed", "queued", "denied", "expired") or (
@@ -243,7 +243,7 @@ def _complete(state: CaseState, result: Result) -> CaseState:
         result == "stale" and receipt.validation == "stale"
     )
     digest = option.digest or ask_digest(option.criterion)
-    return _with(
+    return changed(
         state,
         pending=None,
         last_result=(receipt.id, result),
@@ -252,10 +252,10 @@ def _complete(state: CaseState, result: Result) -> CaseState:
     )
 
 
-def _move(state: CaseState, **changes: Any) -> CaseState:
+def move(state: CaseState, **changes: Any) -> CaseState:
     assert state.pending is not None
-    return _with(state, pending=state.pending.model_copy(update=changes))
+    return changed(state, pending=state.pending.model_copy(update=changes))
 
 
-def _with(state: CaseState, **changes: Any) -> CaseState:
+def changed(state: CaseState, **changes: Any) -> CaseState:
     return state.model_copy(update=changes)

@@ -56,14 +56,14 @@ def _accept(
     except ValueError:
         return "unknown_state"
     if state is State.UNASSESSED:
-        return Verdict(state=state, cause="abstained", reasoning=_clip(claim.reasoning))
+        return Verdict(state=state, cause="abstained", reasoning=clip(claim.reasoning))
 
     found: list[Quote] = []
     if state is not State.NOT_OBSERVED:
         if not claim.citations:
             return "no_quote"
         for citation in claim.citations:
-            if (quote := _locate(citation, passages, contents)) is None:
+            if (quote := locate(citation, passages, contents)) is None:
                 return "invented_quote"
             found.append(quote)
 
@@ -89,13 +89,13 @@ def _accept(
         score=score,
         quotes=tuple(dict.fromkeys(found))[:MAX_QUOTES],
         conflict=conflict,
-        missing=_clip(claim.missing) if is_open else None,
-        question=_clip(claim.question) if is_open else None,
-        reasoning=_clip(claim.reasoning),
+        missing=clip(claim.missing) if is_open else None,
+        question=clip(claim.question) if is_open else None,
+        reasoning=clip(claim.reasoning),
     )
 
 
-def _locate(
+def locate(
     citation: Citation,
     passages: Sequence[tuple[Passage, Quotable]],
     contents: Mapping[str, Content],
@@ -123,5 +123,5 @@ def _distance(citation: Citation, passage: Passage) -> int:
     return 0 if passage.start <= at < passage.start + len(passage.text) else 1
 
 
-def _clip(note: str | None) -> str | None:
+def clip(note: str | None) -> str | None:
     return (note or "").strip()[:MAX_NOTE_LENGTH] or None

@@ -1,0 +1,135 @@
+"""Every message is heard: it is used, or answered, or raised to staff.
+
+An assessor says what a message does, and quotes it. This module says what follows from that.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import assert_never
+
+from onrecord.policy.conversation import Cue, Raised, RaisedKind
+from onrecord.policy.events import Heard, Question
+from onrecord.policy.receipts import Reason
+from onrecord.policy.state import CaseState
+from onrecord.policy.v2 import questions, words
+from onrecord.policy.v2.facts import item, rests_on
+from onrecord.policy.verdicts import Act, Verdict
+
+_ANSWERING = ("answers", "corrects")
+
+
+def hear(state: CaseState, now: datetime) -> Heard:
+    conversation, asked = state.conversation, state.open_question
+    messages = [
+        each for each in conversation.unheard if not item(state, each.evidence).superseded_by
+    ]
+    acts = [each for each in conversation.acts or () if not _changes_nothing(state, each)]
+    verdicts = state.verdicts.values()
+    used = {m.evidence for m in messages if any(rests_on(v, [m.evidence]) for v in verdicts)}
+    # To write in another language is not to have said anything in it.
+    other = {each.quote.evidence for each in acts if each.kind not in (*_ANSWERING, "language")}
+    asks_for_a_language = {each.kind for each in acts} == {"language"}
+    idle = [m for m in messages if m.evidence not in used | other and not asks_for_a_language]
+
+    tried = {each.evidence for each in idle}
+    if asked:
+        tried |= {id for id in used if any(rests_on(v, [id]) for v in _about(state, asked))}
+    answered = asked is not None and any(item(state, id).question == asked.id for id in tried)
+    answered = answered and not conversation.confirming
+
+    responses = [each for act in acts for each in _respond(state, act, answered, now)]
+    cues = [each for each in responses if isinstance(each, Cue)]
+    raised = [each for each in responses if isinstance(each, Raised)]
+    if used:
+        corrected = any(each.kind == "corrects" for each in acts)
+        corrected = corrected or any(item(state, id).supersedes for id in used)
+        cues.insert(0, Cue(kind="corrected" if corrected else "thanks"))
+    if idle and conversation.acts is None and state.unread:
+        # The failure is ours, so they are not asked to say it again.
+        cues.append(Cue(kind="saved"))
+        raised += [Raised(kind="unread", quote=each, at=now) for each in idle]
+        idle = []
+
+    spent = not answered and conversation.replies >= state.rubric.budget.replies
+    named = [each.until for each in acts if each.until and now < each.until < state.deadline]
+    return Heard(
+        at=now,
+        answered=answered,
+        cues=tuple(cues),
+        raised=tuple(raised),
+        unclear=tuple(idle),
+        language=next((a.language for a in acts if words.speaks(state.rubric, a.language)), None),
+        remind_at=max(named, default=None),
+        ending=_ending(state, acts) or ("reply_budget" if spent else None),
+    )
+
+
+def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Iterator[Cue | Raised]:
+    """The table of what a message can do. What ends a case is in `_ending`."""
+    asked = state.open_question
+    about = asked.criterion if asked else None
+
+    def raise_as(kind: RaisedKind) -> Raised:
+        return Raised(kind=kind, quote=act.quote, at=now)
+
+    match act.kind:
+        case "answers" | "corrects" | "wants_person":
+            pass
+        case "chats":
+            yield Cue(kind="chat")
+        case "asks_meaning" if words.of_criterion(state, about, "help"):
+            yield Cue(kind="help", criterion=about)
+        case "asks_why" if words.of_criterion(state, about, "why"):
+            yield Cue(kind="why", criterion=about)
+        case "asks_meaning" | "asks_why" | "asks_other" if act.faq:
+            yield Cue(kind="faq", faq=act.faq)
+        case "asks_meaning" if not answered and questions.plainer(state):
+            yield Cue(kind="reworded")
+        case "asks_meaning" if asked and not answered:
+            yield from (Cue(kind="no_help"), raise_as("question"))
+        case "asks_meaning" | "asks_why" | "asks_other":
+            yield from (Cue(kind="no_answer"), raise_as("question"))
+        case "defers":
+            yield Cue(kind="later")
+        case "withdraws" if act.sure:
+            pass
+        case "withdraws" if asked:
+            yield Cue(kind="confirm")
+        case "withdraws":
+            yield from (Cue(kind="withdrawal"), raise_as("withdrawal"))
+        case "frustrated":
+            yield from (Cue(kind="sorry"), raise_as("frustrated"))
+        case "other_matter":
+            yield from (Cue(kind="other_matter"), raise_as("other_matter"))
+        case "language" if not words.speaks(state.rubric, act.language):
+            yield from (Cue(kind="no_language"), raise_as("language"))
+        case "language" if questions.can_be_asked_in(state, act.language):
+            yield Cue(kind="switched")
+        case "language":
+            yield from (Cue(kind="untranslated"), raise_as("language"))
+        case _:
+            assert_never(act.kind)
+
+
+def _ending(state: CaseState, acts: Sequence[Act]) -> Reason | None:
+    kinds = {each.kind for each in acts if each.sure or each.kind != "withdraws"}
+    if "wants_person" in kinds:
+        return "person_requested"
+    if "withdraws" in kinds:
+        return "withdrawn"
+    return "frustrated" if "frustrated" in kinds and state.conversation.frustrations else None
+
+
+def _changes_nothing(state: CaseState, act: Act) -> bool:
+    """The language is the one in use, or one that they have been told the case does not have."""
+    if act.kind != "language":
+        return False
+    told = any(each.kind == "language" for each in state.conversation.raised)
+    is_offered = words.speaks(state.rubric, act.language)
+    return act.language == state.conversation.language or (told and not is_offered)
+
+
+def _about(state: CaseState, question: Question) -> list[Verdict]:
+    if question.criterion:
+        return [state.verdict(question.criterion)]
+    return [state.verdict(each.id) for each in state.rubric.conditions]

@@ -1,0 +1,123 @@
+"""Adds to a step what the respondent is told with it, and what is raised to staff."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from onrecord.policy.conversation import Cue, CueKind, Raised, Say
+from onrecord.policy.events import Decided, Dispatched, Question, Replied
+from onrecord.policy.receipts import Closure
+from onrecord.policy.state import CaseState
+from onrecord.policy.steps import Step, Wait
+from onrecord.policy.v1 import facts
+from onrecord.policy.v2 import outages, questions, words
+from onrecord.policy.v2.facts import has_a_respondent, item
+from onrecord.rubrics.schema import State
+
+# Each of these says why the question on show is the same as before.
+_EXPLAINING = {"help", "why", "reworded", "no_help", "later", "confirm", "carry_on", "unskipped"}
+_EXPLAINING |= {"not_found", "form", "more_detail", "conflict", "still_open", "switched"}
+# The others speak of questions to come, or of a case that is still open.
+_AT_THE_CLOSE = {"faq", "why", "no_answer", "other_matter", "picture", "left_for_staff"}
+
+
+def tell(state: CaseState, step: Step, now: datetime) -> Step:
+    if not has_a_respondent(state):
+        return step
+    conversation = state.conversation
+    match step:
+        case Decided() if closure := step.receipt.closure:
+            return step.model_copy(update=_at_the_close(state, closure, now))
+        case Decided() if step.question:
+            question = questions.word(state, step.question)
+            told = {} if step.receipt.needs_approval else _with_a_question(state, question, now)
+            return step.model_copy(update={"question": question, **told})
+        case Dispatched() if state.pending and state.pending.question:
+            return step.model_copy(update=_with_a_question(state, state.pending.question, now))
+        case Wait() if conversation.owed or conversation.raising or conversation.unclear:
+            return _reply(state, now)
+        case _:
+            return step
+
+
+def _at_the_close(state: CaseState, closure: Closure, now: datetime) -> dict[str, Any]:
+    conversation = state.conversation
+    unread = [Raised(kind="unread", quote=each, at=now) for each in conversation.unheard]
+    cues, raised = _with_the_unclear_raised(state, now)
+    kept = [each for each in cues if each.kind in _AT_THE_CLOSE]
+    return _told(state, [*kept, Cue(kind="closing")], [*raised, *unread], closure)
+
+
+def _with_a_question(state: CaseState, question: Question, now: datetime) -> dict[str, Any]:
+    conversation, last = state.conversation, state.questions[-1:]
+    again = any(each.criterion == question.criterion for each in last)
+    # What settled nothing is asked for again if it was a reply to this. Otherwise staff read it.
+    replies = {item(state, each.evidence).question for each in conversation.unclear}
+    if again and replies <= {last[0].id}:
+        cues, raised = list(conversation.owed), list(conversation.raising)
+    else:
+        cues, raised = _with_the_unclear_raised(state, now)
+    cues += _why_again(state, question, again)
+    if any(each.text == question.text for each in last):
+        cues = _explained(cues)
+    return _told(state, [each for each in cues if each.kind != "delayed"], raised)
+
+
+def _why_again(state: CaseState, question: Question, again: bool) -> Iterator[Cue]:
+    about, kind = question.criterion, _shortfall(state, question, again)
+    if kind:
+        yield Cue(kind=kind, criterion=about)
+        if not question.drafted and words.of_criterion(state, about, "help"):
+            yield Cue(kind="help", criterion=about)
+
+
+def _shortfall(state: CaseState, question: Question, again: bool) -> CueKind | None:
+    unclear = again and bool(state.conversation.unclear)
+    if question.criterion is None:
+        return "not_found" if unclear else None
+    verdict = state.verdict(question.criterion)
+    if again and state.criterion(question.criterion).check:
+        return "form"
+    # A draft names what is missing. What internal evidence shows is not the respondent's to know.
+    is_theirs = not any(item(state, each.evidence).internal for each in verdict.quotes)
+    if verdict.state is State.WEAK and is_theirs and not question.drafted:
+        if verdict.conflict and not facts.has_internal_evidence(state):
+            return "conflict"
+        return "more_detail" if again else None
+    return "not_found" if unclear else None
+
+
+def _reply(state: CaseState, now: datetime) -> Replied:
+    """The question that was open stays open."""
+    cues, raised = _with_the_unclear_raised(state, now)
+    kinds, reworded = {each.kind for each in cues}, None
+    if state.open_question and not state.taken_over_by and not outages.retry_at(state):
+        if not state.conversation.confirming and kinds & {"reworded", "switched", "untranslated"}:
+            reworded = questions.reword(state)
+        cues = _explained(cues) if cues else cues
+    return Replied(at=now, question=reworded, **_told(state, cues, raised))
+
+
+def _with_the_unclear_raised(state: CaseState, now: datetime) -> tuple[list[Cue], list[Raised]]:
+    conversation = state.conversation
+    unused = [Raised(kind="unused", quote=each, at=now) for each in conversation.unclear]
+    cues = [*conversation.owed, *([Cue(kind="left_for_staff")] if unused else [])]
+    return cues, [*conversation.raising, *unused]
+
+
+def _explained(cues: list[Cue]) -> list[Cue]:
+    """The same words are never put twice running without a reason."""
+    is_explained = any(each.kind in _EXPLAINING for each in cues)
+    return cues if is_explained else [*cues, Cue(kind="still_open")]
+
+
+def _told(
+    state: CaseState, cues: Sequence[Cue], raised: Sequence[Raised], closure: Closure | None = None
+) -> dict[str, Any]:
+    kinds = {each.kind for each in cues}
+    # A bare acknowledgement is for when there is nothing else to say.
+    needless = {"chat"} if kinds - {"chat", "still_open"} else set()
+    needless |= {"thanks"} if kinds & {"corrected", "confirm"} else set()
+    said = tuple(dict.fromkeys(each for each in cues if each.kind not in needless))
+    text = " ".join(filter(None, (words.for_cue(state, each, closure) for each in said)))
+    return {"say": Say(cues=said, text=text) if text else None, "raised": tuple(raised)}

@@ -1,0 +1,97 @@
+"""Finds the words for a cue: the rubric's or the product's, and never a model's."""
+
+from datetime import UTC
+from typing import Literal
+
+from onrecord.languages import SOURCE, catalogues
+from onrecord.policy.conversation import Cue
+from onrecord.policy.receipts import Closure
+from onrecord.policy.state import CaseState
+from onrecord.policy.v2.phrases import PHRASES
+from onrecord.rubrics.schema import Closing, Rubric, Translation
+
+_CATALOGUES = catalogues("onrecord.policy.v2")
+_UNTRANSLATED = Translation()
+
+
+def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
+    match cue.kind:
+        case "greeting":
+            sender = state.rubric.sender
+            return of_rubric(state, "greeting") or (
+                sender and own(state, "greeting").format(sender=sender)
+            )
+        case "help" | "why":
+            return of_criterion(state, cue.criterion, cue.kind)
+        case "faq":
+            assert cue.faq is not None
+            return (_translation(state).faq or state.rubric.faq)[cue.faq - 1].answer
+        case "later":
+            deadline = f"{state.deadline.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+            return own(state, "later").format(deadline=deadline)
+        case "form" if example := state.criterion(cue.criterion or "").example:
+            return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
+        case "closing":
+            assert closure is not None
+            return _closing(state, closure)
+        case _:
+            return own(state, cue.kind)
+
+
+def own(state: CaseState, phrase: str) -> str:
+    language = state.conversation.language or SOURCE
+    return _CATALOGUES.get(language, _CATALOGUES[SOURCE]).gettext(PHRASES[phrase])
+
+
+def of_rubric(state: CaseState, field: Literal["greeting", "opening_question"]) -> str | None:
+    found: str | None = getattr(_translation(state), field) or getattr(state.rubric, field)
+    return found
+
+
+def of_criterion(
+    state: CaseState, id: str | None, field: Literal["question", "label", "help", "why"]
+) -> str | None:
+    criterion = next((each for each in state.criteria if each.id == id), None)
+    translated = _translation(state).criteria.get(id or "")
+    found: str | None = getattr(translated, field, None) or getattr(criterion, field, None)
+    return found
+
+
+def speaks(rubric: Rubric, language: str | None) -> bool:
+    return language == rubric.language or language in (*rubric.translations, *_CATALOGUES)
+
+
+def yes_or_no(text: str) -> bool | None:
+    """What a reply says if it is one of the two words, in any of the product's languages."""
+    said = text.strip().rstrip(".!").casefold()
+    for phrase in ("yes", "no"):
+        if any(said == each.gettext(PHRASES[phrase]).casefold() for each in _CATALOGUES.values()):
+            return phrase == "yes"
+    return None
+
+
+def _closing(state: CaseState, closure: Closure) -> str:
+    """The product says what happened whenever the case did not simply run to its end."""
+    outcome, reason = closure.outcome, closure.reason
+    happened: list[str] = [
+        each for each in ("frustrated", "deadline", "withdrawn") if each == reason
+    ]
+    if outcome in ("escalated", "abstained", "cancelled") and reason != "withdrawn":
+        happened.append(outcome)
+    written = _written_closing(_translation(state).closing, closure)
+    written = written or _written_closing(state.rubric.closing, closure)
+    said = [own(state, each) for each in happened]
+    return " ".join([*said, *filter(None, [written])]) or own(state, "done")
+
+
+def _written_closing(closing: str | Closing | None, closure: Closure) -> str | None:
+    """One text is for those who reached the end. It could mislead someone who withdrew."""
+    if isinstance(closing, Closing):
+        found: str | None = getattr(closing, closure.outcome)
+        return found
+    reached_the_end = closure.outcome in ("complete", "incomplete") and closure.reason != "deadline"
+    return closing if reached_the_end else None
+
+
+def _translation(state: CaseState) -> Translation:
+    return state.rubric.translations.get(state.conversation.language or "", _UNTRANSLATED)
