@@ -14,6 +14,8 @@ import time
 import tracemalloc
 from collections.abc import Callable
 
+import msgforge
+
 from onrecord.intake.detection import detect
 from onrecord.intake.isolation import parse
 from onrecord.intake.redaction import redact
@@ -22,6 +24,13 @@ from tests.support import documents
 
 SIZES = (20, 200)
 RUNS = 2
+
+_PARAGRAPH = "<text:p>{}</text:p>"
+_ROW = f"<table:table-row><table:table-cell>{_PARAGRAPH}</table:table-cell></table:table-row>"
+_ARCHIVE = (
+    "Content-Type: multipart/related; boundary=B\n\n"
+    "--B\nContent-Type: text/html\nContent-Location: a.html\n"
+)
 
 Pages = list[list[str]]
 
@@ -34,8 +43,16 @@ FORMATS: dict[str, Callable[[Pages], bytes]] = {
     "pdf": lambda pages: documents.pdf(*map("\n".join, pages)),
     "docx": lambda pages: documents.word(*_lines(pages)),
     "xlsx": lambda pages: documents.workbook(line.split() for line in _lines(pages)),
+    "xls": lambda pages: documents.old_workbook(line.split() for line in _lines(pages)),
+    "odt": lambda pages: documents.open_document("".join(map(_PARAGRAPH.format, _lines(pages)))),
+    "ods": lambda pages: documents.open_document(
+        f"<table:table>{''.join(map(_ROW.format, _lines(pages)))}</table:table>", "", "spreadsheet"
+    ),
+    "rtf": lambda pages: "\\par ".join(["{\\rtf1", *_lines(pages), "}"]).encode(),
+    "msg": lambda pages: msgforge.Message("A", text_body="\n".join(_lines(pages))).as_bytes(),
+    "mht": lambda pages: "\n<p>".join([_ARCHIVE, *_lines(pages)]).encode(),
     "html": lambda pages: "<p>".join(["<html>", *_lines(pages)]).encode(),
-    "eml": lambda pages: documents.email("\n".join(_lines(pages))),
+    "eml": lambda pages: documents.email("\n".join(_lines(pages)), subject="Re: A"),
     "txt": lambda pages: "\n".join(_lines(pages)).encode(),
 }
 

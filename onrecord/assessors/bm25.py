@@ -1,16 +1,14 @@
 """Ranks pieces of text against a query by BM25, in any script."""
 
 import itertools
-import math
+import logging
 import unicodedata
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 import regex
 
-_K1, _B = 1.2, 0.75
 # Five letters stand in for a stemmer in any language. Unspaced scripts count by the character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
@@ -20,33 +18,22 @@ _ASCII_SPACES = {code: " " for code in range(128) if not chr(code).isalnum()}
 
 class Index:
     def __init__(self, pieces: Iterable[str]) -> None:
-        self._ids: dict[str, int] = defaultdict(itertools.count().__next__)
-        terms, counts, distinct, lengths = array("i"), array("f"), array("i"), array("f")
-        for piece in pieces:
-            found = Counter(_terms(piece))
-            terms.extend(map(self._ids.__getitem__, found))
-            counts.extend(found.values())
-            distinct.append(len(found))
-            lengths.append(found.total())
-        self._size = len(lengths)
-        damping = _K1 * (1 - _B + _B * np.asarray(lengths) * self._size / max(1, sum(lengths)))
+        import bm25s  # It is slow to import, and only long evidence needs it.
 
-        # One row for each term in each piece, grouped by term.
-        order = np.argsort(terms, kind="stable")
-        self._starts = np.concatenate([[0], np.cumsum(np.bincount(terms))])
-        self._pieces = np.repeat(np.arange(self._size, dtype=np.int32), distinct)[order]
-        frequencies = np.asarray(counts)[order]
-        self._weights = frequencies / (frequencies + damping[self._pieces])
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets itself to DEBUG.
+        # Numbers take a third of the memory that a string for each occurrence would.
+        ids = defaultdict[str, int](itertools.count().__next__)
+        numbered = [[ids[term] for term in _terms(piece)] for piece in pieces]
+        self._ids, self._ranker = dict(ids), bm25s.BM25(k1=1.2, b=0.75)
+        if ids:
+            self._ranker.index((numbered, dict(ids)), show_progress=False)
 
-    def rank(self, query: str) -> "array[int]":
+    def rank(self, query: str) -> list[int]:
         """The pieces that share a term with the query, best first."""
-        scores = np.zeros(self._size)
-        for term in sorted({self._ids[each] for each in _terms(query) if each in self._ids}):
-            start, end = self._starts[term : term + 2]
-            rarity = math.log(1 + (self._size - (end - start) + 0.5) / (end - start + 0.5))
-            scores[self._pieces[start:end]] += rarity * self._weights[start:end]
-        best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-        return array("i", best.astype(np.intc).tobytes())
+        if not (terms := sorted({self._ids[each] for each in _terms(query) if each in self._ids})):
+            return []
+        scores = self._ranker.get_scores(terms)
+        return list(map(int, np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]))
 
 
 def _terms(text: str) -> list[str]:

@@ -37,6 +37,8 @@ class Staging:
             flags.append("hidden_text")
         if content.redactor:
             flags.append("redacted")
+        if content.unread or "ocr/" in (content.extractor or ""):
+            flags.append("picture")
         if content.unread:
             flags.append("unread")
         inline = kind in ("answer", "note") and len(content.text) <= MAX_INLINE

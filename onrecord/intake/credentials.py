@@ -53,23 +53,21 @@ def names_another_number(before: str, *, grouped: bool = False) -> bool:
     if not label or (grouped and label["vague"] and not label["named"]):
         return False
     clause = re.split(r"[.,;]\s|[\n。]", before[: label.start()])[-1]
-    return not re.search("(?i)card|karte|carte|tarjeta|カード|卡", clause)
+    return not _CARD_WORD.search(clause)
 
 
-_GAP = r"(?:[ \t\u00a0\u202f]{1,2}| ?[-\u2010-\u2015] ?|[.\n])"
+_GAP = r"(?:[ \t\u00a0\u202f]{1,2}| ?[-\u2010-\u2015−ー] ?|[.\n])"
 # Only Latin letters continue a word: other scripts set numbers into their text without spaces.
 # A list's `1-` or `12.` may stand before a card, but not the rest of a longer number.
 _CARD = re.compile(
-    r"(?=[2-6])(?<![A-Za-z0-9+])(?:(?<![0-9][-.])|(?<=(?<![\w.:-])\d[-.])|(?<=(?<![\w.:-])\d\d[-.]))"
-    r"(?:(?<!\d\.)|(?!\d{5})|(?<=^\d\.))(?=("
+    r"(?=[2-6])(?<![A-Za-z0-9+])"
+    r"(?:(?<![0-9][-.])|(?<=(?<![\w.:-])[1-9][-.])|(?<=(?<![\w.:-])[1-9]\d[-.]))(?=("
     rf"\d{{13,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}|\d{{4}}(?:{_GAP}\d{{4}}){{2}}{_GAP}\d{{1,4}}"
-    rf")(?![A-Za-z0-9])({_GAP}\d{{3}}(?!\w))?)",
-    re.MULTILINE,
+    rf")(?![A-Za-z0-9])({_GAP}\d{{3}}(?!\w))?)"
 )
+_CARD_WORD = re.compile("(?i)card|karte|carte|tarjeta|cartão|карт|カード|카드|卡")
 # Offsets stay the same. Pasted text is full of no-break spaces, and CJK keyboards type wide forms.
-_PLAIN = {0xA0: " ", 0x3000: " ", 0x30FC: "-"} | {
-    wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)
-}
+_PLAIN = {0xA0: " ", 0x3000: " "} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
 _PLAIN |= {zero + n: str(n) for zero in (0x660, 0x6F0, 0x966) for n in range(10)}
 _ISSUERS = re.compile(
     r"4\d{12}(?:\d{3}){0,2}"  # Visa
@@ -105,8 +103,11 @@ def _cards(text: str) -> Iterator[Secret]:
         # The end of one card and the number of the next line can pass for another.
         if end is None or (start < done and "\n" in text[start:end]):
             continue
-        done = end
-        if names_another_number(text[max(0, start - 60) : start], grouped=not match[1].isdigit()):
+        done, before = end, text[max(0, start - 200) : start]
+        fraction = match[1].isdigit() and re.search(r"\d\.\Z", before)
+        if fraction and not _CARD_WORD.search(before):
+            continue
+        if names_another_number(before[-60:], grouped=not match[1].isdigit()):
             continue
         yield Secret(start, end, "card number")
         if code := _CODE_AFTER_CARD.match(text, end):
@@ -124,7 +125,7 @@ def _is_card(written: str) -> bool:
 
 
 _KEY_SHAPES = (
-    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",  # AWS
     r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}",  # Anthropic, OpenAI
     r"[sr]k_(?:live|test)_\w{10,}|whsec_[\w+/=]{16,}",  # Stripe, Standard Webhooks
     r"gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}",

@@ -192,7 +192,8 @@ class _Reader:
                 if not deleted and "vanish" not in properties and re.search(r"\s", text):
                     shown.append("" if shown and shown[-1].endswith(" ") else " ")
             else:
-                shown.append(text)
+                doubled = unseen[-1] and shown and shown[-1].endswith(" ")
+                shown.append(text.removeprefix(" ") if doubled else text)
                 unseen.append(unseen.pop() + text if text.isspace() else "")
             if deleted or value(run, "rPr/vanish") in ("", "1", "true"):
                 self.hidden.append("\n".join(inner))

@@ -41,11 +41,11 @@ def kind_of_archive(data: bytes) -> Literal["docx", "xlsx", "odf"]:
     if any(member.flag_bits & 1 for member in members):
         raise UnreadableError("it is an encrypted archive; unpack it and send the files in it")
     names = {member.filename for member in members}
-    if "[Content_Types].xml" in names and "xl/workbook.bin" not in names:
+    if names & {"[Content_Types].xml", "_rels/.rels"} and "xl/workbook.bin" not in names:
         folders = {name.partition("/")[0] for name in names}
         if folders & {"word", "xl"}:
             return "docx" if "word" in folders else "xlsx"
-    if {"mimetype", "META-INF/manifest.xml"} <= names and b".presentation" not in data[:200]:
+    if {"mimetype", "content.xml"} <= names and b".presentation" not in data[:200]:
         return "odf"
     if names & {"ppt/presentation.xml", "content.xml", "Index/Document.iwa", "xl/workbook.bin"}:
         raise UnreadableError(

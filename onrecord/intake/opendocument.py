@@ -65,7 +65,7 @@ class _Writer:
         inherited = None if column is None else column.get("default-cell-style-name")
         style = self._css(element.get("style-name", inherited))
         states = (element.get("visibility"), element.get("display"))
-        if set(_OFF) & {*states, None if column is None else column.get("visibility")}:
+        if element.get("is-hidden") == "true" or set(_OFF) & {*states, None if column is None else column.get("visibility")}:
             style += "display:none"
         if name == "list":
             numbered = self._styles.get(element.get("style-name"), element)
@@ -88,19 +88,21 @@ class _Writer:
             box = "☐☒"[ticked] + " " if field.tag in ("checkbox", "radio") else ""
             return escape(f" {box}{field.get('current-value') or field.get('label', '')} ")
         if element.tag == "object":
-            part = element.get("href", "").removeprefix("./") + "/content.xml"
+            part = element.get("href", "").removeprefix("./").rstrip("/") + "/content.xml"
             source = self._package.archive.read(part) if part in self._package.names else b""
-            formula = re.search(rb"(?s)<math\b.*", source)
+            formula = re.search(rb"(?s)<math\b.*", re.sub(rb"<(/?)math:", rb"<\1", source))
             return formula[0].decode("utf-8", "replace") if formula else ""
         if element.get("value-type") == "date" and element.tag == "table-cell":
             return escape(element.get("date-value", "").removesuffix("T00:00:00").replace("T", " "))
+        if element.tag == "table-cell" and len(element) == 0:
+            return escape(element.get("value") or element.get("string-value", ""))
         children = (self.html(child) + escape(child.tail or "") for child in element)
         return escape(element.text or "") + "".join(children)
 
     def _row(self, row: _Element) -> str:
         """Rows and cells are stored once with a count, which runs to the sheet's edge if empty."""
         cells, columns, stored = list[str](), self._columns, list(row)
-        while stored and len(stored[-1]) == 0:
+        while stored and len(stored[-1]) == 0 and not stored[-1].get("value-type"):
             stored.pop()
         for cell in stored:
             for _ in range(min(_repeats(cell), 16_384)):

@@ -5,7 +5,7 @@ add to that. Nothing is cut from a forward or from a mail that starts a thread.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
@@ -37,17 +37,20 @@ _RULE = re.compile(r"[-_=—]{5,}|[-_=—]{2,} ?[^\W\d][^-_=]{3,40}[-_=—]{2,}"
 _ORIGINAL = re.compile(r"(?i)-{2,} ?original message ?-{2,}|.{0,30}reply above this line.{0,20}")
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]*\w")
 _TIME, _DATE = re.compile(r"\d[:：.h]\d\d(?!\d)"), re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d:\d\d")
+_ANSWERS = "(?i:answer|repl[yi]|r[eéi]sp[ou][nes]|comment|antwo|répons|odpowied|svar|ответ)"
 _POINTS_BELOW = re.compile(
-    r"(?is)in-?line|\b(?:see below|siehe unten|in (?:red|blue|green|bold|caps|rot))\b"
-    r"|en ro(?:uge|jo)|(?:answer|repl[yi]|respon|comment|antwo|répons|respuest|rispost|respost"
-    r"|odpowied|svar|ответ).{0,40}(?:below|unten|dessous|abajo|sotto|abaixo|onder|poniżej|ned[ae]n|ниже)"
+    r"(?is)\b(?:in-?line|see below|siehe unten|in (?:red|blue|green|bold|caps|rot)|en ro(?:uge|jo))"
+    rf"\b|{_ANSWERS}.{{0,40}}(?:below|unten|dessous|abajo|sotto|abaixo|onder|poniżej|ned[ae]n|ниже)"
 )
 _TAGLINE = re.compile(
     r"(?i)sent from (?:my (?:i\w+|android|samsung|galaxy|phone|mobile)|outlook|mail for|yahoo)"
     r"[a-z ]{0,20}\.?|get outlook for \w+(?: ?<\S+>)?|von meinem \w+ gesendet|envoyé de mon \w+"
 )
 # A name, a title, an address on the web or a phone number: nothing that a case could be about.
-_CARD_LINE = re.compile(r"(?:[^\s\d]+ ?){0,5}+|(?i:[tmp]\w{0,8}[.:] ?)?[+(0][\d ()./-]{7,20}")
+_CARD_LINE = re.compile(
+    r"(?!.*(?:\b[a-z]+ [a-z]+\b|: |^[a-z]+ ))(?:[!-/:-~À-ɏ]+ ?){0,6}+"
+    r"|(?i:[tmp]\w{0,8}[.:] ?)?[+(0][\d ()./-]{7,20}"
+)
 
 
 class Envelope(NamedTuple):
@@ -93,7 +96,7 @@ def split_reply(body: str, envelope: Envelope, coloured: Sequence[str] = ()) -> 
     end = _signature_start(own)
     text, history = "\n".join(own[:end]).strip(), "\n".join([*quoted, *unmarked]).strip()
     pointed = bool(_POINTS_BELOW.search(text[:600]) or (unmarked and not text))
-    answers = list(_coloured_answers(history, coloured, pointed))
+    answers = _coloured_answers(history, coloured, pointed)
     # Answers that stand between `>` lines are in `own` already.
     interleaved = sum(1 for _ in groupby(x.startswith(">") for x in lines if x)) > 3
     return Reply(
@@ -123,15 +126,20 @@ def _split(lines: list[str], envelope: Envelope) -> tuple[list[str], list[str], 
             passage = lines[start:index]
             if introduced and not any(x.lstrip().startswith(">") for x in passage):
                 return own, quoted, lines[start:]
-            # "I ran this:" and then `> npm install` is the sender's own.
-            shown = own and own[-1].endswith(":") and not introduced and "?" not in "".join(passage)
-            (own if shown else quoted).extend(passage)
+            pasted = not introduced and index < len(lines) and _is_pasted(own, passage)
+            (own if pasted else quoted).extend(passage)
         elif line and _starts_history(ahead, envelope):
             return own, quoted, lines[index:]
         else:
             own.append(lines[index])
             index += 1
     return own, quoted, []
+
+
+def _is_pasted(own: list[str], passage: list[str]) -> bool:
+    """As `> npm install` is, after a line such as "I ran this:", and unlike a question."""
+    lead = next(filter(None, reversed(own[-3:])), "")
+    return lead.endswith(":") and not re.search(_ANSWERS, lead) and "?" not in "".join(passage)
 
 
 def _starts_forward(lines: list[str]) -> bool:
@@ -142,23 +150,27 @@ def _starts_forward(lines: list[str]) -> bool:
 
 def _attribution_length(lines: list[str], envelope: Envelope) -> int:
     """How many lines an "On Monday, Ada wrote:" takes, if these lines start with one."""
-    if not lines[0] or lines[0].startswith(">"):
+    first, second, *_ = *lines, ""
+    if not first or first.startswith(">"):
         return 0
-    for length in (1, 2):
-        text = " ".join(lines[:length]).strip()
+    # Only the long form wraps. Otherwise the first line is the sender's own.
+    continued = second[:1].islower() or second.startswith("<") or "@" in first + second[:40]
+    wraps = _is_timed(first) and continued and not _DATE.search(second) and second[:1] != ">"
+    for length in (1, 2) if wraps else (1,):
+        text = " ".join(lines[:length])
         marked = next(filter(None, lines[length:]), "").startswith(">")
-        wrote, addressed = bool(_WROTE.search(text)), "@" in text
-        timed = bool(_TIME.search(text) and _DATE.search(text))
-        if not (text.endswith((":", "：", ">", "--")) or (wrote and marked and timed)):
-            # Only the long form wraps. Otherwise the first line is the sender's own.
-            if timed and not _DATE.search("".join(lines[1:2])) and not text.endswith((".", "?")):
-                continue
-        elif marked and (wrote or (addressed and (timed or envelope.names_recipient(text)))):
+        wrote, timed, ours = _WROTE.search(text), _is_timed(text), envelope.names_recipient(text)
+        closed = re.search(r"(?:\D[:：]|>|--)$", text) or (wrote and marked and timed)
+        if closed and marked and (wrote or timed or ours):
             return length
-        elif timed and not envelope.names_stranger(text):
-            return length * (wrote or envelope.names_recipient(text))
-        break
+        unmarked = timed and "@" in text and not envelope.names_stranger(text) and (wrote or ours)
+        if closed and unmarked and not (wraps and length == 1 and text.endswith(">")):
+            return length
     return 0
+
+
+def _is_timed(line: str) -> bool:
+    return bool(_TIME.search(line) and _DATE.search(line))
 
 
 def _headers(lines: list[str]) -> list[re.Match[str]]:
@@ -187,16 +199,19 @@ def _starts_history(lines: list[str], envelope: Envelope) -> bool:
     return envelope.replies and sum(signs) >= 2
 
 
-def _coloured_answers(history: str, coloured: Sequence[str], pointed: bool) -> Iterator[str]:
-    """Unless the sender points to them, only those that come right after a question count."""
-    position, found = 0, []
+def _coloured_answers(history: str, coloured: Sequence[str], pointed: bool) -> list[str]:
+    """Those right after a question; or all, if one is and the sender points to them."""
+    position, found, answering = 0, [], []
     for passage in coloured:
         if (at := history.find(passage, position)) >= 0:
             position = at + len(passage)
-            if pointed or history[max(0, at - 9) : at].rstrip("> \n").endswith(("?", "？", "؟")):
-                found.append(passage)
+            found.append(passage)
+            if history[max(0, at - 9) : at].rstrip("> \n").endswith(("?", "？", "؟")):
+                answering.append(passage)
     # Where the questions are coloured too, colour does not say who wrote.
-    return iter(() if any(passage.endswith("?") for passage in found) else found)
+    if not answering or any(passage.endswith("?") for passage in found[:-1]):
+        return []
+    return found if pointed else answering
 
 
 def _signature_start(lines: list[str]) -> int:

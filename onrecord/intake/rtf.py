@@ -15,9 +15,9 @@ _TOKEN = re.compile(
 _SWITCHES = ("v", "deleted", "strike", "striked")
 _GROUNDS = ("highlight", "chcbpat", "cb", "cbpat")
 # striprtf skips the groups that these words open, though a reader sees their text.
-_MARGINS = ("header", "headerr", "footer", "footerr", "footnote", "shptxt")
+_MARGINS = ("header", "headerr", "footer", "footerr", "shptxt")
 _REWRITTEN = dict.fromkeys(_MARGINS, r"\par ") | dict.fromkeys(("shp", "shpinst", "pntext"), "")
-_REWRITTEN |= {"cell": _CELL, "nestcell": _CELL, "fldinst": r"\*\x "}
+_REWRITTEN |= {"cell": _CELL, "nestcell": _CELL, "footnote": " [", "fldinst": r"\*\x "}
 _NOT_READ = {
     r"\annotation": "its comments were not read",
     r"\objdata": "an object embedded in it was not read",
@@ -31,6 +31,7 @@ def read_rtf(data: bytes) -> Extraction:
     text = rtf_to_text("".join(_marked(source)), errors="replace")
     unseen = re.compile(f"{_HIDE}([^{_SHOW}]*){_SHOW}?")
     shown = unseen.sub(lambda match: re.sub(f"[^\n{_CELL}]", "", match[1]), text).replace(_SHOW, "")
+    shown = re.sub(f"(?<!\\s)\\s++(?=[]{_CELL}])|(?<=\\S ) (?=\\S)", "", shown)
     lines = (row(x.split(_CELL)) if _CELL in x else x.rstrip() for x in shown.split("\n"))
     return extracted(
         re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(),
@@ -57,9 +58,13 @@ def _marked(source: str) -> Iterator[str]:
         if written == "{":
             groups.append(dict(groups[-1]))
         elif written == "}" and len(groups) > 1:
-            groups.pop()
+            written = "]}" if groups.pop().get("footnote") == len(groups) else written
+        elif word == "footnote":
+            groups[-1][word] = len(groups) - 1
+        elif word == "super" and re.fullmatch(r"\d.?|-\d", source[token.end() : token.end() + 2]):
+            written += "^"
         elif word == "plain":
-            groups[-1] = {"cbpat": groups[-1].get("cbpat", 0)}
+            groups[-1] = {key: groups[-1].get(key, 0) for key in ("cbpat", "footnote")}
         elif word == "pard":
             groups[-1]["cbpat"] = 0
         elif word in (*_SWITCHES, *_GROUNDS, "cf", "fs"):

@@ -33,7 +33,7 @@ _SLACK = (
     "blocks",
     "rows",
 )
-_SILENT = re.compile("reasoning|think|thought|step-?(start|finish)|cache_?point|divider|metadata")
+_SILENT = re.compile("reasoning|(redacted_)?thinking|thought|step-?(start|finish)|cache_?p|divider")
 _CALL = re.compile("(tool_?use|[-_]call|(?<=[a-z])call|executable_?code)\\b")
 _RESULT = re.compile(
     "(tool[-_]?(result|error)|call_output|function_?response|execution_?result)\\b"
@@ -48,7 +48,7 @@ class Part(NamedTuple):
 
 def blocks_of(message: Object, spoken: bool) -> Iterator[JsonValue]:
     """A message that has no speaker is a block itself, as in OpenAI's Responses."""
-    body = _first(message, *BODIES)
+    body = _list(message.get("parts")) or _first(message, *BODIES)
     kinds = " ".join(map(_kind, _list(body)))
     if not spoken:
         yield message
@@ -101,7 +101,8 @@ def read_block(block: JsonValue, unread: set[str]) -> Iterator[Part]:
     elif "json" in block:
         yield Part(_json(block["json"]))
     else:
-        keys = _SLACK if block.keys() & set(_SLACK) - set(BODIES) else _NESTED
+        spoken = kind.endswith(("text", "refusal", "attachment", "message")) or kind in BODIES
+        keys = _SLACK if block.keys() & set(_SLACK) - set(BODIES) else _NESTED if spoken else ["text"]
         joint = "" if kind in ("rich_text_section", "rich_text_quote") else "\n"
         parts = (part.text for key in keys for part in read_block(block.get(key), unread))
         if text := joint.join(parts) or _json(_first(block, "fallback", "url", "user_id") or ""):
@@ -112,7 +113,7 @@ def read_block(block: JsonValue, unread: set[str]) -> Iterator[Part]:
 
 def is_reasoning(block: Object) -> bool:
     flagged = block.get("thought") is True or block.get("channel") == "analysis"
-    return flagged or bool(_SILENT.search(_kind(block)))
+    return flagged or bool(_SILENT.match(_kind(block)))
 
 
 def _kind(block: JsonValue) -> str:
@@ -149,9 +150,8 @@ def _outcome(fields: Object, unread: set[str]) -> str:
 
 
 def _is_block(value: JsonValue) -> bool:
-    kind = _kind(value)
     plain = isinstance(value, dict) and ("type" in value or len(value) == 1)
-    return plain and (kind.endswith(("text", "json")) or bool(_MEDIUM.search(kind)))
+    return plain and bool(re.fullmatch(rf"(\w+_)?(text|json|{_MEDIUM.pattern})(_url)?", _kind(value)))
 
 
 def _text(blocks: JsonValue, unread: set[str]) -> str:

@@ -172,7 +172,7 @@ def _speaker(message: Object) -> str:
 
 
 def _has_body(message: Object) -> bool:
-    return any(key in message for key in (*BODIES, *EXTRAS))
+    return any(key in message for key in (*BODIES, *EXTRAS, "blocks"))
 
 
 def _has_known_role(message: Object) -> bool:

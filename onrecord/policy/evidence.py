@@ -7,7 +7,7 @@ from onrecord.frozen import Frozen, Stored
 
 EvidenceKind = Literal["document", "answer", "note", "tool_result", "message"]
 """A `message` is what a respondent wrote to staff. It is kept, and never assessed."""
-Flag = Literal["hidden_text", "redacted", "unread"]
+Flag = Literal["hidden_text", "redacted", "picture", "unread"]
 
 
 class Blob(Stored):

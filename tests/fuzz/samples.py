@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
+import msgforge
+
 import onrecord
 from onrecord.cases.bodies import Body
 from onrecord.rubrics.loading import parse_rubric
@@ -44,6 +46,17 @@ _PARAGRAPHS = (
     '<w:delText>Old</w:delText><w:sym w:char="F0B7"/></w:r></w:del></w:p>',
     '<w:tbl><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr><w:tc><w:tcPr><w:gridSpan w:val="2"/>'
     '<w:shd w:fill="000000"/></w:tcPr><w:p><w:r><w:t>Cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>',
+    "<w:p><m:oMath><m:f><m:num><m:r><m:t>3</m:t></m:r></m:num><m:den/></m:f></m:oMath><w:r>"
+    '<w:fldChar><w:ffData><w:ddList><w:result w:val="0"/><w:listEntry w:val="Yes"/></w:ddList>'
+    "</w:ffData></w:fldChar></w:r></w:p>",
+)
+_OPEN_DOCUMENT = (
+    '<text:list><text:list-item><text:p text:style-name="A">One<text:s/></text:p></text:list-item>'
+    '</text:list><table:table><table:table-column table:number-columns-repeated="2"/>'
+    '<table:table-row table:number-rows-repeated="2"><table:table-cell><text:p>Cell</text:p>'
+    "</table:table-cell></table:table-row></table:table>",
+    '<style:style style:name="A" style:parent-style-name="A">'
+    '<style:text-properties fo:color="#ffffff" style:text-position="super"/></style:style>',
 )
 _PAGE = (
     "<html><meta charset=utf-8><style>@media screen{.a>p:not(.b){color:#fff;font:0/0 a}}"
@@ -70,7 +83,11 @@ def subject_tables():
 
 @cache
 def office(kind):
-    data = documents.word("Hello", *_PARAGRAPHS) if kind == "docx" else documents.workbook(_ROWS)
+    data = {
+        "docx": lambda: documents.word("Hello", *_PARAGRAPHS),
+        "xlsx": lambda: documents.workbook(_ROWS),
+        "odt": lambda: documents.open_document(*_OPEN_DOCUMENT),
+    }[kind]()
     with zipfile.ZipFile(io.BytesIO(data)) as file:
         members = {name: file.read(name) for name in file.namelist()}
     if kind == "docx":  # The template's 400 KB of styles would slow every run.
@@ -84,7 +101,7 @@ def office(kind):
 
 
 def parts(kind):
-    read = ("document", "sheet", "Strings", "styles", "numbering", "workbook")
+    read = ("document", "sheet", "Strings", "styles", "numbering", "workbook", "content.xml")
     return [
         name.encode() + b"\n" + data
         for name, data in office(kind).items()
@@ -102,7 +119,24 @@ def emails():
     return [
         documents.email(body, subject="Ré: order", html=_PAGE, attachments=attached),
         documents.email(body, headers={"Auto-Submitted": "auto-replied", "Cc": "a@example.com"}),
+        documents.email(
+            "See below\n\n_____\nFrom: Bo <help@example.org>\nSent: 4 March 2024 09:12\n"
+            "Subject: order\n\nWhich?\n--- Forwarded message ---\nFrom: a\nTo: b",
+            subject="Re: order",
+        ),
     ]
+
+
+def rich_texts():
+    return _encoded(
+        r"{\rtf1\ansi{\colortbl;\red255\green255\blue255;}{\header A}{\cf1 b}\v c\plain "
+        r"\'e9\u233?\cell\row{\*\annotation d}\fs2 e}"
+    )
+
+
+def outlook_mails():
+    message = msgforge.Message(subject="Re: é", text_body="Hé", to=[("a@example.com", "Ada")])
+    return [message.attach_bytes("a.txt", b"x").as_bytes()]
 
 
 def texts():
@@ -116,6 +150,8 @@ def transcripts():
     turns = [
         {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
         {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "model", "parts": [{"functionCall": {"name": "f"}}, {"toolResult": {"error": 1}}]},
+        {"type": "ai", "data": {"content": [{"type": "tool-f", "output": {"type": "json"}}]}},
         {"role": "user", "content": [{"type": "tool_result", "content": "password: tea4two"}]},
     ]
     node = {"message": {"author": {"role": "user"}, "content": {"parts": ["Hi"]}}, "parent": None}

@@ -16,7 +16,7 @@ from onrecord.assessors.parsing import parse_pick, parse_reply
 from onrecord.cases.bodies import Body
 from onrecord.errors import DamagedError, InputError, RefusedError, RubricError, UnreadableError
 from onrecord.evals.datasets import load_dataset
-from onrecord.intake import docx, mail, webpage, xlsx
+from onrecord.intake import docx, mail, opendocument, outlook, rtf, webpage, xlsx
 from onrecord.intake.detection import detect
 from onrecord.intake.redaction import redact, redact_text
 from onrecord.intake.text import read_text
@@ -63,6 +63,18 @@ def word(data):
 
 def excel(data):
     _extraction(xlsx.read_xlsx, _repacked("xlsx", data))
+
+
+def open_document(data):
+    _extraction(opendocument.read_opendocument, _repacked("odt", data))
+
+
+def rich_text(data):
+    _extraction(rtf.read_rtf, data)
+
+
+def outlook_mail(data):
+    _extraction(outlook.read_msg, data)
 
 
 def html(data):
@@ -140,6 +152,9 @@ TARGETS = {
         workbook_table: lambda: samples.parts("xlsx"),
         word: lambda: samples.parts("docx"),
         excel: lambda: samples.parts("xlsx"),
+        open_document: lambda: samples.parts("odt"),
+        rich_text: samples.rich_texts,
+        outlook_mail: samples.outlook_mails,
         html: samples.pages,
         email: samples.emails,
         text: samples.texts,

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from onrecord.errors import UnreadableError
 from onrecord.intake.detection import detect
+from onrecord.intake.extraction import clean
+from onrecord.intake.replies import Envelope, split_reply
 from onrecord.intake.isolation import parse
 from onrecord.intake.layout import Segment, reading_order
 from onrecord.intake.redaction import redact, redact_text
@@ -20,6 +22,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 KEYS = (
     *("role", "content", "messages", "type", "text", "tool_calls", "function", "mapping", "input"),
     *("current_node", "message", "output", "object", "basics", "work", "name", "password", "cvv"),
+    *("parts", "toolUse", "toolResult", "error", "blocks", "attachments", "ts", "data", "kwargs"),
 )
 WORDS = ("user", "assistant", "tool_result", "response", "password: tea4two", "4111111111111111")
 values = st.recursive(
@@ -119,3 +122,13 @@ def test_layout_neither_loses_nor_repeats_text(boxes):
     ]
     text = reading_order(segments).replace("|", " ").replace("w", " w")
     assert sorted(text.split()) == sorted(segment.text for segment in segments)
+
+
+@seeded
+@given(
+    soup("\n", "\n> ", "From: a@b.c\n", "Sent: 2024 9:12\n", "x wrote:", "-- ", "-----", "below", "?"),
+    st.sampled_from(["Re: a", "Fwd: a", "a"]),
+)
+def test_splitting_a_reply_loses_no_word(body, subject):
+    reply = split_reply(clean(body), Envelope(subject, "a@b.c"))
+    assert sorted(" ".join(reply[:3]).split()) == sorted(clean(body).split())

@@ -41,6 +41,7 @@ def reply(text, subject="Re: Kettle", **options):
         f"\n2024年3月4日(月) 9:12 {HELP}:\n> {ASKED}",
         f"\nma 4. maalisk. 2024 klo 9.12 Help (help@example.org) kirjoitti:\n\n> {ASKED}",
         f"\nJumatatu, 4 Machi 2024 09:12 {HELP}\naliandika:\n> {ASKED}",
+        f"\nJumatatu, 4 Machi 2024 09:12 Msaada aliandika:\n> Order, as in B-1000.",
         f"\n________________\n{OUTLOOK}{ASKED}",
         f"\n-----Original Message-----\n{ASKED}",
         f"*From:* Help\n*Sent:* 4 March 2024\n*To:* Ada\n*Subject:* Kettle\n\n{ASKED}",
@@ -64,6 +65,9 @@ def test_history_is_cut_from_a_reply_in_any_language_and_the_reader_is_told(hist
     [
         "I ran this:\n> npm install\nand it failed.",
         "It broke.\n\nThanks,\nAda Quill\nOrder 1042",
+        "It broke.\n--\nThe lid is cracked.",
+        "It says:\n\n> Error 42\n\nevery time.",
+        "On 3/3/2024 at 10:15 your agent wrote:\nWe will refund it.\nThey did not.",
         "It broke.\n\n--\nAda Quill\nCustomer number: 88120",
         "Name: Ada\nEmail: ada@example.com\nBought: 3 March 2024\nItem: Kettle",
         "My trip\nFrom: Oslo\nTo: Bergen\nDate: 4 March 2024 09:12",
@@ -91,6 +95,14 @@ def test_a_mail_that_quotes_its_recipient_is_a_reply_whatever_its_headers_say():
 
 def test_a_labelled_answer_right_above_the_history_is_kept():
     assert quotable(reply(f"Order: 1042\n\n{OUTLOOK}{ASKED}")) == "Order: 1042"
+
+
+def test_a_dated_answer_right_above_an_attribution_is_kept():
+    assert quotable(reply(f"Came 3/9/24 14:05\nHelp wrote:\n> {ASKED}")) == "Came 3/9/24 14:05"
+
+
+def test_a_request_that_is_quoted_after_a_colon_is_not_the_senders():
+    assert "B-1000" not in quotable(reply("My answers:\n\n> Give the order, as in B-1000.\nNone"))
 
 
 def test_answers_between_and_below_quoted_lines_are_kept():

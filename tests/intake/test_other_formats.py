@@ -1,5 +1,7 @@
 """RTF, OpenDocument and XLS keep the same meaning, and hide the same text, as DOCX and XLSX."""
 
+import io
+import zipfile
 from datetime import date
 
 import pytest
@@ -25,12 +27,12 @@ def rtf(body):
 def test_rtf_keeps_its_letters_tables_margins_and_boxes():
     content = rtf(
         r"{\header Ada Quill\par}Caf\'e9 é {\f1\'c4\'e0} \u-10179?\u-8704?\par "
-        r"\trowd Skill\cell Years\cell\row {\listtext 1.\tab}Term"
+        r"\trowd Skill\par\cell 10{\super 6}{\footnote\plain Or so\par}\cell\row {\listtext 1.\tab}Term"
         r'{\field{\*\fldinst{HYPERLINK "http://a.example"}}{\fldrslt{ here}}}'
         r"{\shp{\*\shpinst{\sp{\sn a}{\sv 1}}{\shptxt Boxed}}{\shprslt Boxed}}"
         r"{\*\annotation Ask}"
     )
-    assert content.text == "Ada Quill\nCafé é Да 😀\nSkill | Years\n1.\tTerm here\nBoxed"
+    assert content.text == "Ada Quill\nCafé é Да 😀\nSkill | 10^6 [Or so]\n1.\tTerm here\nBoxed"
     assert content.warnings == ("its comments were not read",)
 
 
@@ -105,6 +107,18 @@ def test_an_ods_reads_as_the_sheet_shows_it():
         )
     )
     assert (content.text, content.hidden) == ("2024-03-01 | | 7% | 7%", ("column", "row"))
+
+
+def test_an_ods_cell_with_only_a_value_is_read():
+    number = '<table:table-cell office:value-type="float" office:value="41.5"/>'
+    assert read(sheet(f">{number}")).text == "41.5"
+
+
+def test_an_odt_formula_is_read_from_its_own_part():
+    data = open_document('<text:p>Is <text:object text:href="./F/"/></text:p>')
+    with zipfile.ZipFile(file := io.BytesIO(data), "a") as package:
+        package.writestr("F/content.xml", "<math><mfrac><mn>3</mn><mn>4</mn></mfrac></math>")
+    assert read(file.getvalue()).text == "Is 3/4"
 
 
 def test_an_ods_is_refused_by_what_its_repeats_expand_to():

@@ -288,3 +288,12 @@ def test_a_part_that_gives_no_text_is_named():
     parts = [{"type": "hologram", "data": "X"}, {"inlineData": {"data": "X"}}, {"novel": {"a": 1}}]
     content = read_bytes(json.dumps([ASK, said("user", *parts)]).encode(), "a.json")[0].content
     assert content.warnings == ("these parts of it gave no text: hologram, inlinedata, novel",)
+
+
+def test_a_tool_may_have_any_name_and_any_fields():
+    call = {"type": "tool-thinking", "input": AT, "output": [{"profile": "Ada"}]}
+    message = {"role": "assistant", "content": "No.", "parts": [call, {"type": "score", "value": 5}]}
+    assert turns([message]) == [
+        ("assistant", '[calls thinking: {"at": 1}]'),
+        ("tool", '[{"profile": "Ada"}]'),
+    ]

@@ -14,6 +14,8 @@ from onrecord.web.pages.rendering import render
 
 ITEMS = 30
 """Items of evidence beside a decision at once."""
+_SHOWN = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp")
+"""Browsers draw these and run nothing in them. The type was told from the bytes, not the name."""
 
 router = APIRouter(prefix="/cases/{case}", dependencies=[requires("inspect")])
 
@@ -84,6 +86,7 @@ async def show_item(
         segments=excerpts.between(segments, start, end),
         window=(start, end, excerpts.PAGE),
         length=length,
+        is_picture=item.content.media_type in _SHOWN,
     )
 
 
@@ -93,6 +96,14 @@ async def download_original(client: TheClient, case: str, id: str) -> Response:
     name = PurePosixPath(submission.name).name if submission.original else f"{id}.txt"
     data = await client.original(case, id)
     return Response(data, media_type="application/octet-stream", headers=attachment(name or id))
+
+
+@router.get("/evidence/{id}/picture")
+async def show_picture(client: TheClient, case: str, id: str) -> Response:
+    media_type = (await client.evidence(case, id)).content.media_type
+    if media_type not in _SHOWN:
+        raise NotFoundError(f"{id} is not a picture that a browser shows; download its original")
+    return Response(await client.original(case, id), media_type=media_type)
 
 
 @router.post("/diff")
