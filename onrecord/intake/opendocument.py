@@ -65,7 +65,10 @@ class _Writer:
         inherited = None if column is None else column.get("default-cell-style-name")
         style = self._css(element.get("style-name", inherited))
         states = (element.get("visibility"), element.get("display"))
-        if element.get("is-hidden") == "true" or set(_OFF) & {*states, None if column is None else column.get("visibility")}:
+        if element.get("is-hidden") == "true" or set(_OFF) & {
+            *states,
+            None if column is None else column.get("visibility"),
+        }:
             style += "display:none"
         if name == "list":
             numbered = self._styles.get(element.get("style-name"), element)

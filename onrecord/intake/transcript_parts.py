@@ -102,7 +102,9 @@ def read_block(block: JsonValue, unread: set[str]) -> Iterator[Part]:
         yield Part(_json(block["json"]))
     else:
         spoken = kind.endswith(("text", "refusal", "attachment", "message")) or kind in BODIES
-        keys = _SLACK if block.keys() & set(_SLACK) - set(BODIES) else _NESTED if spoken else ["text"]
+        keys = (
+            _SLACK if block.keys() & set(_SLACK) - set(BODIES) else _NESTED if spoken else ["text"]
+        )
         joint = "" if kind in ("rich_text_section", "rich_text_quote") else "\n"
         parts = (part.text for key in keys for part in read_block(block.get(key), unread))
         if text := joint.join(parts) or _json(_first(block, "fallback", "url", "user_id") or ""):
@@ -151,7 +153,9 @@ def _outcome(fields: Object, unread: set[str]) -> str:
 
 def _is_block(value: JsonValue) -> bool:
     plain = isinstance(value, dict) and ("type" in value or len(value) == 1)
-    return plain and bool(re.fullmatch(rf"(\w+_)?(text|json|{_MEDIUM.pattern})(_url)?", _kind(value)))
+    return plain and bool(
+        re.fullmatch(rf"(\w+_)?(text|json|{_MEDIUM.pattern})(_url)?", _kind(value))
+    )
 
 
 def _text(blocks: JsonValue, unread: set[str]) -> str:

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from onrecord.errors import UnreadableError
 from onrecord.intake.detection import detect
 from onrecord.intake.extraction import clean
-from onrecord.intake.replies import Envelope, split_reply
 from onrecord.intake.isolation import parse
 from onrecord.intake.layout import Segment, reading_order
 from onrecord.intake.redaction import redact, redact_text
+from onrecord.intake.replies import Envelope, split_reply
 from onrecord.intake.text import read_text
 from onrecord.intake.transcripts import parse_transcript
 from tests.support.documents import email, pdf
@@ -126,7 +126,9 @@ def test_layout_neither_loses_nor_repeats_text(boxes):
 
 @seeded
 @given(
-    soup("\n", "\n> ", "From: a@b.c\n", "Sent: 2024 9:12\n", "x wrote:", "-- ", "-----", "below", "?"),
+    soup(
+        "\n", "\n> ", "From: a@b.c\n", "Sent: 2024 9:12\n", "x wrote:", "-- ", "-----", "below", "?"
+    ),
     st.sampled_from(["Re: a", "Fwd: a", "a"]),
 )
 def test_splitting_a_reply_loses_no_word(body, subject):

@@ -41,7 +41,7 @@ def reply(text, subject="Re: Kettle", **options):
         f"\n2024年3月4日(月) 9:12 {HELP}:\n> {ASKED}",
         f"\nma 4. maalisk. 2024 klo 9.12 Help (help@example.org) kirjoitti:\n\n> {ASKED}",
         f"\nJumatatu, 4 Machi 2024 09:12 {HELP}\naliandika:\n> {ASKED}",
-        f"\nJumatatu, 4 Machi 2024 09:12 Msaada aliandika:\n> Order, as in B-1000.",
+        "\nJumatatu, 4 Machi 2024 09:12 Msaada aliandika:\n> Order, as in B-1000.",
         f"\n________________\n{OUTLOOK}{ASKED}",
         f"\n-----Original Message-----\n{ASKED}",
         f"*From:* Help\n*Sent:* 4 March 2024\n*To:* Ada\n*Subject:* Kettle\n\n{ASKED}",

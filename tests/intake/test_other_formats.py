@@ -27,7 +27,8 @@ def rtf(body):
 def test_rtf_keeps_its_letters_tables_margins_and_boxes():
     content = rtf(
         r"{\header Ada Quill\par}Caf\'e9 é {\f1\'c4\'e0} \u-10179?\u-8704?\par "
-        r"\trowd Skill\par\cell 10{\super 6}{\footnote\plain Or so\par}\cell\row {\listtext 1.\tab}Term"
+        r"\trowd Skill\par\cell 10{\super 6}{\footnote\plain Or so\par}\cell\row "
+        r"{\listtext 1.\tab}Term"
         r'{\field{\*\fldinst{HYPERLINK "http://a.example"}}{\fldrslt{ here}}}'
         r"{\shp{\*\shpinst{\sp{\sn a}{\sv 1}}{\shptxt Boxed}}{\shprslt Boxed}}"
         r"{\*\annotation Ask}"

@@ -292,7 +292,11 @@ def test_a_part_that_gives_no_text_is_named():
 
 def test_a_tool_may_have_any_name_and_any_fields():
     call = {"type": "tool-thinking", "input": AT, "output": [{"profile": "Ada"}]}
-    message = {"role": "assistant", "content": "No.", "parts": [call, {"type": "score", "value": 5}]}
+    message = {
+        "role": "assistant",
+        "content": "No.",
+        "parts": [call, {"type": "score", "value": 5}],
+    }
     assert turns([message]) == [
         ("assistant", '[calls thinking: {"at": 1}]'),
         ("tool", '[{"profile": "Ada"}]'),

@@ -5,7 +5,9 @@ from tests.support.cases import rubric
 from tests.support.documents import picture
 
 
-async def test_a_picture_is_sealed_and_shown_to_staff_and_nothing_else_is_served_as_one(web, client):
+async def test_a_picture_is_sealed_and_shown_to_staff_and_nothing_else_is_served_as_one(
+    web, client
+):
     photo, page = picture(), b"<html><script>run()</script>order: A-17"
     evidence = [Upload(photo, "photo.html"), Upload(page, "page.png")]
     case = await client.start(rubric(), evidence=evidence)
