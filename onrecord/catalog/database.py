@@ -11,8 +11,9 @@ from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, exc, make_url, text
+from sqlalchemy import URL, Connection, Engine, create_engine, exc, text
 
+from onrecord.catalog import postgresql
 from onrecord.errors import DamagedError, SettingsError, UnavailableError
 from onrecord.settings import Settings
 
@@ -34,6 +35,7 @@ class Database:
         # SQLite's own wait is a sleep and a retry, which is slow and unfair between threads.
         self._writer = threading.Lock() if self._sqlite else nullcontext()
         self._file: tuple[Path, os.stat_result] | None = None
+        self._has_worked = False
         if settings.database_url is None:
             path = settings.home / "catalog.db"
             self.name = str(path)
@@ -41,7 +43,7 @@ class Database:
                 self._engine = _sqlite(path)
                 self._file = path, path.stat()
         else:
-            url = _postgresql_url(settings.database_url.get_secret_value())
+            url = postgresql.connection_url(settings.database_url.get_secret_value())
             self.name = f'PostgreSQL database "{url.database or ""}" at {url.host or "localhost"}'
             self._engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
 
@@ -93,6 +95,7 @@ class Database:
                     "`onrecord reindex`."
                 )
             yield
+        self._has_worked = True
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -110,6 +113,13 @@ class Database:
             if getattr(cause, "sqlstate", None) == "42501":
                 raise SettingsError(
                     f"{self.name}: {reason}. Make the user in database_url its owner."
+                ) from None
+            # Once it has worked, this is an outage, such as a certificate that has just expired.
+            if not self._has_worked and postgresql.is_tls_fault(reason):
+                raise SettingsError(
+                    f"{self.name} cannot be reached over TLS: {reason}. Check the host in "
+                    "database_url. If a private authority signed its certificate, as on Amazon "
+                    "RDS, add &sslrootcert=FILE. See docs/catalog.md."
                 ) from None
             lost = (exc.OperationalError, exc.InterfaceError, exc.InternalError)
             if isinstance(error, exc.DBAPIError) and not isinstance(error, lost):
@@ -147,18 +157,3 @@ def _sqlite(path: Path) -> Engine:
             connection.execute("PRAGMA journal_mode = WAL")
     url = URL.create("sqlite", database=str(path))
     return create_engine(url, creator=connect, hide_parameters=True)
-
-
-def _postgresql_url(given: str) -> URL:
-    try:
-        url = make_url(given.strip())
-    except (exc.ArgumentError, ValueError):
-        url = None
-    # After a stray "@", the rest of the password would be taken for the host, and be shown.
-    if not url or url.get_backend_name() not in ("postgresql", "postgres") or given.count("@") > 1:
-        raise SettingsError(
-            'setting "database_url" must look like postgresql://USER:PASSWORD@HOST:5432/NAME, '
-            'with any "@" in the user or password written as %40. Leave it unset for SQLite.'
-        )
-    defaults = {"connect_timeout": "5", "tcp_user_timeout": "15000", "application_name": "onrecord"}
-    return url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})

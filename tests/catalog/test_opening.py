@@ -107,3 +107,12 @@ def test_an_outage_is_unavailable_and_the_catalog_recovers_by_itself(postgres):
             postgres.start()
         assert PASSWORD not in str(caught.value)
         assert catalog.streams.get("agent").rubric == "refund"
+
+
+def test_a_catalog_whose_tables_were_dropped_fails_its_ping(unopened):
+    with closing(Catalog.open(unopened)) as catalog:
+        catalog.ping()
+        with catalog._database.writing() as connection:
+            connection.exec_driver_sql("DROP TABLE catalog_version")
+        with pytest.raises(UnavailableError, match="lost its tables"):
+            catalog.ping()
