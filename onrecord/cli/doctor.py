@@ -25,7 +25,7 @@ def doctor(
         ),
     ] = False,
     call_model: Annotated[
-        bool, typer.Option("--call-model", help="Make one small, real call to the model.")
+        bool, typer.Option("--call-model", help="Make one real call to the model.")
     ] = False,
     skip: Annotated[
         list[str] | None, typer.Option(metavar="CHECK", help="Leave a check out. Repeatable.")
@@ -35,7 +35,7 @@ def doctor(
     ] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Check Temporal, the store, keys, the database, tools, channels and the model."""
+    """Check the disk, Temporal, the store, keys, the database, tools, channels and the model."""
     import asyncio
 
     from onrecord.workers.diagnosis.checks import diagnose, is_well

@@ -1,21 +1,28 @@
+import asyncio
 import json
 import secrets
+import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from typer.testing import CliRunner
 
+from onrecord import Client
 from onrecord.cli import app
 from onrecord.errors import InputError
-from onrecord.record.aws import s3_client
+from onrecord.record import probes
+from onrecord.record.aws import Refusal, s3_client
+from onrecord.record.bucket import Bucket
+from onrecord.workers.diagnosis import catalog
 from onrecord.workers.diagnosis.checks import CHECKS, diagnose
 from onrecord.workers.stack.ports import choose_ports
 from onrecord.workers.stack.programs import TEMPORAL, install
 from tests.support import providers
-from tests.support.cases import ScriptedAssessor, eventually, own_queue, running_worker
+from tests.support.cases import ScriptedAssessor, eventually, own_queue, rubric, running_worker
 from tests.support.processes import variables
 
 
@@ -153,6 +160,7 @@ async def test_a_tool_that_its_server_does_not_offer_fails(use, tmp_path):
         (providers.keyword_model(), "ok", "answered in"),
         (providers.bad_key(), "failed", "OPENAI_API_KEY"),
         (providers.rubbish(), "failed", "malformed"),
+        (providers.say({"verdicts": []}, context=4096), "failed", "read only 4096 tokens"),
     ],
 )
 async def test_the_model_is_called_once_when_asked(use, step, status, words):
@@ -168,6 +176,88 @@ def test_missing_weights_are_a_warning_and_nothing_is_downloaded(use, tmp_path):
     assert (status, json.loads(output)["checks"]["model"]["status"]) == (0, "warning")
 
 
+async def test_a_full_disk_fails_and_one_nearly_full_is_a_warning(use, monkeypatch):
+    use()
+    usage = shutil.disk_usage(".")
+    for free, status in [(90_000_000, "failed"), (600_000_000, "warning")]:
+        monkeypatch.setattr(shutil, "disk_usage", lambda _, free=free: usage._replace(free=free))
+        assert (await diagnose(skip=CHECKS[2:]))["disk"].status == status
+
+
+@pytest.mark.parametrize("refusing", ["bucket", "key_bucket"])
+async def test_a_store_in_use_that_only_reads_fails(use, monkeypatch, refusing):
+    name, put = getattr(use(), refusing), Bucket.put
+
+    def denied(bucket, *arguments, **options):
+        if bucket.name == name:
+            raise Refusal(f'Bucket "{name}" refused PutObject (AccessDenied).', "AccessDenied")
+        return put(bucket, *arguments, **options)
+
+    monkeypatch.setattr(Bucket, "put", denied)
+    found = await diagnose(skip=["temporal"])
+    assert having("failed", found) == {"writes"}
+    assert (name in found["writes"].detail, "kms:" in found["writes"].fix) == (True, True)
+
+
+async def test_a_trial_write_escapes_the_buckets_long_lock_and_the_next_run_removes_it(
+    use, monkeypatch
+):
+    settings = use(**new_names(), lock_mode="COMPLIANCE")
+    s3 = s3_client(settings)
+    s3.create_bucket(Bucket=settings.bucket, ObjectLockEnabledForBucket=True)
+    s3.create_bucket(Bucket=settings.key_bucket)
+    rule = {"DefaultRetention": {"Mode": "COMPLIANCE", "Years": 7}}
+    s3.put_object_lock_configuration(
+        Bucket=settings.bucket,
+        ObjectLockConfiguration={"ObjectLockEnabled": "Enabled", "Rule": rule},
+    )
+    locked = Bucket(s3, settings.bucket, versioned=True)
+
+    async def writes():
+        return (await diagnose(skip=["temporal", "keyring", "database", "model"]))["writes"]
+
+    def denied(bucket, key, version=None):
+        if bucket.versioned:
+            raise Refusal("no", "AccessDenied")
+        delete(bucket, key, version)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(probes, "LOCKED_FOR", timedelta(seconds=3))
+        patch.setattr(probes, "sweep", lambda _: 0)
+        assert (await writes()).status == "ok"
+    ((first,),) = locked.versions("")
+    assert locked.lock(first.key, first.id).until <= datetime.now(UTC) + timedelta(seconds=3)
+    await asyncio.sleep(6.5)
+
+    with monkeypatch.context() as patch:
+        delete = Bucket.delete
+        patch.setattr(Bucket, "delete", denied)
+        assert "s3:DeleteObjectVersion" in (await writes()).fix
+    assert (await writes()).status == "ok"
+    assert first.key not in list(locked.keys(""))
+    assert not any(Bucket(s3, settings.key_bucket, versioned=False).keys(""))
+
+
+async def test_a_catalog_that_has_lost_the_stores_cases_is_not_ok(use, monkeypatch, tmp_path):
+    settings = use(**(new_names() | {"temporal_namespace": use().temporal_namespace}))
+    monkeypatch.setattr(catalog, "INDEX_LAG", timedelta(0))
+    await diagnose(fix=True, skip=["temporal"])
+    async with running_worker(settings, ScriptedAssessor()), await Client.connect(settings) as it:
+        case = (await it.start(rubric())).case
+        await it.reindex()
+    assert (await diagnose(skip=["temporal"]))["index"].status == "ok"
+
+    for file in tmp_path.glob("catalog.db*"):
+        file.unlink()
+    assert catalog.index(settings, embedded=True).status == "failed"
+    found = (await diagnose(fix=True, skip=["temporal"]))["index"]
+    assert (found.status, case in found.detail, "reindex" in found.fix) == ("warning", True, True)
+
+    async with await Client.connect(settings) as it:
+        await it.reindex()
+    assert (await diagnose(skip=["temporal"]))["index"].status == "ok"
+
+
 async def test_an_unknown_check_cannot_be_skipped():
-    with pytest.raises(InputError, match="the checks are temporal"):
+    with pytest.raises(InputError, match="the checks are disk, temporal"):
         await diagnose(skip=["workers"])

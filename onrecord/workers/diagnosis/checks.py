@@ -9,15 +9,16 @@ from collections.abc import Collection
 from onrecord.errors import InputError
 from onrecord.settings import Settings
 from onrecord.workers import stack
-from onrecord.workers.diagnosis import services
+from onrecord.workers.diagnosis import catalog, services
 from onrecord.workers.diagnosis.findings import Examination, Finding, ok, threaded, warning
 from onrecord.workers.diagnosis.store import StoreChecks
 from onrecord.workers.diagnosis.temporal import TemporalChecks
 from onrecord.workers.stack.environment import environment_of
 
 CHECKS = (
-    *("settings", "temporal", "namespace", "retention", "search-attributes", "worker"),
-    *("bucket", "key-bucket", "master-key", "keyring", "database", "tools", "channels", "model"),
+    *("settings", "disk", "temporal", "namespace", "retention", "search-attributes", "worker"),
+    *("bucket", "key-bucket", "master-key", "keyring", "writes", "database", "index"),
+    *("tools", "channels", "model"),
 )
 _PREFIX = "ONRECORD_"
 
@@ -63,6 +64,8 @@ async def _examine(exam: Examination, fix: bool, call_model: bool) -> dict[str, 
         )
 
     await exam.check("settings", threaded(load), "docs/settings.md lists every setting.")
+    if read := given:  # Even if the stack did not start, since a full disk may be why.
+        await exam.check("disk", threaded(lambda: catalog.room(read)), "Free some space on it.")
     if given is None or settings is None:
         unread = Finding(status="skipped", detail="It needs settings first.")
         return {name: exam.findings.get(name, unread) for name in CHECKS}
@@ -72,7 +75,7 @@ async def _examine(exam: Examination, fix: bool, call_model: bool) -> dict[str, 
         StoreChecks(settings, fix).run(exam),
         exam.check(
             "database",
-            threaded(lambda: services.database(settings, fix=fix, embedded=embedded)),
+            threaded(lambda: catalog.database(settings, fix=fix, embedded=embedded)),
             "Check ONRECORD_DATABASE_URL, and that the database exists and is running.",
         ),
         exam.check("tools", lambda: services.tools(settings), correct),
@@ -82,6 +85,12 @@ async def _examine(exam: Examination, fix: bool, call_model: bool) -> dict[str, 
             lambda: services.model(settings, fix=fix, call=call_model),
             "See docs/models.md. The workers need the same variables.",
         ),
+    )
+    await exam.check(
+        "index",
+        threaded(lambda: catalog.index(settings, embedded=embedded)),
+        "Check that the store and the database are still running.",
+        needs=["keyring", "database"],
     )
     return exam.findings
 

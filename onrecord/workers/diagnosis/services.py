@@ -1,15 +1,12 @@
-"""The rest of what a worker uses: the database, tools, channels and the model."""
+"""The rest of what a worker uses: tools, channels and the model."""
 
 import asyncio
 import time
-from contextlib import closing
-from datetime import UTC, datetime
 
-from sqlalchemy import inspect, text
-
+from onrecord.assessors import tokens
+from onrecord.assessors.endpoints import uses_own_server
 from onrecord.assessors.models import assessor_for, check_model
-from onrecord.catalog.database import Database
-from onrecord.catalog.migrating import HEAD, VERSION_TABLE, migrate
+from onrecord.assessors.rendering import render
 from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import Toolbox
 from onrecord.policy.requests import Passage, Request
@@ -17,26 +14,8 @@ from onrecord.rubrics.schema import Criterion
 from onrecord.settings import Settings
 from onrecord.workers.diagnosis.findings import Finding, failed, ok, warning
 
-
-def database(settings: Settings, *, fix: bool, embedded: bool) -> Finding:
-    with closing(Database(settings, lambda: datetime.now(UTC))) as opened:
-        with opened.reading() as connection:
-            schema = ""
-            if inspect(connection).has_table(VERSION_TABLE):
-                schema = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) or ""
-        if fix or schema > HEAD:  # Migrating refuses a newer schema, and says why.
-            migrate(opened)
-    if schema < HEAD and not fix:
-        return warning(
-            f"{opened.name} answers. The next process to start will give it schema {HEAD}.",
-            "Run `onrecord doctor --fix` to do that now.",
-        )
-    if settings.database_url is None and not embedded:
-        return warning(
-            f"It is SQLite, at {opened.name}, which other machines and containers cannot share.",
-            "For more than one, set ONRECORD_DATABASE_URL to a PostgreSQL database.",
-        )
-    return ok(f"{opened.name} has schema {HEAD}.", fixed=schema < HEAD)
+_FILLER = "This line is filler, and says nothing about an order.\n"
+_LONG_PROMPT_CHARACTERS = 30_000  # Well over the 4,000 tokens that Ollama reads by default.
 
 
 async def tools(settings: Settings) -> Finding:
@@ -84,13 +63,25 @@ async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
 
 async def _call(settings: Settings) -> Finding:
     assessor = await asyncio.to_thread(assessor_for, settings.model, settings)
+    setup, text = assessor.setup(), "My order is A-17.\n"
+    may_cut = settings.model.startswith("openai:") and uses_own_server("openai")
+    if may_cut:
+        room = min(setup.room or _LONG_PROMPT_CHARACTERS, _LONG_PROMPT_CHARACTERS)
+        text += _FILLER * (room // len(_FILLER))
     request = Request(
-        setup=assessor.setup(),
+        setup=setup,
         criteria=(Criterion(id="order", text="The customer gives the order number."),),
-        passages=(Passage(evidence="e1", kind="note", name="note", text="My order is A-17."),),
+        passages=(Passage(evidence="e1", kind="note", name="note", text=text),),
     )
     began = time.monotonic()
     reply = await assessor.assess(request)
+    if may_cut and tokens.was_cut(render(request), reply.usage.input_tokens):
+        return failed(
+            f"{settings.model} read only {reply.usage.input_tokens} tokens of a longer prompt, "
+            "so it would judge without all the evidence.",
+            "Raise the server's context (for Ollama, OLLAMA_CONTEXT_LENGTH), and set "
+            "ONRECORD_CONTEXT_TOKENS to the same.",
+        )
     if reply.flaw or not reply.claims:
         return failed(
             f"{settings.model} answered, but its output was {reply.flaw or 'empty'}.",

@@ -1,8 +1,9 @@
-"""The store: both buckets, the master key and the keyring."""
+"""The store: both buckets, the master key, the keyring, and whether it takes writes."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from onrecord.record import probes
 from onrecord.record.aws import Refusal, calling, s3_client
 from onrecord.record.bucket import Bucket
 from onrecord.record.chain import CASES
@@ -20,6 +21,10 @@ _REACHING = (
     "Check the bucket's name, ONRECORD_S3_ENDPOINT, the credentials, and the policy in "
     "docs/production.md."
 )
+_WRITING = (
+    "Check that the store has room, and the policy in docs/production.md. A bucket that encrypts "
+    "with KMS also needs kms:GenerateDataKey and kms:Decrypt."
+)
 _KEYS = 'See "The master key" in docs/keys.md.'
 
 
@@ -34,6 +39,7 @@ class StoreChecks:
         await exam.check("master-key", threaded(self._master), _KEYS, needs=["settings"])
         needs = ["bucket", "key-bucket", "master-key"]
         await exam.check("keyring", threaded(self._keyring), _KEYS, needs=needs)
+        await exam.check("writes", threaded(self._writes), _WRITING, needs=needs[:2])
 
     @cached_property
     def _s3(self) -> "S3Client":
@@ -90,6 +96,22 @@ class StoreChecks:
         key = Store.open(buckets).keyring.identity.signer.public_key
         opened = "Created it" if is_new else "The master key opens it"
         return ok(f"{opened}. The signing key is {key}.", fixed=is_new)
+
+    def _writes(self) -> Finding:
+        settings = self._settings
+        locked = Bucket(self._s3, settings.bucket or "", versioned=True)
+        unlocked = Bucket(self._s3, settings.key_bucket or "", versioned=False)
+        assert settings.lock_mode  # The check of the bucket has passed.
+        probes.probe_unlocked(unlocked)
+        probes.probe_locked(locked, settings.lock_mode)
+        probes.sweep(unlocked)
+        if left := probes.sweep(locked):
+            return warning(
+                f'Both buckets take writes, but {left} of the trial writes in "{locked.name}" '
+                "could not be deleted. They are no longer locked.",
+                f"Grant s3:DeleteObjectVersion on {locked.name}/{probes.PROBES}*.",
+            )
+        return ok("Both buckets took a trial write, and gave it back.")
 
     def _provide(self, bucket: Bucket) -> bool | None:
         """Whether it had to be created, or `None` if it is still missing."""

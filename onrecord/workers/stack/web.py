@@ -1,5 +1,7 @@
 """The web server, as the embedded stack sees it."""
 
+import json
+
 from onrecord.workers.stack.ports import LOOPBACK, Ports
 
 PORTS = ("http",)
@@ -15,13 +17,23 @@ def url(ports: Ports) -> str | None:
 
 
 def ready(ports: Ports) -> bool:
+    return _get(ports, "/healthz", 1)[0] == 200
+
+
+def has_lost_its_catalog(ports: Ports) -> bool:
+    status, body = _get(ports, "/readyz", 10)
+    return status == 503 and json.loads(body).get("database") is False
+
+
+def _get(ports: Ports, path: str, seconds: float) -> tuple[int | None, bytes]:
     from http.client import HTTPConnection, HTTPException
 
-    connection = HTTPConnection(LOOPBACK, ports["http"], timeout=1)
+    connection = HTTPConnection(LOOPBACK, ports["http"], timeout=seconds)
     try:
-        connection.request("GET", "/healthz")
-        return connection.getresponse().status == 200
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read()
     except (OSError, HTTPException):
-        return False
+        return None, b""
     finally:
         connection.close()

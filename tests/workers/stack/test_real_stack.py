@@ -15,8 +15,10 @@ from botocore.exceptions import ClientError
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 
+from onrecord.catalog.catalog import Catalog
 from onrecord.settings import Settings
 from onrecord.workers import stack
+from onrecord.workers.diagnosis import catalog
 from onrecord.workers.stack import buckets, temporal
 from onrecord.workers.stack.home import Home
 from onrecord.workers.stack.ports import GRPC_OFFSET
@@ -142,3 +144,17 @@ async def test_data_survives_kill_9_and_a_move_to_other_ports(given, victims):
         s3(after).delete_object(**entry)
     client = await Client.connect(after.temporal_address)
     assert (await client.get_workflow_handle(case.id).describe()).status.name == "RUNNING"
+
+
+def test_a_catalog_deleted_under_the_stack_is_noticed_though_a_new_one_was_made(given):
+    """It spoils the stack, so it comes last."""
+    settings = stack.ensure(given)
+    stack.await_web(settings)
+    assert catalog.database(settings, fix=False, embedded=True).status == "ok"
+    for file in given.home.glob("catalog.db*"):
+        file.unlink()
+    Catalog.open(settings).close()
+
+    assert http_status(urlsplit(settings.web_url).port, "/readyz") == 503
+    found = catalog.database(settings, fix=False, embedded=True)
+    assert (found.status, "onrecord down" in found.fix) == ("failed", True)
