@@ -47,6 +47,9 @@ async def test_a_worker_waits_for_the_store_temporal_and_the_database(
             await worker.logs("serving task queue")
             assert (await get(ports["health"], "/readyz")).status_code == 200
             assert (await get(ports["health"], "/other")).status_code == 404
+        # The fronts have closed, as in an outage.
+        assert (await get(ports["health"], "/readyz")).status_code == 503
+        assert (await get(ports["health"], "/healthz")).status_code == 200
 
 
 async def test_a_worker_that_is_waiting_for_its_namespace_can_be_stopped(deployment, tmp_path):
