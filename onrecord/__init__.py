@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from onrecord.client.inputs import File, Live, Text, Upload, Url
     from onrecord.client.plugin import Plugin
     from onrecord.errors import OnrecordError
+    from onrecord.lookback.verifying import verify_bundle
     from onrecord.outbound.tools import PythonTool, ToolOutput
     from onrecord.policy.views import Case
-    from onrecord.record.bundle import verify_bundle
     from onrecord.rubrics.loading import load_rubric
     from onrecord.rubrics.schema import Rubric, State
     from onrecord.settings import Settings
@@ -27,9 +27,9 @@ _MODULES = {
     "client.inputs": ("File", "Live", "Text", "Upload", "Url"),
     "client.plugin": ("Plugin",),
     "errors": ("OnrecordError",),
+    "lookback.verifying": ("verify_bundle",),
     "outbound.tools": ("PythonTool", "ToolOutput"),
     "policy.views": ("Case",),
-    "record.bundle": ("verify_bundle",),
     "rubrics.loading": ("load_rubric",),
     "rubrics.schema": ("Rubric", "State"),
     "settings": ("Settings",),

@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -73,6 +81,12 @@ class Settings(BaseSettings):
     kms_key_id: str | None = None
 
     database_url: SecretStr | None = None
+
+    # The log of checkpoints
+    checkpoint_minutes: NonNegativeInt = 60
+    """Zero turns the schedule off."""
+    timestamp_url: SecretStr | None = None
+    timestamp_certificate: _Path | None = None
 
     # Intake
     redact: bool = True

@@ -102,6 +102,19 @@ class Index:
         with self._database.reading() as connection:
             return set(connection.scalars(select(_case.case_id)))
 
+    def lengths(self) -> dict[str, int]:
+        """How many entries of each case have been read."""
+        with self._database.reading() as connection:
+            rows = connection.execute(select(_case.case_id, _case.sequence))
+            return {case: sequence + 1 for case, sequence in rows}
+
+    def open_cases_updated(self, since: datetime) -> list[str]:
+        # Statuses are named, so that the index on them keeps this away from the closed cases.
+        is_open = _case.status.in_([each for each in get_args(Status) if each != "closed"])
+        query = select(_case.case_id).where(is_open, _case.updated_at >= since)
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))
+
     def inbox(self, *, limit: int = 50, cursor: str | None = None) -> Page[CaseRow]:
         """Pending approvals and rejections that need confirmation, the longest waiting first."""
         query = select(tables.cases).where(_case.inbox_since.is_not(None))

@@ -1,55 +1,21 @@
-"""Proving, keeping and forgetting records."""
+"""Exporting, keeping and forgetting records."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onrecord.cli import keys
+from onrecord.cli import keys, verifying
 from onrecord.cli.running import AsJson, By, ByOrUser, CaseId, Reason, print_json, say, with_client
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
     from onrecord.client import Client
-    from onrecord.record.verification import Verification
 
 app = typer.Typer()
+app.registered_commands += verifying.app.registered_commands
 app.add_typer(keys.app, name="keys")
-
-
-@app.command()
-def verify(
-    target: Annotated[
-        str | None, typer.Argument(metavar="CASE|BUNDLE", help="A bundle needs no server.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every case in the store.")] = False,
-    public_key: Annotated[
-        str | None,
-        typer.Option(metavar="KEY", help="The signer that you trust, from `onrecord keys show`."),
-    ] = None,
-    head: Annotated[
-        str | None, typer.Option(metavar="DIGEST", help="A head that the record must contain.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Check that a record is whole and unchanged."""
-    from onrecord.record.bundle import verify_bundle
-    from onrecord.record.entries import CASE_ID
-
-    if everything == (target is not None) or (everything and head):
-        raise InputError("give one case or bundle, or else --all (which takes no --head)")
-    if target is None:
-        ok = with_client(lambda client: _sweep(client, public_key, as_json))
-    else:
-        if CASE_ID.fullmatch(target):
-            report = with_client(lambda c: c.verify(target, public_key=public_key, head=head))
-        else:
-            report = verify_bundle(Path(target), public_key=public_key, head=head)
-        print_json(report) if as_json else say("\n".join(_describe(report)))
-        ok = report.ok
-    raise typer.Exit(0 if ok else 1)
 
 
 @app.command()
@@ -140,35 +106,3 @@ def purge(
 def _confirm(question: str, confirmed: bool) -> None:
     if not confirmed and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
         raise InputError("nothing was changed; this cannot be undone, so it needs --yes")
-
-
-async def _sweep(client: "Client", public_key: str | None, as_json: bool) -> bool:
-    counts, failed = dict.fromkeys(("intact", "erased", "damaged"), 0), []
-    async for report in client.verify_all(public_key=public_key):
-        counts[report.status] += 1
-        if not report.ok:
-            failed.append(report)
-            if not as_json:
-                say("\n".join(_describe(report)) + "\n")
-    if as_json:
-        print_json({"ok": not failed, **counts, "failed": failed, "pinned": bool(public_key)})
-    else:
-        say(", ".join(f"{count} {status}" for status, count in counts.items()) + ".")
-    return not failed
-
-
-def _describe(report: "Verification") -> Iterator[str]:
-    yield f"{report.case or 'The bundle'}: {report.status if report.ok else 'FAILED'}"
-    for problem in report.problems:
-        yield f"  problem   {problem.message}"
-    if report.head:
-        yield f"  entries   {report.entries}, {'closed' if report.closed else 'not closed'}"
-        checked = "chain and contents" if report.checked == "contents" else "the chain only"
-        yield f"  checked   {checked}"
-        yield f"  head      {report.head.digest}"
-        yield f"  signer    {report.signing_key} ({'pinned' if report.pinned else 'NOT pinned'})"
-    if report.lock_mode and report.locked_until:
-        held = ", under a legal hold" if report.held else ""
-        yield f"  lock      {report.lock_mode} until {report.locked_until:%Y-%m-%d}{held}"
-    for note in report.notes:
-        yield f"  note      {note}"

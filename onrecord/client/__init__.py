@@ -186,6 +186,8 @@ class Client:
     verify_all = _proofs(Proofs.verify_all)
     public_keys = _proofs(Proofs.public_keys)
     export = _proofs(Proofs.export)
+    checkpoint = _proofs(Proofs.checkpoint)
+    receipt = _proofs(Proofs.receipt)
 
     _erasures = _Front(lambda services: services.erasures)
     hold = _erasures(Erasures.hold)

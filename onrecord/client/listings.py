@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +17,9 @@ from onrecord.errors import DamagedError, ErasedError, NotFoundError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
+from onrecord.record.expectations import Expectations
+from onrecord.record.log_audit import LogAudit
+from onrecord.record.reading import damaged
 from onrecord.record.records import Records
 
 _READERS = 8
@@ -87,7 +91,8 @@ class Listings:
     ) -> int:
         """Rebuilds the index from the records while cases run, and returns how many it read.
 
-        A damaged case keeps what the index had of it. It is told to `on_damaged`, or warned of.
+        A case that is damaged, missing or shorter than it was keeps what the index had of it. It is
+        told to `on_damaged`, or warned of.
         """
         return await asyncio.to_thread(
             self._reindex,
@@ -95,32 +100,41 @@ class Listings:
         )
 
     def _reindex(self, on_damaged: Callable[[str, DamagedError], None]) -> int:
-        index = self._catalog.index
-        known = index.ids()  # Before the listing, or a case started in between would be dropped.
-        cases, count = list(self._records.cases()), 0
-        for case in known.difference(cases):
-            index.drop(case)
+        # Both before the listing, or a case that grew in between would look cut short.
+        indexed, log = self._catalog.index.lengths(), self._records.audit_log(Expectations())
+        cases, count = sorted({*indexed, *self._records.cases_ever(log)}), 0
+
+        def rebuild(case: str) -> bool | DamagedError:
+            self._casebook.forget(case)  # The store is what counts, whatever was read before.
+            try:
+                return self._rebuild(case, max(indexed.get(case, 0), log.entries(case)), log)
+            except DamagedError as error:
+                return error
+            finally:
+                self._casebook.forget(case)
+
         with ThreadPoolExecutor(_READERS) as readers:
-            for case, result in zip(cases, readers.map(self._rebuild, cases), strict=True):
+            for case, result in zip(cases, readers.map(rebuild, cases), strict=True):
                 if isinstance(result, DamagedError):
                     on_damaged(case, result)
                 else:
                     count += result
         return count
 
-    def _rebuild(self, case: str) -> bool | DamagedError:
-        index = self._catalog.index
-        self._casebook.forget(case)  # The store is what counts, whatever was read before.
+    def _rebuild(self, case: str, had: int, log: LogAudit) -> bool:
         try:
-            index.rebuild(self._casebook.read(case))
-        except ErasedError:
-            index.forget(case)
+            record = self._casebook.read(case)
         except NotFoundError:
-            index.drop(case)
-        except DamagedError as error:
-            return error
-        else:
-            return True
-        finally:
-            self._casebook.forget(case)
-        return False
+            raise damaged(case, "the record", "is missing, and was not purged") from None
+        except ErasedError:
+            # A tombstone alone is not believed. The audit raises for a purge that was in order.
+            with suppress(ErasedError):
+                found = self._records.audit(case, Expectations(), log)
+                if found.status == "damaged":
+                    raise DamagedError(f"{case}: {found.problems[0].message}.") from None
+            self._catalog.index.forget(case)
+            return False
+        if (has := record.head.sequence + 1) < had:
+            raise damaged(case, "the record", f"had {had} entries, and now has {has}")
+        self._catalog.index.rebuild(record)
+        return True

@@ -68,7 +68,7 @@ class Services:
             settings, catalog, embedded, cases, resolver, opener
         )
         self.accounts = Accounts(catalog, invitations)
-        self.proofs = Proofs(records, cases)
+        self.proofs = Proofs(settings, records, connection, cases)
         self.erasures = Erasures(settings, records, casebook, catalog, connection, cases)
         self.lookback = Lookback(
             settings, records, connection, cases, resolver, messenger, launcher

@@ -6,17 +6,21 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
 
 from onrecord.errors import UnreadableError
+from onrecord.record.checkpoints import Proof
 from onrecord.record.cipher import CHUNK_BYTES, Flaw
 from onrecord.record.links import CaseId
-from onrecord.record.signing import Count, Hex32, Signed, Succession, Time
+from onrecord.record.signing import Canonical, Count, Hex32, Signed, Succession, Time
 
 MANIFEST = "manifest.json"
 KEY = "case.key"
+PROOFS = "proofs.json"
 MAX_MEMBERS = 50_000
 
 _ENTRY = re.compile(r"entries/([0-9]{10})")
@@ -35,12 +39,12 @@ _ZIP_ERRORS = (
 )
 
 
-class Manifest(Signed):
+class _Manifest(Signed):
     """Any prefix of a chain verifies, so this signs where the chain ended at the export."""
 
     purpose = "manifest"
+    newest_format: ClassVar[int] = 2
 
-    format: Literal[1] = 1
     store: Hex32
     successions: tuple[Succession, ...]
     case: CaseId
@@ -48,6 +52,32 @@ class Manifest(Signed):
     head: Hex32
     at: Time
     readable: bool
+
+
+class Manifest(_Manifest):
+    """Of a bundle with no proofs, which every release can verify."""
+
+    format: Literal[1] = 1
+
+
+class ProvenManifest(_Manifest):
+    format: Literal[2] = 2
+    proofs: Hex32
+    """The digest of the member that holds them."""
+
+
+class StampedProof(Proof):
+    stamp: Annotated[str, Field(pattern=r"^([0-9a-f]{2})+$")] | None
+
+
+class Proofs(Canonical):
+    proofs: tuple[StampedProof, ...]
+
+
+def parse_manifest(data: bytes) -> Manifest | ProvenManifest:
+    with suppress(Flaw):
+        return ProvenManifest.parse(data)
+    return Manifest.parse(data)
 
 
 def entry_name(sequence: int) -> str:

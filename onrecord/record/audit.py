@@ -3,33 +3,49 @@
 8. Each entry is locked at least as its header says, as read back from the server.
 9. The key is there, or else a signed erasure explains why it is not.
 10. Delete markers, foreign versions and unnamed blobs are reported. They change nothing.
+
+A case that the log holds and the store does not was either purged after its time, or lost.
 """
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from onrecord.errors import DamagedError
+from onrecord.errors import DamagedError, ErasedError
 from onrecord.policy.evidence import Blob
 from onrecord.record.bucket import Lock
 from onrecord.record.chain import ENTRY_KEY, Chain, Place
 from onrecord.record.cipher import Flaw
+from onrecord.record.entries import CASE_ID
+from onrecord.record.expectations import Expectations
 from onrecord.record.keyfiles import Unwrapped
 from onrecord.record.links import Link
-from onrecord.record.store import Store
+from onrecord.record.log_audit import History, LogAudit, history_from_proofs
+from onrecord.record.store import Store, not_found
 from onrecord.record.verification import Problem, StoredObject, Verification
 from onrecord.record.verifier import Verifier
 
 _STRENGTH = {None: 0, "GOVERNANCE": 1, "COMPLIANCE": 2}
 
 
-def verify_case(store: Store, case: str, public_key: str | None, head: str | None) -> Verification:
-    verifier = Verifier(public_key=public_key, head=head)
-    chain = store.existing_chain(case)
+def verify_case(
+    store: Store, case: str, expected: Expectations, log: LogAudit | None
+) -> Verification:
+    """Raises `ErasedError` for a case that was purged after its time."""
+    if not CASE_ID.fullmatch(case):
+        raise not_found(case)
     store.keyring.refresh(now=True)
+    # Before the chain is listed, or a head logged meanwhile would make it look cut short.
+    history = log.history(case) if log else history_from_proofs(store.log, case, expected)
     found = None
     with suppress(DamagedError):
         found = store.files.load(case)
+    if loss := _loss(store, case, history, found, expected):
+        problems = (Problem(message=each) for each in (loss, *history.problems))
+        return Verification.of_damage(case, *problems)
+    chain, verifier = store.existing_chain(case), Verifier(expected, history.sightings)
+    for problem in history.problems:
+        verifier.problem(problem)
     audit = _Audit(chain, verifier)
     key = found.key if found and not found.file.gone else None
     verifier.run(audit, store.keyring.identity.lineage, key, each=audit.check_locks)  # 1 to 8
@@ -42,6 +58,7 @@ def verify_case(store: Store, case: str, public_key: str | None, head: str | Non
         update={
             "ok": report.ok and not unfinished,
             "problems": (*report.problems, *unfinished),
+            "checks": report.checks if chain.light else (*report.checks, "locks"),
             "lock_mode": min(modes, key=_STRENGTH.__getitem__, default=None),
             "locked_until": min((lock.until for lock in audit.locks if lock.until), default=None),
             "held": bool(found and found.file.held) or any(lock.held for lock in audit.locks),
@@ -50,6 +67,31 @@ def verify_case(store: Store, case: str, public_key: str | None, head: str | Non
             "unnamed_blobs": unnamed,
         }
     )
+
+
+def _loss(
+    store: Store, case: str, history: History, found: Unwrapped | None, expected: Expectations
+) -> str | None:
+    """Why a case that should be in the store is not."""
+    purged_at = history.purged_at or (found.file.purged_at if found else None)
+    if history.sightings:
+        last = max(history.sightings, key=lambda each: each.leaf.count)
+        logged = f"checkpoint {last.checkpoint.number}"
+        until = max(each.leaf.until for each in history.sightings)
+        # Anyone who can write to the key bucket can leave a tombstone, so the time decides.
+        if purged_at and min(purged_at, datetime.now(UTC)) < until:
+            return (
+                f"the case is marked as purged, and {logged} shows that it was to be kept until "
+                f"{until:%Y-%m-%d %H:%M} UTC"
+            )
+        if not purged_at and not store.chain(case, light=False).exists():
+            return f"the case is missing: {logged} holds entries up to {last.leaf.count - 1}"
+    if purged_at and (history.sightings or history.purged_at):
+        raise ErasedError(f"{case} was purged on {purged_at:%Y-%m-%d}, after it expired.")
+    receipt = expected.receipt
+    if receipt and receipt.case == case and not purged_at and not store.find_chain(case):
+        return f"the case is missing: the receipt holds entries up to {receipt.count - 1}"
+    return None
 
 
 def _check_key(verifier: Verifier, chain: Chain, found: Unwrapped | None) -> list[Problem]:

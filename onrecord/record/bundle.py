@@ -4,6 +4,7 @@ After the verifier's steps:
 
 8. The chain ends at the manifest's count and head.
 9. The archive holds exactly the members that the chain calls for, in order.
+10. Each proof leads from this case to a checkpoint of this store, and each stamp is on that.
 """
 
 import os
@@ -19,35 +20,47 @@ from onrecord.record import reading
 from onrecord.record.archive import (
     KEY,
     MANIFEST,
+    PROOFS,
     Archive,
     Malformed,
     Manifest,
+    Proofs,
+    ProvenManifest,
     blob_name,
     describe,
     entry_name,
+    parse_manifest,
     sequence_of,
 )
+from onrecord.record.checkpoints import Checkpoint, HeadLeaf
 from onrecord.record.cipher import CaseKey, Flaw, max_ciphertext
 from onrecord.record.entries import ERASURE, Entry, Head
-from onrecord.record.links import MAX_ENTRY_BYTES, Link, following, unpack
+from onrecord.record.expectations import Expectations, Sighting
+from onrecord.record.links import MAX_ENTRY_BYTES, Link, following, sha256, unpack
 from onrecord.record.signing import Lineage
+from onrecord.record.stamps import read_stamp
 from onrecord.record.verification import Problem, Verification
 from onrecord.record.verifier import Verifier
 
 _MAX_MANIFEST_BYTES = 1 << 20
+_MAX_FLAWS = 100
+_MAX_PROOFS_BYTES = 64 << 20
 _FREE_EXPANSION = 1 << 30
 
 
 def verify_bundle(
     path: str | os.PathLike[str], *, public_key: str | None = None, head: str | None = None
 ) -> Verification:
+    """The chain alone, whatever its bodies hold. `onrecord.verify_bundle` checks quotes too."""
+    return check_bundle(Path(path), Expectations(public_key, head))
+
+
+def check_bundle(path: Path, outside: Expectations) -> Verification:
     """Whatever is wrong with the file is in the report. Only a file that cannot be read raises."""
-    verifier = Verifier(public_key=public_key, head=head)
     try:
-        contents = _Contents(Path(path))
+        contents = _Contents(path)
     except Malformed as flaw:
-        problem = Problem(entry=flaw.entry, message=str(flaw))
-        return Verification(case=None, ok=False, status="damaged", problems=(problem,))
+        return Verification.of_damage(None, Problem(entry=flaw.entry, message=str(flaw)))
     manifest, archive = contents.manifest, contents.archive
     expected: dict[str, int | None] = {}
 
@@ -57,6 +70,8 @@ def verify_bundle(
             expected.setdefault(blob_name(blob.digest), link.head.sequence)
 
     try:
+        sightings, flaws = _sightings(contents, outside)  # 10
+        verifier = Verifier(outside, sightings)
         allowance = _FREE_EXPANSION + 100 * archive.size
         verifier.run(
             contents, contents.lineage, contents.key, each=expect_members, allowance=allowance
@@ -65,12 +80,54 @@ def verify_bundle(
         archive.close()
     _check_end(verifier, manifest)  # 8
     if verifier.sound:
-        expected |= dict.fromkeys([KEY, MANIFEST] if manifest.readable else [MANIFEST])
+        last = {KEY: manifest.readable, PROOFS: manifest.format == 2, MANIFEST: True}
+        expected |= {name: None for name, present in last.items() if present}
         _check_members(verifier, archive.names, expected)  # 9
+    for problem in (*flaws, *_against_kept(sightings, outside.checkpoints)):
+        verifier.problem(problem)
     return verifier.report(manifest.case).model_copy(update={"exported_at": manifest.at})
 
 
-def _check_end(verifier: Verifier, manifest: Manifest) -> None:
+def _sightings(contents: "_Contents", outside: Expectations) -> tuple[list[Sighting], list[str]]:
+    manifest, sightings, flaws = contents.manifest, [], []
+    if not isinstance(manifest, ProvenManifest):
+        return [], []
+    try:
+        data = contents.archive.read(PROOFS, _MAX_PROOFS_BYTES)
+        if sha256(data) != manifest.proofs:
+            raise Flaw("is not the one that the manifest signs")
+        proofs = Proofs.parse(data).proofs
+    except Flaw as flaw:
+        return [], [f"{describe(PROOFS)} {flaw}"]
+    for place, proof in enumerate(proofs, 1):
+        part = f"proof {place}"
+        try:
+            checkpoint, leaf = proof.check(contents.lineage, manifest.case)
+            if not isinstance(leaf, HeadLeaf):
+                raise Flaw("is not of a head")
+            sightings.append(Sighting(leaf, checkpoint, None))
+            if proof.stamp:
+                part = f"the stamp of checkpoint {checkpoint.number}"
+                stamp = read_stamp(bytes.fromhex(proof.stamp), checkpoint, outside.authorities)
+                sightings[-1] = Sighting(leaf, checkpoint, stamp)
+        except Flaw as flaw:
+            flaws.append(f"{part} {flaw}")
+    return sightings, flaws[:_MAX_FLAWS]
+
+
+def _against_kept(sightings: list[Sighting], kept: tuple[Checkpoint, ...]) -> Iterator[str]:
+    """Without the log, two checkpoints can be compared only if they have the same number."""
+    ours = {each.checkpoint.number: each.checkpoint for each in sightings}
+    shared = [each for each in kept if each.number in ours]
+    for each in shared:
+        if each != ours[each.number]:
+            yield f"the log forks: checkpoint {each.number} is not the one that was kept"
+    if kept and not shared:
+        named = ", ".join(map(str, ours)) or "none"
+        yield f"the bundle has no proof under a checkpoint that was kept; its own are: {named}"
+
+
+def _check_end(verifier: Verifier, manifest: Manifest | ProvenManifest) -> None:
     if verifier.count > manifest.count:
         verifier.problem("is beyond the end that the manifest signs", manifest.count)
     elif not verifier.gave_up:
@@ -168,7 +225,7 @@ class _Contents:
         self.archive = Archive(path)
         part = "the manifest"
         try:
-            manifest = Manifest.parse(self.archive.read(MANIFEST, _MAX_MANIFEST_BYTES))
+            manifest = parse_manifest(self.archive.read(MANIFEST, _MAX_MANIFEST_BYTES))
             manifest.check_signature()
             if manifest.count == 0:
                 raise Flaw("signs no entries")

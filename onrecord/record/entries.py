@@ -48,6 +48,24 @@ class Erasure(Frozen):
     key_destroyed: bool = False
 
 
+class Checkpointed(Frozen):
+    """A checkpoint that has just been written."""
+
+    number: int
+    at: datetime
+    size: int
+    """How many leaves the log has."""
+    changed: int
+    """How many cases it logged anew."""
+    note: str
+    """The signed checkpoint: the text to keep somewhere else."""
+    lost: tuple[str, ...] = ()
+    """Up to 100 cases that it came across which are missing, or shorter than they were."""
+    stamped_at: datetime | None = None
+    stamp_problem: str | None = None
+    """Why the authority gave no stamp at the first try. It is asked again for days."""
+
+
 class Superseded(Exception):
     """A later attempt of the workflow has sealed in this one's place. Nothing was written."""
 

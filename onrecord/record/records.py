@@ -1,19 +1,33 @@
 """The records of one store. Synchronous, and safe to share between threads."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Self
 
 from onrecord.errors import InputError
 from onrecord.policy.evidence import Blob
-from onrecord.record import audit, backup, erasure, export, reading, retention, rotation
+from onrecord.record import (
+    audit,
+    backup,
+    checkpointing,
+    erasure,
+    export,
+    reading,
+    retention,
+    rotation,
+)
 from onrecord.record.backup import Restoration
 from onrecord.record.cipher import CaseKey, new_key
-from onrecord.record.entries import CASE_ID, Entry, Erasure, Head
+from onrecord.record.entries import CASE_ID, Checkpointed, Entry, Erasure, Head
+from onrecord.record.expectations import Expectations
 from onrecord.record.keyfiles import KeyFile
+from onrecord.record.log import Log
+from onrecord.record.log_audit import LogAudit
 from onrecord.record.masters import master_key
+from onrecord.record.receipts import CaseReceipt
 from onrecord.record.sealer import Draft, Sealer
 from onrecord.record.store import Buckets, Store, gone, not_found
 from onrecord.record.verification import Verification
@@ -45,6 +59,8 @@ class Records:
             lookup = None
             if subject is not None:
                 lookup = f"{self._lookups(subject)}{datetime.now(UTC):%Y%m%dT%H%M%S%f}/{case}"
+            if not light:
+                store.changes.note_entry(case, 0)
             ours = KeyFile(key=store.files.wrap(case, new_key()), light=light, lookup=lookup)
             created = store.files.add(case, ours) or store.case(case, fresh=True).file == ours
         # Also for a case that exists, in case its creator crashed just here.
@@ -162,7 +178,37 @@ class Records:
         self, case: str, *, public_key: str | None = None, head: str | None = None
     ) -> Verification:
         """Check the case in the store, and against a pinned key and a head digest if given."""
-        return audit.verify_case(self._store, case, public_key, head)
+        return self.audit(case, Expectations(public_key, head))
+
+    def audit(self, case: str, expected: Expectations, log: LogAudit | None = None) -> Verification:
+        """With `log`, the case is held against the whole log, and not only against its proofs."""
+        return audit.verify_case(self._store, case, expected, log)
+
+    def audit_log(self, expected: Expectations) -> LogAudit:
+        self._store.keyring.refresh(now=True)
+        return LogAudit(self._store.log, expected)
+
+    def cases_ever(self, log: LogAudit) -> Iterator[str]:
+        """Every case that the store or the log holds, in order of id."""
+        return (case for case, _ in groupby(heapq.merge(self.cases(), log.cases())))
+
+    def checkpoint(
+        self, operation: str, *, moved: checkpointing.Moved = lambda _: (), full: bool = False
+    ) -> Checkpointed:
+        """Write the log's next checkpoint, once for each `operation`."""
+        return checkpointing.write(self._store, operation, moved, full=full)
+
+    @property
+    def log(self) -> Log:
+        return self._store.log
+
+    def receipt(self, case: str) -> CaseReceipt:
+        """The store's signed word on the case's head as it is now."""
+        if (last := self._store.existing_chain(case).last()) is None:
+            raise reading.damaged(case, "every entry", "is damaged")
+        self._store.keyring.refresh()
+        identity = self._store.keyring.identity
+        return CaseReceipt.of(last, identity.signer, identity.lineage)
 
     def export(self, case: str, path: Path, *, readable: bool = False) -> Head:
         """Write a bundle. A readable one holds the case key, and so is beyond any erasure."""

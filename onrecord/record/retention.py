@@ -115,6 +115,8 @@ def _delete(store: Store, chain: Chain) -> bool:
     file = store.files.update(chain.case, bury)
     if file.held:
         return False
+    if not file.light:
+        store.changes.note_purge(chain.case)
     store.forget_subject(chain.case, file)
     for versions in list(chain.objects()):
         for version in sorted(versions, key=lambda version: not version.marker):

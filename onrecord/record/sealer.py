@@ -139,6 +139,8 @@ class Sealer:
         self._store.files.update(
             case.key.case, lambda file: file.but(amended=max(file.amended, following(after)))
         )
+        if not case.file.light:
+            self._store.changes.note_entry(case.key.case, following(after))
         until = until or (_retention(case, tip) if tip else draft.at)
         return self._append(case, draft, after, until, amendment=True)
 

@@ -12,15 +12,14 @@ from pydantic import AwareDatetime, ConfigDict, Field, PlainSerializer, Validati
 from onrecord.frozen import Frozen
 from onrecord.record.cipher import Flaw
 
-FORMAT = 1
 UNSIGNED = "0" * 128
 
 
-def _timestamp(moment: datetime) -> str:
+def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-Time = Annotated[AwareDatetime, PlainSerializer(_timestamp)]
+Time = Annotated[AwareDatetime, PlainSerializer(timestamp)]
 Hex32 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
@@ -30,6 +29,7 @@ class Canonical(Frozen):
     """A stored JSON document that has exactly one spelling. Its fields can never change."""
 
     model_config = ConfigDict(extra="forbid")
+    newest_format: ClassVar[int] = 1
 
     def canonical(self, *without: str) -> bytes:
         return rfc8785.dumps(self.model_dump(mode="json", exclude=set(without)))
@@ -42,15 +42,15 @@ class Canonical(Frozen):
                 return document
         except (ValidationError, OverflowError, ValueError):
             pass
-        raise Flaw(_why_unreadable(data))
+        raise Flaw(_why_unreadable(data, cls.newest_format))
 
 
-def _why_unreadable(data: bytes) -> str:
+def _why_unreadable(data: bytes, newest: int) -> str:
     try:
         stated = json.loads(data)["format"]
     except (ValueError, TypeError, KeyError, RecursionError):
         stated = None
-    if isinstance(stated, int) and FORMAT < stated < 1000:
+    if isinstance(stated, int) and newest < stated < 1000:
         return f"claims format {stated}, which this release cannot read; try a newer onrecord"
     return "is malformed"
 
@@ -65,11 +65,16 @@ class Signed(Canonical):
         return f"onrecord/1/{self.purpose}\n".encode() + self.canonical("signature")
 
     def check_signature(self) -> None:
-        try:
-            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.signer))
-            key.verify(bytes.fromhex(self.signature), self.message())
-        except (InvalidSignature, ValueError):
-            raise Flaw("has a signature that does not match") from None
+        if not is_signed(self.signer, bytes.fromhex(self.signature), self.message()):
+            raise Flaw("has a signature that does not match")
+
+
+def is_signed(public_key: str, signature: bytes, message: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(signature, message)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
 
 
 class Succession(Signed):
@@ -90,7 +95,10 @@ class Signer:
         self.public_key = self._key.public_key().public_bytes_raw().hex()
 
     def sign(self, document: _S) -> _S:
-        return document.model_copy(update={"signature": self._key.sign(document.message()).hex()})
+        return document.model_copy(update={"signature": self.signature(document.message()).hex()})
+
+    def signature(self, message: bytes) -> bytes:
+        return self._key.sign(message)
 
 
 class Lineage:

@@ -11,11 +11,13 @@ from onrecord.errors import DamagedError, ErasedError, NotFoundError, OnrecordEr
 from onrecord.record.aws import Refusal, s3_client
 from onrecord.record.bucket import Bucket
 from onrecord.record.chain import CASES, Chain, Place
+from onrecord.record.changes import Changes
 from onrecord.record.cipher import CaseKey
 from onrecord.record.entries import CASE_ID, ERASURE
 from onrecord.record.keyfiles import KEY_FILES, KeyFile, KeyFiles, Unwrapped
 from onrecord.record.keyring import KEYRING, Keyring
 from onrecord.record.links import LockMode
+from onrecord.record.log import Log
 from onrecord.record.masters import MasterKey, master_key
 from onrecord.record.reading import erased
 from onrecord.settings import Settings
@@ -75,6 +77,8 @@ class Store:
         self.mode = buckets.mode
         self.keyring = keyring
         self.files = KeyFiles(buckets.unlocked, keyring)
+        self.changes = Changes(buckets.unlocked)
+        self.log = Log(buckets.locked, buckets.unlocked, buckets.mode, keyring)
 
     @classmethod
     def open(cls, buckets: Buckets) -> Self:

@@ -6,24 +6,23 @@
 4. It follows the entry before it, and keeps the rules of a chain.
 5. Given the case key, the entry commits to that key and its body decrypts.
 6. Each blob that it names has that size and digest and, given the key, decrypts.
-7. The expected head is on the chain.
+7. The expected head is on the chain, as is every head that a checkpoint or a receipt holds.
 
 `bundle` then checks the manifest, and `audit` the locks, the key and whatever else is stored.
 """
 
 import hashlib
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Protocol
 
-from onrecord.errors import InputError
 from onrecord.policy.evidence import Blob
 from onrecord.record.cipher import MAX_PLAINTEXT, CaseKey, Flaw, Purpose
 from onrecord.record.entries import CLOSING, ERASURE, Head
+from onrecord.record.expectations import Expectations, Promise, Promises, Sighting, promised
 from onrecord.record.links import Header, Link, abandoned, check_follows
 from onrecord.record.signing import Lineage
-from onrecord.record.verification import Problem, Verification
+from onrecord.record.verification import Check, Problem, Verification
 
 _MAX_PROBLEMS = 100
 
@@ -39,9 +38,17 @@ class Source(Protocol):
 
 
 class Verifier:
-    def __init__(self, *, public_key: str | None, head: str | None) -> None:
-        self._pin = _hex32("public key", public_key)
-        self._expected = _hex32("head digest", head)
+    def __init__(self, expected: Expectations, sightings: Sequence[Sighting] = ()) -> None:
+        self._receipt = receipt = expected.receipt
+        # A receipt came from the store at the time, so it names the key as a pin would.
+        self._pin = expected.public_key or (receipt.store if receipt else None)
+        self._expected = expected.head
+        self._sightings = sightings
+        self._logged = promised(sightings)
+        self._receipted = Promises(
+            [Promise("the receipt", receipt.count, receipt.head)] if receipt else []
+        )
+        self._receipt_kept = False
         self._expected_at: int | None = None
         self._problems: list[Problem] = []
         self._notes: list[str] = []
@@ -97,6 +104,7 @@ class Verifier:
             self._accept(link)
             each(link)
         self._check_expected_head()  # 7
+        self._check_promises()
 
     def expect(self, count: int) -> None:
         """There should have been `count` entries by now."""
@@ -121,6 +129,14 @@ class Verifier:
             _OPEN: not (closed or self.erased) and self.sound,
             _LIGHT: light,
         }
+        logged = tuple(each.told() for each in self._sightings)
+        checks: dict[Check, object] = {
+            "chain": True,
+            "contents": self._key,
+            "log": logged,
+            "stamps": any(each.stamp_checked for each in logged),
+            "receipt": self._receipt,
+        }
         return Verification(
             case=case,
             ok=self.sound,
@@ -132,11 +148,14 @@ class Verifier:
             head=self.head,
             closed=closed,
             checked="contents" if self._key else "chain",
+            checks=tuple(check for check, ran in checks.items() if ran),
+            logged=logged,
             light=light,
             store=self._lineage.store if self._lineage else None,
             signing_key=self._lineage.signer if self._lineage else None,
             pinned=self._pinned,
             expected_head=self._where_expected(),
+            receipt=self._where_receipt(),
         )
 
     def _check_pin(self, lineage: Lineage) -> None:
@@ -202,6 +221,8 @@ class Verifier:
     def _accept(self, link: Link) -> None:
         header, self.head = link.header, link.head
         self._first = self._first or header
+        self._logged.see(link)
+        self._receipted.see(link)
         self.erased |= header.kind == ERASURE
         if header.abandons:
             self._abandons[header.sequence] = header.abandons
@@ -221,18 +242,32 @@ class Verifier:
                 f"The expected head is entry {self._expected_at}; the record has grown since."
             )
 
+    def _check_promises(self) -> None:
+        for problem in self._logged.broken(self.count):
+            self.problem(problem)
+        if not (receipt := self._receipt) or not (first := self._first):
+            return
+        if receipt.case != first.case:
+            broken = [f"the receipt is for another case, {receipt.case}"]
+        elif receipt.store != first.store:
+            broken = [f"the receipt comes from another store, {receipt.store}"]
+        else:
+            broken = list(self._receipted.broken(self.count))
+        for problem in broken:
+            self.problem(problem)
+        self._receipt_kept = self.sound
+
+    def _where_receipt(self) -> Literal["current", "earlier", "broken"] | None:
+        if self._receipt is None:
+            return None
+        if not (self._receipt_kept and self.sound):
+            return "broken"
+        return "current" if self._receipt.count == self.count else "earlier"
+
     def _where_expected(self) -> Literal["current", "earlier", "absent"] | None:
         if self._expected_at is None:
             return "absent" if self._expected else None
         return "current" if self._expected_at == self.count - 1 else "earlier"
-
-
-def _hex32(what: str, given: str | None) -> str | None:
-    if given is None:
-        return None
-    if not re.fullmatch(r"[0-9a-f]{64}", value := given.strip().lower()):
-        raise InputError(f"A {what} is 64 hexadecimal digits, and {given[:80]!r} is not.")
-    return value
 
 
 _UNPINNED = "No public key was pinned. This shows that the record is consistent, not who sealed it."

@@ -18,8 +18,9 @@ from onrecord.policy.amendments import Delivered
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
+from onrecord.record.chain import folder_of
 from tests.support.histories import History, rubric
-from tests.support.records import Site
+from tests.support.records import Site, checkpoint, destroy
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,6 @@ def test_reindex_rebuilds_from_the_records_and_goes_on_past_damage(client, site,
     index = client.services.catalog.index
     kept, erased, damaged = (stored(client, started(subject=each)) for each in "abc")
     index.note(client.services.casebook.read(erased))
-    index.note(started().record)  # It has no record, as after a purge.
     client.services.records.erase(erased, by="Ada")
     client.services.records.amend(
         damaged, operation="x", kind="held", at=datetime.now(UTC), body=b"?"
@@ -74,6 +74,34 @@ def test_reindex_rebuilds_from_the_records_and_goes_on_past_damage(client, site,
         kept
     ]
     assert json.loads(run("list", "--subject", "b", "--json").stdout) == []
+
+
+def test_reindex_never_hides_a_loss(seaweedfs, tmp_path):
+    site = Site(seaweedfs, lock_mode="GOVERNANCE")
+
+    def reindex(home):
+        found = {}
+        with closing(Catalog.open(site.but(home=tmp_path / home))) as catalog:
+            client = Client(site.settings, site.open(), catalog)
+            asyncio.run(client.reindex(on_damaged=lambda case, e: found.update({case: str(e)})))
+            return found, catalog.index.ids()
+
+    writer = Client(site.settings, site.open(), None)
+    cases = whole, dropped, cut, buried = [stored(writer, started()) for _ in range(4)]
+    checkpoint(writer.services.records)
+    unlogged = stored(writer, started())
+    assert reindex("old") == ({}, {*cases, unlogged})
+    for case in (dropped, buried, unlogged):
+        destroy(site, folder_of(case))
+    destroy(site, site.entry(cut, 1)["Key"])
+    tombstone = json.dumps({"key": None, "purged_at": datetime.now(UTC).isoformat()})
+    site.s3.put_object(Bucket=site.keys, Key=f"keys/{buried}", Body=tombstone)
+
+    found, listed = reindex("old")
+    assert (set(found), listed) == ({dropped, cut, buried, unlogged}, {*cases, unlogged})
+    assert "is missing" in found[dropped] and "had 2 entries, and now has 1" in found[cut]
+    found, listed = reindex("new")  # With a new catalog, only the log remembers.
+    assert (set(found), listed) == ({dropped, cut, buried}, {whole})
 
 
 def test_list_pages_by_itself_and_says_when_there_is_more(client, run, monkeypatch):

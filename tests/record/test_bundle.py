@@ -212,7 +212,7 @@ def test_a_member_that_does_not_belong_is_named_safely(sample):
 
 
 def test_a_later_format_is_not_mistaken_for_nonsense(sample):
-    repack(sample.scratch, [("manifest.json", json.dumps({"format": 2}))])
+    repack(sample.scratch, [("manifest.json", json.dumps({"format": 3}))])
     assert "try a newer onrecord" in verify_bundle(sample.scratch).problems[0].message
 
 

@@ -182,3 +182,24 @@ def repack(path, members, compression=zipfile.ZIP_STORED):
         for name, data in members:
             archive.writestr(name, data)
     return path
+
+
+def checkpoint(records, **given):
+    return records.checkpoint(secrets.token_hex(4), **given)
+
+
+def destroy(site, prefix):
+    """Deletes locked objects for good, as an administrator can under GOVERNANCE."""
+    for each in site.versions(prefix):
+        site.s3.delete_object(
+            Bucket=site.locked,
+            Key=each["Key"],
+            VersionId=each["VersionId"],
+            BypassGovernanceRetention=True,
+        )
+
+
+def remove_from_key_bucket(site, *parts):
+    for name in site.key_objects():
+        if any(part in name for part in parts):
+            site.s3.delete_object(Bucket=site.keys, Key=name)
