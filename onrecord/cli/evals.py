@@ -1,7 +1,7 @@
 """`onrecord eval`: how well a model's verdicts and interviews agree with a labelled set."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +13,11 @@ from onrecord.errors import InputError, OnrecordError
 
 if TYPE_CHECKING:
     from onrecord.evals.bench import Progress
+    from onrecord.evals.conversations.evaluation import ConversationReport
+    from onrecord.evals.evaluation import Options
     from onrecord.evals.report import Report
+    from onrecord.evals.tables import Table as PlainTable
+    from onrecord.settings import Settings
 
 app = typer.Typer()
 
@@ -30,7 +34,7 @@ def eval_command(
         str,
         typer.Argument(
             metavar="DIR",
-            help="A folder with criteria.json and cases.jsonl, career-profiles or support-tickets.",
+            help="A labelled set's folder, or career-profiles, support-tickets or conversations.",
         ),
     ],
     model: Model = None,
@@ -44,6 +48,9 @@ def eval_command(
     ] = None,
     folds: Annotated[int, _number("Folds, where the two sets overlap.", 2)] = 5,
     trials: Annotated[int, _number("Repeat, and also reorder, N - 1 times.", 1, 100)] = 1,
+    second_look: Annotated[
+        bool, typer.Option("--second-look", help="Also give each negative verdict a second look.")
+    ] = False,
     interviews: Annotated[
         bool, typer.Option("--interviews", help="Also compare ways of interviewing.")
     ] = False,
@@ -65,6 +72,8 @@ def eval_command(
     """Measure a model on a labelled set, beside the majority baseline."""
     import asyncio
 
+    from onrecord.evals import tables
+    from onrecord.evals.conversations.sets import conversation_files
     from onrecord.evals.datasets import load_dataset
     from onrecord.evals.evaluation import Options, evaluate
     from onrecord.evals.spending import Cap
@@ -72,25 +81,65 @@ def eval_command(
 
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise InputError(f"{html}: --html needs the name of a file in a folder that exists")
-    dataset = load_dataset(source)
     options = Options(
         split=split,
         limit=limit,
         calibrate_on=None if calibrate_on is None else load_dataset(calibrate_on),
         folds=folds,
         trials=trials,
+        second_look=second_look,
         interviews=interviews,
         per_criterion=per_criterion,
         concurrency=concurrency,
         cap=Cap(calls=max_calls, tokens=max_tokens, cost=max_cost),
         cache=not no_cache,
     )
+    if conversation_files(source):
+        unfit = {
+            "--calibrate-on": calibrate_on,
+            "--trials": trials > 1,
+            "--second-look": second_look,
+            "--per-criterion": per_criterion != Options().per_criterion,
+            "--html": html,
+        }
+        if flag := next((flag for flag, given in unfit.items() if given), None):
+            raise InputError(f"{flag} does not apply to a set of conversations; leave it out")
+        _eval_conversations(source, Settings.load(model=model), options, as_json)
+        return
+
+    dataset = load_dataset(source)
     with _progress() as progress:
         report = asyncio.run(evaluate(dataset, Settings.load(model=model), options, progress))
     if not as_json:
-        _show(report)
+        _show(tables.heading(report), tables.tables(report), tables.notes(report))
+        if wrong := len(report.failures):
+            say(f"Wrong verdicts: {wrong:,}. To read them, pass --html FILE or --json.")
     if html:
         _write(report, html)
+    _finish(report, as_json)
+
+
+def _eval_conversations(
+    source: str, settings: "Settings", options: "Options", as_json: bool
+) -> None:
+    import asyncio
+
+    from onrecord.evals.conversations import tables
+    from onrecord.evals.conversations.evaluation import measure_conversations
+    from onrecord.evals.conversations.sets import load_conversations
+    from onrecord.evals.evaluation import open_bench
+
+    found = load_conversations(source, options.split, options.limit)
+    with _progress() as progress, open_bench(settings, options, progress) as bench:
+        report = asyncio.run(
+            measure_conversations(found, bench, split=options.split, interviews=options.interviews)
+        )
+    if not as_json:
+        _show(tables.heading(report), tables.tables(report), tables.notes(report))
+    _finish(report, as_json)
+
+
+def _finish(report: "Report | ConversationReport", as_json: bool) -> None:
     if as_json:
         print_json(report)
     if report.partial:
@@ -98,17 +147,15 @@ def eval_command(
         raise typer.Exit(0 if report.partial.cause == "cap" else 1)
 
 
-def _show(report: "Report") -> None:
+def _show(heading: str, tables: "Iterable[PlainTable]", notes: Iterable[str]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    from onrecord.evals import tables
-
     console = Console()
-    console.print(Text(harmless(tables.heading(report)), "bold"))
-    for header, rows in tables.tables(report):
+    console.print(Text(harmless(heading), "bold"))
+    for header, rows in tables:
         columns = (Column(Text(each), overflow="fold") for each in header)
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in rows:
@@ -117,10 +164,8 @@ def _show(report: "Report") -> None:
             table.add_row(*map(Text, cells))
         console.print("", table)
     say()
-    for note in tables.notes(report):
+    for note in notes:
         say(note)
-    if report.failures:
-        say(f"Wrong verdicts: {len(report.failures):,}. To read them, pass --html FILE or --json.")
 
 
 def _write(report: "Report", path: Path) -> None:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from onrecord.assessors.base import Assessor
 from onrecord.cases.in_memory import InMemoryCase
 from onrecord.evals.datasets import Label, LabelledCase
-from onrecord.policy.events import Terms
+from onrecord.policy.events import Mode, Terms
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Submit
+from onrecord.policy.rules import Policy
 from onrecord.policy.verdicts import Verdict
-from onrecord.rubrics.schema import Budget, Criterion, State
+from onrecord.policy.versions import POLICIES
+from onrecord.rubrics.schema import Budget, Criterion, Rubric, State
 
 Verdicts = dict[str, Verdict]
 
@@ -20,14 +22,16 @@ COMMON = 10
 """With fewer cases than this, a baseline's hindsight would be little more than the answers."""
 
 
+def start(
+    rubric: Rubric, assessor: Assessor, mode: Mode = "interview", policy: Policy = POLICIES[2]
+) -> InMemoryCase:
+    model = assessor.setup().model
+    terms = Terms(case="eval", rubric=rubric, mode=mode, model=model, policy=policy.version)
+    return InMemoryCase(terms, assessor)
+
+
 def open_case(case: LabelledCase, assessor: Assessor, budget: Budget | None = None) -> InMemoryCase:
-    terms = Terms(
-        case="eval",
-        rubric=case.rubric(budget),
-        mode="judge" if case.is_rated else "interview",
-        model=assessor.setup().model,
-    )
-    offline = InMemoryCase(terms, assessor)
+    offline = start(case.rubric(budget), assessor, "judge" if case.is_rated else "interview")
     offline.receive(case.message())
     return offline
 

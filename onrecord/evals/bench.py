@@ -3,13 +3,20 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from onrecord.assessors.base import Assessor
+from onrecord.errors import OnrecordError
 from onrecord.evals.calls import Caller, Calls
-from onrecord.evals.datasets import LabelledCase
-from onrecord.evals.spending import Stopped
+from onrecord.evals.spending import CapReached, Partial, Spent, Stopped, cost_of
 
+
+class Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+C = TypeVar("C", bound=Identified)
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
 """Is told the stage, how much of it is done, and its size."""
@@ -17,18 +24,18 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass
 class Bench:
-    assessor_for: Callable[[LabelledCase], Assessor]
-    """Under cross-validation, cases have different assessors."""
+    assessor_for: Callable[[str], Assessor]
+    """By a case's id. Under cross-validation, cases have different assessors."""
     calls: Calls
     concurrency: int = 1
     progress: Progress = lambda stage, done, total: None
     stopped: Stopped | None = None
 
-    def caller(self, case: LabelledCase, trial: str = "") -> Caller:
-        return Caller(self.calls, self.assessor_for(case), trial)
+    def caller(self, case: Identified, trial: str = "") -> Caller:
+        return Caller(self.calls, self.assessor_for(case.id), trial)
 
     async def each(
-        self, stage: str, cases: Sequence[LabelledCase], job: Callable[[LabelledCase], Awaitable[T]]
+        self, stage: str, cases: Sequence[C], job: Callable[[C], Awaitable[T]]
     ) -> dict[str, T]:
         """Results by case id. Once the run has `stopped`, unfinished cases are left out."""
         waiting, done = iter(cases), dict[str, T]()
@@ -51,3 +58,18 @@ class Bench:
             for worker in workers:
                 worker.cancel()
         return done
+
+    def require_a_reply(self) -> None:
+        if self.calls.last_error and not (self.calls.answered or self.calls.recalled):
+            raise OnrecordError(f"no call to the model succeeded: {self.calls.last_error}")
+
+    def partial(self, wanted: int) -> Partial | None:
+        if not self.stopped:
+            return None
+        cause = "cap" if isinstance(self.stopped, CapReached) else "model"
+        return Partial(cause=cause, message=str(self.stopped), cases_wanted=wanted)
+
+    def spent(self) -> Spent:
+        purse = self.calls.purse
+        cost = cost_of(purse.spent, purse.price)
+        return Spent(usage=purse.spent, cost=cost, cached_calls=self.calls.recalled)

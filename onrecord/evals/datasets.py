@@ -22,7 +22,7 @@ from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.messages import Submit
 from onrecord.rubrics.schema import Budget, Criterion, Rubric, State
 
-_SHIPPED = Path(__file__).parent / "sets"
+SHIPPED = Path(__file__).parent / "sets"
 _Parsed = TypeVar("_Parsed", bound=Frozen)
 
 
@@ -176,7 +176,7 @@ class Dataset(Frozen):
 
 
 def shipped_sets() -> list[str]:
-    return sorted(path.parent.name for path in _SHIPPED.glob("*/cases.jsonl"))
+    return sorted(path.parent.name for path in SHIPPED.glob("*/cases.jsonl"))
 
 
 def load_dataset(source: str | Path) -> Dataset:
@@ -186,11 +186,11 @@ def load_dataset(source: str | Path) -> Dataset:
         if str(source) not in shipped_sets():
             raise InputError(
                 f"{source}: there is no such folder; give one that holds criteria.json and "
-                f"cases.jsonl, or one of {', '.join(shipped_sets())}"
+                f"cases.jsonl, or one of {', '.join(shipped_sets())}, conversations"
             )
-        folder = _SHIPPED / source
+        folder = SHIPPED / source
     path = folder / "criteria.json"
-    shared = _criteria(_json(_read(path), path, 1), str(path))
+    shared = _criteria(_json(read_text(path), path, 1), str(path))
     cases: dict[str, LabelledCase] = {}
     for place, row in _rows(folder / "cases.jsonl"):
         own = _criteria(row["criteria"], place, shared) if "criteria" in row else shared
@@ -204,7 +204,7 @@ def load_dataset(source: str | Path) -> Dataset:
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, JsonValue]]]:
     # Not `splitlines`: JSON may hold U+2028 and its like unescaped.
-    for number, line in enumerate(_read(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             if not isinstance(row := _json(line, path, number), dict):
                 raise InputError(f"{path}:{number}: a case must be a JSON object on one line")
@@ -223,7 +223,7 @@ def _criteria(
         try:
             criteria.append(named or _parse(_Entry, entry, where).criterion())
         except ValueError as error:
-            raise InputError(_explain(error, where)) from None
+            raise InputError(explain(error, where)) from None
     return tuple(criteria)
 
 
@@ -231,10 +231,10 @@ def _parse(model: type[_Parsed], value: object, place: str) -> _Parsed:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        raise InputError(_explain(error, place)) from None
+        raise InputError(explain(error, place)) from None
 
 
-def _explain(error: ValueError, place: str) -> str:
+def explain(error: ValueError, place: str) -> str:
     if not isinstance(error, ValidationError):
         return f"{place}: {error}"
     problem = error.errors()[0]
@@ -242,12 +242,13 @@ def _explain(error: ValueError, place: str) -> str:
     return ": ".join(filter(None, (place, field, cause)))
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(
-            f"{path}: {error.strerror}; a labelled set has criteria.json and cases.jsonl"
+            f"{path}: {error.strerror}; a labelled set has criteria.json and cases.jsonl, or "
+            "conversations in .yaml files"
         ) from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1

@@ -1,8 +1,8 @@
 """One eval, from a labelled set to its report."""
 
 import hashlib
-from collections.abc import MutableMapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, MutableMapping
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 
 from onrecord.assessors import endpoints, models
@@ -15,8 +15,9 @@ from onrecord.evals.cache import Cache
 from onrecord.evals.calls import Calls
 from onrecord.evals.datasets import Dataset
 from onrecord.evals.interviews import check_interviewable, run_interviews
-from onrecord.evals.report import Calibrated, Partial, Report, Spent
-from onrecord.evals.spending import Cap, CapReached, Purse, cost_of
+from onrecord.evals.report import Calibrated, Report
+from onrecord.evals.second_looks import run_second_looks
+from onrecord.evals.spending import Cap, Purse
 from onrecord.evals.trials import run_trials
 from onrecord.frozen import Frozen
 from onrecord.rubrics.schema import Budget
@@ -29,6 +30,7 @@ class Options(Frozen):
     calibrate_on: Dataset | None = None
     folds: int = 5
     trials: int = 1
+    second_look: bool = False
     interviews: bool = False
     per_criterion: int = Budget().per_criterion
     concurrency: int | None = None
@@ -43,14 +45,36 @@ async def evaluate(
     progress: Progress = lambda stage, done, total: None,
 ) -> Report:
     """Evaluates the model that the settings name."""
-    model, cases = settings.model, dataset.narrowed(options.split, options.limit).cases
-    models.check_model(model, settings, credentials=True)
-    provider, _, name = model.partition(":")
-    is_local = provider == "local"
-    if options.calibrate_on and model != "local":
-        raise InputError(f"only the model local can be calibrated, not {model}; use --model local")
+    cases = dataset.narrowed(options.split, options.limit).cases
+    if options.calibrate_on and settings.model != "local":
+        raise InputError(
+            f"only the model local can be calibrated, not {settings.model}; use --model local"
+        )
     if options.interviews:
         check_interviewable(dataset.name, dataset.cases)
+
+    with open_bench(settings, options, progress) as bench:
+        calibration, plain = None, bench.assessor_for(cases[0].id)
+        if examples := options.calibrate_on:
+            from onrecord.assessors.local.assessor import LocalAssessor
+            from onrecord.evals.calibrating import fit_folds
+
+            assert isinstance(plain, LocalAssessor)
+            calibration, fitted = await fit_folds(
+                plain, cases, examples, options.folds, bench.calls, progress
+            )
+            bench.assessor_for = lambda id: fitted.get(id, plain)
+        # Scores that the local model has kept from other work would flatter its speed.
+        timed = not _is_local(settings) or not (options.cache or calibration)
+        return await measure(dataset, bench, options, calibration=calibration, timed=timed)
+
+
+@contextmanager
+def open_bench(settings: Settings, options: Options, progress: Progress) -> Iterator[Bench]:
+    """The model that the settings name, behind the cache and the cap."""
+    model, is_local = settings.model, _is_local(settings)
+    models.check_model(model, settings, credentials=True)
+    provider, _, name = model.partition(":")
     purse = Purse(options.cap, settings.prices.get(model, (0, 0) if is_local else None))
     # The local model already uses every core for one call.
     concurrency = options.concurrency or (1 if is_local else 4)
@@ -62,23 +86,14 @@ async def evaluate(
             return stack.enter_context(closing(Cache(path))) if options.cache else {}
 
         calls = Calls(purse, cache("calls"), _scope(provider), patience=8 + 4 * concurrency)
-        calibration, fitted = None, dict[str, Assessor]()
         assessor: Assessor
         if is_local:
             from onrecord.assessors.local.assessor import LocalAssessor
-            from onrecord.evals.calibrating import fit_folds
 
-            assessor = local = LocalAssessor(settings, name or None, scores=cache("scores"))
-            if examples := options.calibrate_on:
-                calibration, fitted = await fit_folds(
-                    local, cases, examples, options.folds, calls, progress
-                )
+            assessor = LocalAssessor(settings, name or None, scores=cache("scores"))
         else:
             assessor = models.assessor_for(model, settings)
-        bench = Bench(lambda case: fitted.get(case.id, assessor), calls, concurrency, progress)
-        # Scores that the local model has kept from other work would flatter its speed.
-        timed = not is_local or not (options.cache or calibration)
-        return await measure(dataset, bench, options, calibration=calibration, timed=timed)
+        yield Bench(lambda id: assessor, calls, concurrency, progress)
 
 
 async def measure(
@@ -92,41 +107,41 @@ async def measure(
     """Evaluates whatever assessor the bench has."""
     cases, marker = dataset.narrowed(options.split, options.limit).cases, Marker(dataset.cases)
     results = await bench.each("assessing", cases, lambda case: assess(case, bench.caller(case)))
-    calls, trials, interviews, partial = bench.calls, None, None, None
-    if calls.last_error and not (calls.answered or calls.recalled):
-        raise OnrecordError(f"no call to the model succeeded: {calls.last_error}")
+    looks, trials, interviews = None, None, None
+    bench.require_a_reply()
     if not results:
         raise OnrecordError(f"no case was finished: {bench.stopped}")
 
     judged = marker.mark(cases, results)
+    if options.second_look:
+        looks = await run_second_looks(bench, judged)
     if options.trials > 1:
         trials = await run_trials(bench, marker, cases, judged, options.trials)
     if options.interviews:
         interviews = await run_interviews(bench, marker, cases, options.per_criterion, timed)
-    if stop := bench.stopped:
-        cause = "cap" if isinstance(stop, CapReached) else "model"
-        partial = Partial(cause=cause, message=str(stop), cases_wanted=len(cases))
 
-    found, spent = figures.figures(judged), calls.purse.spent
-    setup = bench.assessor_for(cases[0]).setup()
+    found, setup = figures.figures(judged), bench.assessor_for(cases[0].id).setup()
     return Report(
         dataset=dataset.name,
         split=options.split,
         model=calibration.model if calibration else setup.model,
         setup=setup,
         cases=len(results),
-        partial=partial,
+        partial=bench.partial(len(cases)),
         accuracy=found.model.accuracy.value,
         macro_f1=found.model.macro_f1.value,
         calibration=calibration,
-        spent=Spent(
-            usage=spent, cost=cost_of(spent, calls.purse.price), cached_calls=calls.recalled
-        ),
+        spent=bench.spent(),
         assessment=found,
+        second_looks=looks,
         trials=trials,
         interviews=interviews,
         failures=figures.mistakes(judged),
     )
+
+
+def _is_local(settings: Settings) -> bool:
+    return settings.model.partition(":")[0] == "local"
 
 
 def _scope(provider: str) -> str:

@@ -71,7 +71,7 @@ async def run_interviews(
         kept[slot.case.id].append(slot.criterion)
     arms["fixed"] = await bench.each("questionnaire", cases, fixed)
     arms["cut"] = await bench.each("cut questionnaire", cases, cut)
-    if cases and isinstance(bench.assessor_for(cases[0]), Writer):
+    if cases and isinstance(bench.assessor_for(cases[0].id), Writer):
         arms["prompt"] = await bench.each("plain prompt", cases, prompted)
     if bench.stopped:
         return None

@@ -4,7 +4,8 @@ A statistic takes one row of weights for each resample, with a weight for each i
 value a row, or NaN where it is undefined. So a thousand resamples cost a few matrix products.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,12 +18,33 @@ Statistic = Callable[[Floats], Floats]
 RESAMPLES = 1000
 _WEIGHTS_AT_ONCE = 1_000_000
 _TINY = 1e-9
+_Z = NormalDist().inv_cdf(0.975)
 
 
 class Estimate(Frozen):
     value: float
     interval: tuple[float, float] | None = None
     """The middle 95% of the resamples. One case alone has none."""
+
+
+class Share(Frozen):
+    """So many out of so many."""
+
+    count: int
+    of: int
+    estimate: Estimate | None
+
+
+def share(outcomes: Iterable[bool]) -> Share:
+    """With Wilson's interval: a bootstrap of twelve successes in twelve would show no doubt."""
+    found = list(outcomes)
+    count, of = sum(found), len(found)
+    if not of:
+        return Share(count=0, of=0, estimate=None)
+    middle, spread = count + _Z**2 / 2, _Z * (count * (of - count) / of + _Z**2 / 4) ** 0.5
+    low, high = ((middle + side * spread) / (of + _Z**2) for side in (-1, 1))
+    interval = (max(0, low), min(1, high))
+    return Share(count=count, of=of, estimate=Estimate(value=count / of, interval=interval))
 
 
 class Bootstrap:
@@ -61,8 +83,12 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Statistic:
 def macro_f1(truth: Sequence[str], predicted: Sequence[str]) -> Statistic:
     """The mean F1 of the classes in `truth`. Predicting any other class is simply a miss."""
     classes = np.unique(truth)
-    actual = (np.array(truth)[:, None] == classes).astype(float)
-    claimed = (np.array(predicted)[:, None] == classes).astype(float)
+    return mean_f1(np.array(truth)[:, None] == classes, np.array(predicted)[:, None] == classes)
+
+
+def mean_f1(truth: ArrayLike, predicted: ArrayLike) -> Statistic:
+    """Each has a row for an item and a column for a class, so an item may be in several classes."""
+    actual, claimed = np.asarray(truth, float), np.asarray(predicted, float)
 
     def statistic(weights: Floats) -> Floats:
         support = weights @ actual

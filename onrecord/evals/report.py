@@ -4,10 +4,11 @@ from typing import Literal
 
 from onrecord.evals.comparison import Interviews
 from onrecord.evals.figures import Figures, Mistake
+from onrecord.evals.second_looks import SecondLooks
+from onrecord.evals.spending import Partial, Spent
 from onrecord.evals.trials import Trials
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Setup
-from onrecord.policy.verdicts import Usage
 
 
 class Calibrated(Frozen):
@@ -21,19 +22,6 @@ class Calibrated(Frozen):
     folds: int
     cross_validated: int
     """The cases that overlap the examples, and were scored by a fit that left them out."""
-
-
-class Partial(Frozen):
-    cause: Literal["cap", "model"]
-    message: str
-    cases_wanted: int
-
-
-class Spent(Frozen):
-    usage: Usage
-    """What this run asked of the model. Cached calls are free."""
-    cost: float | None
-    cached_calls: int
 
 
 class Report(Frozen):
@@ -51,4 +39,5 @@ class Report(Frozen):
     assessment: Figures
     trials: Trials | None
     interviews: Interviews | None
+    second_looks: SecondLooks | None = None
     failures: tuple[Mistake, ...]

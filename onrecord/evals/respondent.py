@@ -135,13 +135,13 @@ class GoldAssessor:
         # Validation wants a real quote. Which one makes no difference to the policy.
         passage = next(each for each in request.passages if any(map(str.isalnum, each.text)))
         cited = Citation(evidence=passage.evidence, text=passage.text, start=passage.start)
-        return Reply(claims=tuple(self._claim(each, cited) for each in request.criteria))
+        state = self._respondent.state
+        return Reply(claims=tuple(true_claim(c, state(c.id), cited) for c in request.criteria))
 
     async def select(self, ballot: Ballot) -> Pick:
         return Pick(option=ballot.choices[0].id)
 
-    def _claim(self, criterion: Criterion, cited: Citation) -> Claim:
-        state, score = self._respondent.state(criterion.id), None
-        if criterion.levels:
-            score = criterion.sufficient_at - (state is not State.SUFFICIENT)
-        return Claim(criterion=criterion.id, state=state, score=score, citations=(cited,))
+
+def true_claim(criterion: Criterion, state: State, cited: Citation) -> Claim:
+    score = criterion.sufficient_at - (state is not State.SUFFICIENT) if criterion.levels else None
+    return Claim(criterion=criterion.id, state=state, score=score, citations=(cited,))

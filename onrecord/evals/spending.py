@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Literal
 
 from onrecord.errors import InputError, OnrecordError
 from onrecord.frozen import Frozen
@@ -32,6 +33,19 @@ def cost_of(usage: Usage, price: Price | None) -> float | None:
     if price is None:
         return None
     return (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
+
+
+class Partial(Frozen):
+    cause: Literal["cap", "model"]
+    message: str
+    cases_wanted: int
+
+
+class Spent(Frozen):
+    usage: Usage
+    """What this run asked of the model. Cached calls are free."""
+    cost: float | None
+    cached_calls: int
 
 
 class Purse:

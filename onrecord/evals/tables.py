@@ -6,8 +6,10 @@ from typing import NamedTuple
 from onrecord.cases.wording import count
 from onrecord.evals.comparison import Arm, ArmName, Interviews
 from onrecord.evals.figures import Figures
-from onrecord.evals.metrics import Estimate
+from onrecord.evals.metrics import Estimate, Share
 from onrecord.evals.report import Report
+from onrecord.evals.second_looks import SecondLooks
+from onrecord.evals.spending import Spent
 from onrecord.evals.trials import Trials
 
 ARMS: dict[ArmName, str] = {
@@ -41,6 +43,8 @@ def tables(report: Report) -> Iterator[Table]:
         ("Label \\ verdict", *next(iter(confusion.values()))),
         [(label, *map(str, row.values())) for label, row in confusion.items()],
     )
+    if report.second_looks:
+        yield _second_looks(report.second_looks)
     if report.trials:
         yield _trials(report.trials)
     if report.interviews:
@@ -48,7 +52,7 @@ def tables(report: Report) -> Iterator[Table]:
 
 
 def notes(report: Report) -> Iterator[str]:
-    found, spent = report.assessment, report.spent
+    found = report.assessment
     if partial := report.partial:
         yield (
             f"These results are partial: {partial.message.rstrip('.')}. {report.cases} of "
@@ -69,8 +73,12 @@ def notes(report: Report) -> Iterator[str]:
     yield from _about_calibration(report)
     if interviews := report.interviews:
         yield from _about_interviews(interviews)
+    yield about_spending(report.spent)
+
+
+def about_spending(spent: Spent) -> str:
     cost = "" if not spent.cost else f", at a cost of {spent.cost:,.4f}"
-    yield (
+    return (
         f"This run made {count(spent.usage.calls, 'call')} and used "
         f"{count(spent.usage.tokens, 'token')}{cost}. From the cache: {spent.cached_calls:,}."
     )
@@ -83,6 +91,10 @@ def shown(estimate: Estimate | None, form: str = ".3f") -> str:
         " [{:{form}}, {:{form}}]".format(*estimate.interval, form=form) if estimate.interval else ""
     )
     return f"{estimate.value:{form}}{ends}"
+
+
+def counted(share: Share) -> str:
+    return f"{share.count:,} of {share.of:,}, {shown(share.estimate, '.0%')}" if share.of else _NONE
 
 
 def _about_calibration(report: Report) -> Iterator[str]:
@@ -142,6 +154,18 @@ def _agreement(found: Figures) -> Table:
     return Table(
         ("Assessment", "Model", "Majority"),
         [(name, shown(a), shown(b) if b else "") for name, a, b in rows if a or b],
+    )
+
+
+def _second_looks(looks: SecondLooks) -> Table:
+    return Table(
+        ("Negative verdicts", ""),
+        [
+            ("Labelled as silence", counted(looks.silence_before)),
+            ("The same, after a second look", counted(looks.silence_after)),
+            ("True ones that it upheld", counted(looks.true_upheld)),
+            ("Second looks that failed", str(looks.failed)),
+        ],
     )
 
 

@@ -72,3 +72,16 @@ def test_knowing_only_which_criterion_scores_high_earns_no_correlation():
     for measure in (metrics.spearman, metrics.kappa):
         statistic = metrics.averaged(measure, ["low", "low", "high", "high"], truth, predicted)
         assert statistic(np.ones((1, 4))) == pytest.approx([0])
+
+
+@pytest.mark.parametrize(("count", "of"), [(12, 12), (0, 5), (27, 30)])
+def test_a_share_has_wilsons_interval(count, of):
+    expected = stats.binomtest(count, of).proportion_ci(method="wilson")
+    found = metrics.share(n < count for n in range(of)).estimate
+    assert found.interval == pytest.approx(tuple(expected), abs=1e-9)
+
+
+def test_f1_of_items_in_several_classes_agrees_with_scikit_learn():
+    truth, predicted = np.random.default_rng(0).random((2, 40, 5)) < 0.3
+    found = metrics.mean_f1(truth, predicted)(np.ones((1, 40)))[0]
+    assert found == pytest.approx(reference.f1_score(truth, predicted, average="macro"))

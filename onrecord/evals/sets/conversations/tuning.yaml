@@ -137,7 +137,6 @@
     - id: what
       text: Insured gives an account of the circumstances (who hit what, how)
       question: Tell us what happened.
-      weight: 2
     - id: drivable
       text: Is the vehicle drivable?
       question: Can the car still be driven?
