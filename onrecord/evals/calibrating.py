@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from onrecord.assessors.base import Assessor
 from onrecord.assessors.local.assessor import LocalAssessor
-from onrecord.assessors.local.calibration import Calibration, Example, Label, calibrate
+from onrecord.assessors.local.calibration import Calibration, Example, Label
+from onrecord.assessors.local.fitting import calibrate
 from onrecord.evals.bench import Progress
 from onrecord.evals.calls import Calls
 from onrecord.evals.datasets import Dataset, LabelledCase

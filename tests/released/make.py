@@ -11,7 +11,8 @@ from pathlib import Path
 
 from onrecord import Client, PythonTool, Settings, Text, Upload
 from onrecord.assessors.local.assessor import LocalAssessor
-from onrecord.assessors.local.calibration import Example, Label, calibrate
+from onrecord.assessors.local.calibration import Example, Label
+from onrecord.assessors.local.fitting import calibrate
 from onrecord.policy.verdicts import Reply
 from onrecord.rubrics.loading import dump_rubric
 from onrecord.rubrics.schema import Criterion

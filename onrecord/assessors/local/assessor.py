@@ -8,24 +8,28 @@ from typing import Self
 
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.local import selector
-from onrecord.assessors.local.absences import Absences
+from onrecord.assessors.local.acts import acts
 from onrecord.assessors.local.calibration import Calibration
+from onrecord.assessors.local.classifiers import Classifiers
 from onrecord.assessors.local.download import EMBEDDING_MODEL
 from onrecord.assessors.local.findings import Finding, claim
 from onrecord.assessors.local.learned import Rater, unpack
+from onrecord.assessors.local.messages import Messages
 from onrecord.assessors.local.models import Models
-from onrecord.assessors.local.rating import rate
 from onrecord.assessors.local.reader import Reader
 from onrecord.assessors.local.search import Index
+from onrecord.assessors.local.work import spoken
 from onrecord.errors import SettingsError
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
-from onrecord.policy.verdicts import Reply, Usage
-from onrecord.rubrics.schema import Criterion
+from onrecord.policy.verdicts import Claim, Reply, Usage
+from onrecord.rubrics.schema import Criterion, State
 from onrecord.settings import Settings
 
-METHOD = "local/1"
-_READINGS = 400
-"""Items of evidence times criteria. With the limit on sentences, this bounds a call's time."""
+METHOD = "local/2"
+_CANNOT_JUDGE = (
+    "The local model can tell whether something was said, but not how good or how right it is. "
+    "Use a hosted model for this criterion, or calibrate on rated examples."
+)
 
 
 class LocalAssessor:
@@ -39,6 +43,7 @@ class LocalAssessor:
         """`scores` replaces the in-memory cache of model outputs, so that they can be kept."""
         self.settings = settings
         self.models = Models(settings, scores)
+        self._classifiers = Classifiers(self.models)
         # Calls queue for the one model. In the loop's own threads they would hold up every seal,
         # and in one queue a batch would hold up whoever is waiting for a question.
         self._live, self._batch = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
@@ -86,23 +91,41 @@ class LocalAssessor:
 
     def _assess(self, request: Request) -> Reply:
         index = Index(self.models, request.passages, request.criteria)
-        claims = [claim(each, self._find(request, index, each)) for each in request.criteria]
-        return Reply(claims=tuple(claims), usage=Usage(calls=1))
+        messages = Messages(self._classifiers, request.criteria)
+        claims = (self._claim(request, index, messages, each) for each in request.criteria)
+        items = {item[0].turn: item for item in index.items}
+        done = [
+            act
+            for turn, passage in enumerate(request.passages)
+            if passage.evidence in request.heard
+            for act in acts(self.models, request, passage, messages.parts(items.get(turn, ())))
+        ]
+        return Reply(claims=tuple(filter(None, claims)), acts=tuple(done), usage=Usage(calls=1))
 
-    def _find(self, request: Request, index: Index, criterion: Criterion) -> Finding | None:
+    def _claim(
+        self, request: Request, index: Index, messages: Messages, criterion: Criterion
+    ) -> Claim | None:
+        """None if there is a standing verdict, and the fresh evidence does not change it."""
+        reader = Reader(self._classifiers, request, index, messages, criterion)
+        stands = criterion.id in request.standing
         if self._calibration and (learned := self._calibration.learned(criterion)):
             found = learned.find(self.models, index, unpack(self._calibration.rarity), criterion)
-            if isinstance(learned, Rater):
-                return found
-            return self._reader(request, index, criterion).follow(found)
-        if request.purpose == "judge":
-            if criterion.levels:
-                return rate(self.models, index, criterion)
-            # Only the work earns credit. What follows it is context.
-            index = Index(self.models, request.passages[:1], request.criteria)
-        return self._reader(request, index, criterion).read()
+            found = found if isinstance(learned, Rater) else reader.follow(found)
+        elif request.purpose == "judge":
+            found = self._judge(reader, index, criterion)
+        elif stands and not reader.touched_by(request.fresh):
+            return None
+        else:
+            found = reader.read(index.items)
+        quoted = {each.passage.evidence for each in found.sentences} if found else set()
+        return None if stands and quoted.isdisjoint(request.fresh) else claim(criterion, found)
 
-    def _reader(self, request: Request, index: Index, criterion: Criterion) -> Reader:
-        items = max(3, min(40, _READINGS // len(request.criteria)))
-        absences, live = Absences(self.models, request.criteria), request.purpose == "interview"
-        return Reader(self.models, index, criterion, absences, items=items, live=live)
+    def _judge(self, reader: Reader, index: Index, criterion: Criterion) -> Finding | None:
+        if self._classifiers.kind(criterion.text) == "quality":
+            return Finding(State.UNASSESSED, (), _CANNOT_JUDGE)
+        work = [sentence for speaker, sentence in spoken(index.sentences) if speaker == "assistant"]
+        found = reader.read([work]) if work else None
+        if found or not (work and criterion.levels):
+            return found
+        # Work always has a level: lacking what a criterion asks for is a low score, not a gap.
+        return Finding(State.WEAK, (work[0],), "The work does not say it.", min(criterion.levels))

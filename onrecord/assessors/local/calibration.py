@@ -4,11 +4,9 @@ The file is JSON and holds no example text. Its weights are indexed by hashed wo
 someone who guesses a word can tell whether the examples probably used it.
 """
 
-import asyncio
 import os
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import ValidationError
 
@@ -19,9 +17,6 @@ from onrecord.frozen import Frozen
 from onrecord.policy.requests import Passage, Span
 from onrecord.rubrics.schema import Criterion, State
 from onrecord.settings import Settings
-
-if TYPE_CHECKING:
-    from onrecord.assessors.local.assessor import LocalAssessor
 
 
 class Label(Frozen):
@@ -98,12 +93,3 @@ class Calibration(Frozen):
 
 def key(criterion: Criterion) -> tuple[str, str, tuple[int, ...]]:
     return criterion.id, criterion.text, tuple(sorted(criterion.levels))
-
-
-async def calibrate(assessor: "LocalAssessor", examples: Sequence[Example]) -> Calibration:
-    """Learns each criterion that has enough labels. The others stay zero-shot."""
-    from onrecord.assessors.local.fitting import fit
-
-    if not any(example.labels for example in examples):
-        raise InputError("there is nothing to calibrate on: no example has a label")
-    return await asyncio.to_thread(fit, assessor.models, assessor.settings.local_model, examples)

@@ -11,7 +11,7 @@ from onrecord.assessors.base import ModelError
 from onrecord.settings import Settings, cache_folder
 
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
-_LAYOUT = 1
+_LAYOUT = 2
 """Raised when the converted files change, so that old ones are never loaded."""
 
 
@@ -22,19 +22,19 @@ def prepare(settings: Settings) -> None:
 
 
 def entailment_folder(settings: Settings) -> Path:
-    return _folder(settings.local_model)
+    return _folder(settings.local_model, _LAYOUT)
 
 
 def embedding_folder() -> Path:
-    return _folder(EMBEDDING_MODEL)
+    return _folder(EMBEDDING_MODEL, 1)
 
 
-def _folder(model: str) -> Path:
+def _folder(model: str, layout: int) -> Path:
     identity = model
     if (weights := Path(model).expanduser() / "model.safetensors").is_file():
         stat = weights.stat()
         identity = f"{weights.resolve()} {stat.st_size} {stat.st_mtime_ns}"
-    digest = hashlib.sha256(f"{_LAYOUT} {identity}".encode()).hexdigest()[:12]
+    digest = hashlib.sha256(f"{layout} {identity}".encode()).hexdigest()[:12]
     label = re.sub(r"[^\w.-]", "-", Path(model).name)[:60]
     return cache_folder() / "models" / f"{label}-{digest}"
 

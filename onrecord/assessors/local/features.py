@@ -1,4 +1,7 @@
-"""What calibrated models see of a text: hashed words and word pairs, and an embedding."""
+"""What calibrated models see of a text: hashed words, an embedding, and a pair for the model.
+
+Stored calibrations hold weights for exactly these, so a change here needs a new format.
+"""
 
 import re
 import zlib
@@ -9,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.assessors.local.models import Floats
+from onrecord.assessors.local.hypotheses import OPEN_QUESTION, statement
+from onrecord.assessors.local.models import Floats, Pair
 from onrecord.assessors.local.search import Index
 from onrecord.assessors.local.sentences import Sentence
+from onrecord.rubrics.schema import Criterion
 
 BUCKETS = 1 << 16
 WIDTH = BUCKETS + 384
@@ -22,6 +27,18 @@ Bag = NDArray[np.int64]
 _TOKEN = re.compile(r"[^\W_]+|[?%@$€£]")
 _BRIEF = 8
 """A sentence of up to this many words takes much of its sense from its place."""
+_PEOPLE = (
+    "person|customer|candidate|applicant|user|respondent|requester|patient|caller|client|reporter"
+    "|claimant|employee|student|author|writer|owner|stakeholder|tenant|guest|member|speaker"
+)
+_SPEAKER = re.compile(rf"(?:the )?({_PEOPLE})\b", re.IGNORECASE)
+_TELLS = re.compile(
+    r"(?:[\w'’-]+ ){0,3}?(?:says|states|names|gives|provides|describes|explains|quotes|reports"
+    r"|mentions|lists|specifies|identifies|supplies|tells|shares|cites"
+    r"|has (?:given|provided|stated|described|named|supplied))\b(?! that\b)"
+    r"|.*\b(?:is|are) (?:given|stated|provided|named|described|specified|known|identified)\.?$",
+    re.IGNORECASE,
+)
 
 
 class Rows(NamedTuple):
@@ -33,6 +50,16 @@ class Rows(NamedTuple):
 
     def values(self, bag: Bag) -> Floats:
         return np.asarray(self.rarity[bag] / np.linalg.norm(self.rarity[bag]))
+
+
+def pairs(criterion: Criterion, sentences: Sequence[Sentence]) -> list[Pair]:
+    """Where a person is to say something, the premise shows who is speaking."""
+    claim = statement(criterion.text)
+    speaker = _SPEAKER.match(claim)
+    if speaker and (_TELLS.match(claim) or OPEN_QUESTION.fullmatch(criterion.text.strip())):
+        who = speaker[1].lower()
+        return [Pair(f'The {who} says: "{each.premise}"', claim) for each in sentences]
+    return [Pair(each.premise, claim) for each in sentences]
 
 
 def sentence_rows(indexes: Sequence[Index], rarity: Floats) -> Rows:

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from onrecord.assessors.local import cues
 from onrecord.assessors.local.sentences import Sentence
-from onrecord.policy.validation import MAX_QUOTES
-from onrecord.policy.verdicts import Claim
+from onrecord.policy.verdicts import MAX_QUOTES, Claim
 from onrecord.rubrics.schema import Criterion, State
 
 _OPPOSED = {State.SUFFICIENT, State.NEGATIVE}
@@ -21,10 +19,9 @@ class Finding:
     conflict: bool = False
 
 
-def weigh(criterion: Criterion, old: Finding, new: Finding) -> Finding:
+def weigh(criterion: Criterion, old: Finding, new: Finding, *, corrects: bool) -> Finding:
     """The finding that stands once the newer has been heard."""
     passage = new.sentences[0].passage
-    corrects = passage.kind != "document" and bool(cues.CORRECTION.search(passage.text))
     # A conflict is put to the respondent, so their reply to it has to be able to end it.
     overrules = corrects or passage.criterion == criterion.id
     if new.conflict:

@@ -1,5 +1,6 @@
 """Fits a calibration. Every stage learns from the held-out predictions of the stage before."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
@@ -7,24 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.linear_model import Ridge as DenseRidge
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from onrecord.assessors.local import features, learned
+from onrecord.assessors.local.assessor import LocalAssessor
 from onrecord.assessors.local.calibration import Calibration, Example, Label, key
-from onrecord.assessors.local.hypotheses import hypotheses
+from onrecord.assessors.local.hypotheses import statement
 from onrecord.assessors.local.learned import Detector, Key, Rater, pack, unpack
-from onrecord.assessors.local.models import Floats, Models
-from onrecord.assessors.local.rating import excerpt
-from onrecord.assessors.local.ridge import FOLDS, Ridge
+from onrecord.assessors.local.models import Floats, Models, Pair
 from onrecord.assessors.local.search import Index
+from onrecord.assessors.local.work import excerpt
 from onrecord.errors import InputError
 from onrecord.policy.verdicts import SCORED
 from onrecord.rubrics.schema import Criterion, State
 
 FEWEST_LABELS = 10
+FOLDS = 5
 _FEWEST_OBSERVED = 3
 _PRECISION = 0.88
 """What `sufficient` should reach on held-out examples, if a stricter threshold can get it there."""
@@ -34,6 +36,42 @@ class _Labelled(NamedTuple):
     criterion: Criterion
     labels: dict[int, Label]
     """By the example's number."""
+
+
+class _Regression:
+    """Each row belongs to an example, and predictions for it never come from that example."""
+
+    def __init__(self, rows: features.Rows, examples: NDArray[np.int64]) -> None:
+        ends = np.cumsum([0, *map(len, rows.bags)])
+        values = np.concatenate([rows.values(bag) for bag in rows.bags])
+        shape = len(rows.bags), features.BUCKETS
+        words = sparse.csr_array((values, np.concatenate(rows.bags), ends), shape)
+        self._inputs = sparse.hstack([words, rows.dense], "csr", np.float32)
+        self._folds = examples % FOLDS
+
+    def fit(self, targets: Floats, known: NDArray[np.bool_], penalty: float = 1) -> Floats:
+        """A row of weights for each column of targets, from the rows where that one is known."""
+        weights = np.zeros((targets.shape[1], self._inputs.shape[1]), np.float32)
+        ridge = Ridge(penalty, fit_intercept=False, solver="sparse_cg", tol=3e-3)
+        for column, rows in enumerate(known.T):
+            if rows.any():
+                weights[column] = ridge.fit(self._inputs[rows], targets[rows, column]).coef_
+        return weights
+
+    def held_out(self, targets: Floats, known: NDArray[np.bool_], penalty: float = 1) -> Floats:
+        predictions = np.zeros(targets.shape)
+        for fold in np.unique(self._folds):
+            out = self._folds == fold
+            weights = self.fit(targets, known & ~out[:, None], penalty)
+            predictions[out] = self._inputs[out] @ weights.T
+        return predictions
+
+
+async def calibrate(assessor: LocalAssessor, examples: Sequence[Example]) -> Calibration:
+    """Learns each criterion that has enough labels. The others stay zero-shot."""
+    if not any(example.labels for example in examples):
+        raise InputError("there is nothing to calibrate on: no example has a label")
+    return await asyncio.to_thread(fit, assessor.models, assessor.settings.local_model, examples)
 
 
 def fit(models: Models, entailment: str, examples: Sequence[Example]) -> Calibration:
@@ -99,7 +137,7 @@ def _detectors(
     if len(states) < 2:
         return ()
     owners = np.repeat(range(len(indexes)), [len(index.sentences) for index in indexes])
-    ridge = Ridge(features.sentence_rows(indexes, rarity), owners)
+    ridge = _Regression(features.sentence_rows(indexes, rarity), owners)
 
     weights, rows, signals, readings = [], [], [], []
     for place, labelled in enumerate(criteria):
@@ -110,7 +148,7 @@ def _detectors(
         for number, label in labelled.labels.items():
             sighting = learned.sight(scores[owners == number], relevance[owners == number])
             best = [indexes[number].sentences[each] for each in sighting.best]
-            readings.append(models.read(learned.pairs(labelled.criterion, best)))
+            readings.append(models.read(features.pairs(labelled.criterion, best)))
             signals.append(sighting)
             rows.append((place, number, states.index(label.state or State.NOT_OBSERVED)))
     places, numbers, truth = np.array(rows).T
@@ -121,7 +159,7 @@ def _detectors(
         np.array([learned.hidden_state(each) for each in readings]),
         np.eye(len(states)),
     )
-    probe = DenseRidge(alpha=3, fit_intercept=False).fit(hidden, wanted[truth])
+    probe = Ridge(alpha=3, fit_intercept=False).fit(hidden, wanted[truth])
     probed = cross_val_predict(probe, hidden, wanted[truth], cv=folds)
     inputs = np.array(
         [learned.signals(*each) for each in zip(signals, readings, probed, strict=True)]
@@ -145,7 +183,7 @@ def _detectors(
 
 
 def _targets(
-    ridge: Ridge,
+    ridge: _Regression,
     indexes: list[Index],
     owners: NDArray[np.int64],
     relevance: Floats,
@@ -161,7 +199,7 @@ def _targets(
             marked = [
                 any(
                     span.evidence == each.passage.evidence
-                    and span.start < each.start + len(each.text)
+                    and span.start < each.end
                     and each.start < span.end
                     for span in label.spans
                 )
@@ -232,9 +270,9 @@ def _usual_scores(labelled: _Labelled) -> dict[State, float]:
 def _rater(models: Models, indexes: list[Index], rarity: Floats, labelled: _Labelled) -> Rater:
     criterion = labelled.criterion
     works = [indexes[number] for number in labelled.labels]
-    statement = hypotheses(criterion).statement
-    readings = models.read([(excerpt(index, criterion)[0], statement) for index in works])
-    ridge = Ridge(learned.work_rows(works, readings, rarity), np.arange(len(works)))
+    claim = statement(criterion.text)
+    readings = [models.read([Pair(excerpt(index, criterion)[0], claim)]) for index in works]
+    ridge = _Regression(learned.work_rows(works, readings, rarity), np.arange(len(works)))
     scores = np.array([label.score for label in labelled.labels.values()], float)
     targets = (scores - scores.mean())[:, None]
     known = np.ones(targets.shape, bool)

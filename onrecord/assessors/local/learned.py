@@ -11,11 +11,10 @@ from pydantic import AfterValidator, model_validator
 from onrecord.assessors.local import features
 from onrecord.assessors.local.features import BUCKETS, Rows
 from onrecord.assessors.local.findings import Finding
-from onrecord.assessors.local.hypotheses import hypotheses
-from onrecord.assessors.local.models import Floats, Models, Pair
-from onrecord.assessors.local.rating import excerpt
+from onrecord.assessors.local.hypotheses import statement
+from onrecord.assessors.local.models import Floats, Models, Pair, Readings
 from onrecord.assessors.local.search import Index
-from onrecord.assessors.local.sentences import Sentence
+from onrecord.assessors.local.work import excerpt
 from onrecord.frozen import Frozen
 from onrecord.rubrics.schema import Criterion, State
 
@@ -78,7 +77,7 @@ class Detector(Frozen):
         scores = features.apply(features.sentence_rows([index], rarity), weights)
         sighting = sight(scores, index.relevance(criterion))
         best = [index.sentences[each] for each in sighting.best]
-        readings = models.read(pairs(criterion, best))
+        readings = models.read(features.pairs(criterion, best))
         hidden = hidden_state(readings) @ unpack(self.reading).reshape(len(self.states), -1).T
         logits = np.array(self.decision) @ [*signals(sighting, readings, hidden), 1]
         chances = np.exp(logits - logits.max())
@@ -111,18 +110,13 @@ def sight(scores: Floats, relevance: Floats) -> Sighting:
     return Sighting(best.tolist(), cited, [*top, root, relevance[best[0]], relevance.max(), *leans])
 
 
-def pairs(criterion: Criterion, sentences: Sequence[Sentence]) -> list[Pair]:
-    claims = hypotheses(criterion)
-    return [(claims.frame(each.premise), claims.statement) for each in sentences]
-
-
-def hidden_state(readings: Floats) -> Floats:
+def hidden_state(readings: Readings) -> Floats:
     """Of the best sentence, at about unit length, with a constant to carry the intercept."""
-    return np.append(readings[0, 1:] / np.sqrt(readings.shape[1]), 1)
+    return np.append(readings.last[0] / np.sqrt(readings.last.shape[1] + 1), 1)
 
 
-def signals(sighting: Sighting, readings: Floats, hidden: Floats) -> list[float]:
-    odds = readings[:, 0]
+def signals(sighting: Sighting, readings: Readings, hidden: Floats) -> list[float]:
+    odds = readings.odds
     return [*sighting.numbers, odds[0], odds.max(), odds.min(), *hidden]
 
 
@@ -159,15 +153,15 @@ class Rater(Frozen):
         text, sentences = excerpt(index, criterion)
         if not sentences:
             return None
-        reading = models.read([(text, hypotheses(criterion).statement)])
-        rows = work_rows([index], reading, rarity)
+        reading = models.read([Pair(text, statement(criterion.text))])
+        rows = work_rows([index], [reading], rarity)
         rating = features.apply(rows, unpack(self.weights)[None])[0, 0]
         score = round(float(np.interp(rating, self.ratings, self.scores)), 0 if self.whole else 2)
         state = State.SUFFICIENT if score >= criterion.sufficient_at else State.WEAK
         return Finding(state, sentences[:2], "Rated like the labelled examples.", score)
 
 
-def work_rows(indexes: Sequence[Index], readings: Floats, rarity: Floats) -> Rows:
+def work_rows(indexes: Sequence[Index], readings: Sequence[Readings], rarity: Floats) -> Rows:
     """One row for each piece of work, which is the first item of its evidence."""
     bags, dense = [], []
     for index, reading in zip(indexes, readings, strict=True):
@@ -177,5 +171,5 @@ def work_rows(indexes: Sequence[Index], readings: Floats, rarity: Floats) -> Row
         echo = (index.vectors[~own] @ vector).max(initial=0)
         size = np.log([len(text), len(text) / own.sum()]) / 2 - 2
         bags.append(features.bag(text))
-        dense.append([*vector, *hidden_state(reading[None]), reading[0] / 10, echo, *size])
+        dense.append([*vector, *hidden_state(reading), reading.odds[0] / 10, echo, *size])
     return Rows(bags, rarity, np.array(dense, np.float32))

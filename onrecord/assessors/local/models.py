@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,37 @@ from onrecord.assessors.local import download
 from onrecord.settings import Settings
 
 Floats = NDArray[np.floating[Any]]
-Pair = tuple[str, str]
-"""A premise and a hypothesis."""
+
+
+class Pair(NamedTuple):
+    text: str
+    hypothesis: str
+    asked: str | None = None
+    """The question that the text replies to. It is read as part of the premise."""
+
+    @property
+    def preamble(self) -> str:
+        return f"Question: {self.asked[-_ASKED:]} Reply: " if self.asked else ""
+
+
+class Readings(NamedTuple):
+    """What the entailment model made of some pairs, with a row for each."""
+
+    odds: Floats
+    """The log odds that the premise entails the hypothesis."""
+    last: Floats
+    """The last hidden state of the first token."""
+    inner: Floats
+    """Mean states of the text and of the hypothesis, from several layers within the encoder."""
+
+
+_Ints = NDArray[np.int64]
 _Input = TypeVar("_Input", str, Pair)
 
 _MAX_TOKENS = 256  # The graph's position table covers no more.
 _BATCH_TOKENS = 768
-_REMEMBERED = 30_000  # About 50 MB.
+_ASKED = 240
+_REMEMBERED = 12_000  # At most 130 MB.
 
 
 class Models:
@@ -41,14 +65,21 @@ class Models:
         self.computed = 0
         """How many inputs have gone through either model."""
 
-    def entail(self, pairs: Sequence[Pair]) -> Floats:
-        """For each pair, the log odds that the premise entails the hypothesis."""
-        return self.read(pairs)[:, 0]
+    def read(self, pairs: Sequence[Pair]) -> Readings:
+        rows = self._recall(self.folder.name, pairs, lambda new: self._entailment.run(new))
+        end = 1 + self._entailment.width
+        return Readings(rows[:, 0], rows[:, 1:end], rows[:, end:])
 
-    def read(self, pairs: Sequence[Pair]) -> Floats:
-        """For each pair, those log odds and then the model's last hidden state."""
-        folder = download.entailment_folder(self._settings)
-        return self._recall(folder.name, pairs, lambda new: self._entailment.run(new))
+    @cached_property
+    def folder(self) -> Path:
+        """Where the converted entailment model is."""
+        download.prepare(self._settings)
+        return download.entailment_folder(self._settings)
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same weights, whatever name or folder they came from."""
+        return (self.folder / "fingerprint").read_text(encoding="ascii")
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
@@ -81,8 +112,7 @@ class Models:
 
     @cached_property
     def _entailment(self) -> "_Entailment":
-        download.prepare(self._settings)
-        return _Entailment(download.entailment_folder(self._settings))
+        return _Entailment(self.folder)
 
     @cached_property
     def _embedding(self) -> "_Embedding":
@@ -90,7 +120,7 @@ class Models:
         return _Embedding(download.embedding_folder())
 
 
-class _Network:
+class _Network(Generic[_Input]):
     def __init__(self, folder: Path) -> None:
         try:
             self._load(folder)
@@ -112,6 +142,8 @@ class _Network:
         options.enable_mem_pattern = False
         # Spinning threads would take the cores from the worker and the embedded servers.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # On x86 without VNNI, sums of eight-bit products overflow unless this is set.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
         )
@@ -121,7 +153,7 @@ class _Network:
         # Evidence that spells "[SEP]" is text, and must not end the premise.
         self._tokenizer.encode_special_tokens = True
 
-    def run(self, inputs: Sequence[str | Pair]) -> Iterator[tuple[int, Floats]]:
+    def run(self, inputs: Sequence[_Input]) -> Iterator[tuple[int, Floats]]:
         """Each input's index and result. Inputs of like length share a batch, to spare padding."""
         encoded = [self._encode(each) for each in inputs]
         waiting = sorted(range(len(encoded)), key=lambda index: len(encoded[index]))
@@ -138,38 +170,52 @@ class _Network:
             for row, index in enumerate(batch):
                 ids[row, : len(encoded[index])] = encoded[index].ids
                 mask[row, : len(encoded[index])] = 1
-            yield from zip(batch, self._forward(ids, mask), strict=True)
+            sources = [(inputs[index], encoded[index]) for index in batch]
+            yield from zip(batch, self._forward(ids, mask, sources), strict=True)
 
-    def _encode(self, text: str | Pair) -> Encoding:
-        if isinstance(text, str):
-            return self._tokenizer.encode(_encodable(text))
-        return self._tokenizer.encode(_encodable(text[0]), _encodable(text[1]))
+    def _encode(self, given: _Input) -> Encoding:
+        raise NotImplementedError
 
-    def _forward(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
+    def _forward(self, ids: _Ints, mask: _Ints, sources: list[tuple[_Input, Encoding]]) -> Floats:
         raise NotImplementedError
 
 
-class _Entailment(_Network):
+class _Entailment(_Network[Pair]):
     def _load(self, folder: Path) -> None:
         super()._load(folder)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self._heads = self._session.get_inputs()[-1].shape[1]
+        self.width: int = self._words.shape[1]
 
-    def _forward(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
+    def _encode(self, given: Pair) -> Encoding:
+        premise = given.preamble + given.text
+        return self._tokenizer.encode(_encodable(premise), _encodable(given.hypothesis))
+
+    def _forward(self, ids: _Ints, mask: _Ints, sources: list[tuple[Pair, Encoding]]) -> Floats:
         batch, tokens = ids.shape
+        pools = np.zeros((batch, 2, tokens), np.float32)
+        for pool, (pair, encoded) in zip(pools, sources, strict=True):
+            skipped = len(pair.preamble)
+            spans = list(zip(encoded.sequence_ids, encoded.offsets, strict=True))
+            pool[0, : len(spans)] = [side == 0 and end > skipped for side, (_, end) in spans]
+            pool[1, : len(spans)] = [side == 1 for side, _ in spans]
         places = np.arange(tokens)
         distances = places[:, None] - places + tokens - 1
         inputs = {
             "words": self._words[ids].astype(np.float32),
             "mask": (mask - 1).astype(np.float32) * 1e9,
+            "pools": pools / np.maximum(pools.sum(2, keepdims=True), 1),
             "offsets": np.arange(1 - tokens, tokens),
             "distances": np.tile(distances, (batch, self._heads, 1, 1)),
         }
         return np.asarray(self._session.run(None, inputs)[0])
 
 
-class _Embedding(_Network):
-    def _forward(self, ids: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
+class _Embedding(_Network[str]):
+    def _encode(self, given: str) -> Encoding:
+        return self._tokenizer.encode(_encodable(given))
+
+    def _forward(self, ids: _Ints, mask: _Ints, sources: list[tuple[str, Encoding]]) -> Floats:
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         total = (self._session.run(None, inputs)[0] * mask[:, :, None]).sum(1)
         return np.asarray(total / np.linalg.norm(total, axis=1, keepdims=True))

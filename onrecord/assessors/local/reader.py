@@ -1,101 +1,296 @@
 """Reads the evidence for one criterion with no calibration, one item at a time.
 
-Thresholds are log odds of entailment. They lean towards asking: a miss costs one question, and
-wrong credit is never revisited.
+Thresholds are the classifiers' probabilities. In an interview they lean towards asking: a miss
+costs one question, and wrong credit is never revisited.
 """
 
-import math
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
 
-from onrecord.assessors.local import cues, shapes
-from onrecord.assessors.local.absences import Absences
+from onrecord.assessors.local.classifiers import Chances, Classifiers
 from onrecord.assessors.local.findings import Finding, weigh
-from onrecord.assessors.local.hypotheses import declare, describes, hypotheses, negate
-from onrecord.assessors.local.models import Models
+from onrecord.assessors.local.hypotheses import declare, describes, statement
+from onrecord.assessors.local.messages import WITHHOLDING, Messages, Part
+from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Sentence
-from onrecord.assessors.replies import plain_refusal
+from onrecord.policy.requests import Request
 from onrecord.rubrics.schema import Criterion, State
 
-_ENTAILED = 0.0
-_TOLD = 1.0
-"""For a criterion about the writer, which the model is readier to grant than a plain fact."""
-_UNASKED = 1.0
-_UNASKED_BAR = 2.5
-"""In an interview, what it takes to spare a question, without levels and with them."""
-_NEARLY = -1.0
-_RELATED = -4.0
-"""Below this, the text is unrelated or says the opposite. The model has one label for both."""
-_ON_TOPIC = 0.35
-"""The relevance that text needs before it can count against a criterion."""
-_SHORT = 320
-"""A reply of up to this many characters is read whole, so that "it" and "that" keep their sense."""
-_TRIES = 4
+_MEETS = 0.5
+_UNASKED = 0.6
+"""In an interview, what it takes to spare a question."""
+_ALARM = 0.4
+"""For a criterion that escalates, where a miss is worse than a false alarm."""
+_OPPOSITE = 0.6
+_OPPOSITE_AGAIN = 0.8
+"""At a second look, when someone would be rejected for it."""
+_LACKS = 0.6
+_SHORT_OF = 0.5
+_HIGHER_LEVEL = 0.85
+_ANSWERS = 0.4
 
-Unit = tuple[Sentence, ...]
-"""Sentences of one item that are read together."""
+_BRIEF = 320
+"""Up to this many characters are also read whole, so that "it" and "that" keep their sense."""
+_TRIES = 3
+_READINGS = 400
+"""Items of evidence times criteria. With the limit on sentences, this bounds a call's time."""
+_EITHER_WAY = re.compile(r"\b(?:whether|if)\b", re.IGNORECASE)
+_OPTIONAL = re.compile(r"\bany(?:one|body|thing)?\b", re.IGNORECASE)
+_WITHHELD = {
+    "unknown": (State.UNAVAILABLE, "The source says that this does not exist or is not known."),
+    "declines": (State.DECLINED, "The respondent chose not to say."),
+}
+
+Item = Sequence[Sentence]
+"""The sentences of one item of evidence, or some of them."""
 
 
 class Reader:
     def __init__(
         self,
-        models: Models,
+        classifiers: Classifiers,
+        request: Request,
         index: Index,
+        messages: Messages,
         criterion: Criterion,
-        absences: Absences,
-        *,
-        items: int,
-        live: bool,
     ) -> None:
-        """At most `items` items of evidence are read. In a `live` case, doubt can be a question."""
-        self._models = models
+        self._classifiers = classifiers
+        self._request = request
+        self._index = index
+        self._messages = messages
         self._criterion = criterion
-        self._absences = absences
-        self._claims = hypotheses(criterion)
-        self._shape = shapes.expected(self._claims.statement) if self._claims.telling else None
-        self._likely = _TOLD if self._claims.telling or self._claims.speaker else _ENTAILED
-        if_weak = criterion.actions.get(State.WEAK, ("ask",))
-        self._can_ask = live and criterion.required and if_weak[:1] == ("ask",)
+        self._claim = statement(criterion.text)
+        self._detail = classifiers.kind(criterion.text) == "detail"
         self._places = [(each.turn, each.start) for each in index.sentences]
         self._relevance: list[float] = index.relevance(criterion).tolist()
-        turns = [list(each) for _, each in groupby(index.sentences, lambda each: each.turn)]
-        turns.sort(key=self._priority, reverse=True)
-        self._items = sorted(turns[:items], key=lambda item: item[0].turn)
 
-    def read(self) -> Finding | None:
-        return self._read(self._items, None)
+        if_weak = criterion.actions.get(State.WEAK, ("ask",))
+        can_ask = request.purpose == "interview" and criterion.required and if_weak[:1] == ("ask",)
+        self._alarm = "escalate" in criterion.actions.get(State.SUFFICIENT, ())
+        self._needed = _ALARM if self._alarm else _UNASKED if can_ask else _MEETS
+        self._against = _OPPOSITE_AGAIN if request.second_look else _OPPOSITE
+
+    def read(self, items: Sequence[Item], standing: Finding | None = None) -> Finding | None:
+        most = max(3, min(40, _READINGS // len(self._request.criteria)))
+        chosen = sorted(items, key=self._priority, reverse=True)[:most]
+        for item in sorted(chosen, key=lambda item: item[0].turn):
+            found, corrections = self._read_item(item), self._corrections(item)
+            if standing and corrections and (not found or found.state is State.WEAK):
+                found = self._amend(standing, corrections[0]) or found
+            if found and standing:
+                found = weigh(self._criterion, standing, found, corrects=bool(corrections))
+            standing = found or standing
+        return standing
+
+    def touched_by(self, evidence: Collection[str]) -> bool:
+        """Whether these items could change a verdict that took in all the others."""
+        return any(
+            self._corrections(item) or self._read_item(item)
+            for item in self._index.items
+            if item[0].passage.evidence in evidence
+        )
 
     def follow(self, learned: Finding | None) -> Finding | None:
         """Adds to a calibrated finding what examples do not teach: replies and corrections."""
-        since = learned.sentences[0].turn if learned else 0
-        later = [
-            item
-            for item in self._items
-            if item[0].turn >= since
-            and item[0].passage.kind != "document"
-            and (self._replies(item) or cues.CORRECTION.search(item[0].passage.text))
-        ]
-        if learned and later and later[0][0].turn == since:
-            refusal, _ = self._absences.separate(self._criterion, later.pop(0))
+        later = self._index.items
+        if learned:
             quoted = learned.sentences[0]
-            if refusal and 0 <= refusal.sentences[0].start - quoted.start < len(quoted.text):
-                learned = refusal
-        return self._read(later, learned)
+            own = next(item for item in later if item[0].turn == quoted.turn)
+            if any(quoted.start <= each.start < quoted.end for each in self._offered(own)):
+                later = [item for item in later if item[0].turn > quoted.turn]
+            else:
+                learned = None
+        later = [item for item in later if self._replies(item) or self._corrections(item)]
+        return self.read(later, learned)
 
-    def _read(self, items: list[list[Sentence]], standing: Finding | None) -> Finding | None:
-        for item in items:
-            found = self._read_item(item)
-            if standing and (not found or found.state is State.WEAK):
-                found = self._amend(standing, item) or found
-            if found:
-                standing = weigh(self._criterion, standing, found) if standing else found
-        return standing
+    def _read_item(self, item: Item) -> Finding | None:
+        found = self._reply(item) if self._replies(item) else self._best(self._offered(item))
+        if found and found.state is not State.WEAK:
+            return found
+        return self._withheld(self._parts(item)) or found
 
-    def _priority(self, item: list[Sentence]) -> tuple[bool, float]:
+    def _parts(self, item: Item) -> list[Part]:
+        return self._messages.parts(item) if item[0].passage.kind == "answer" else []
+
+    def _offered(self, item: Item) -> Item:
+        """What may earn credit. A question back, an excuse or a complaint does not."""
+        opens = item[0].turn == 0 and not item[0].passage.criterion
+        # "Get me a person" answers nothing, and may be just what a signal is waiting for.
+        if opens or self._alarm or not self._criterion.scored or not (parts := self._parts(item)):
+            return item
+        return [part.sentence for part in parts if part.states or part.act == "corrects"]
+
+    def _corrections(self, item: Item) -> Item:
+        return [part.sentence for part in self._parts(item) if part.act == "corrects"]
+
+    def _replies(self, item: Item) -> bool:
+        passage = item[0].passage
+        return passage.kind == "answer" and passage.criterion == self._criterion.id
+
+    def _reply(self, item: Item) -> Finding | None:
+        """First whether it is an answer at all, and then whether the answer meets the bar."""
+        parts, offered = self._parts(item), self._offered(item)
+        stated = [part for part in parts if part.states]
+        answers = [each.sentence for each in stated if each.chances.get("answers", 0) > _ANSWERS]
+        polar = next((part for part in stated if part.act in ("yes", "no")), None)
+        if not answers and any(part.act in WITHHOLDING for part in parts):
+            polar = None  # "No, I don't know" is not a "no".
+        found = self._best(offered)
+        if found and found.state is State.SUFFICIENT and (self._detail or not polar):
+            return found
+        if answers and self._detail:
+            return self._met(answers, "It answers the question.")
+        if polar and (self._detail or not answers):
+            return self._to_a_detail(polar) if self._detail else self._to_a_condition(polar)
+        if answers:
+            return self._answer_to_a_condition(offered) or found
+        vague = tuple(part.sentence for part in stated if part.act == "vague")
+        return found or (Finding(State.WEAK, vague, "The reply is vague.") if vague else None)
+
+    def _to_a_detail(self, reply: Part) -> Finding:
+        """A "no" answers "Any allergies?" in full, and "Do you have the number?" not at all."""
+        quote, text = (reply.sentence,), self._criterion.text
+        optional = _OPTIONAL.search(f"{text} {reply.sentence.passage.asked}")
+        if _EITHER_WAY.search(text) or (optional and reply.act == "no"):
+            return self._met(quote, "It answers the question.")
+        if reply.act == "no":
+            return Finding(State.UNAVAILABLE, quote, "The reply is that there is none.")
+        return Finding(State.WEAK, quote, "Affirmed without detail.")
+
+    def _to_a_condition(self, reply: Part) -> Finding:
+        """A "yes" can go either way: "Is anything broken?" may stand for "Nothing is broken"."""
+        quote, asked = (reply.sentence,), reply.sentence.passage.asked or self._criterion.text
+        turned = False
+        if self._criterion.text not in asked:
+            yes, no = self._classifiers.support(
+                [Pair(word, self._claim, asked) for word in ("Yes.", "No.")]
+            )
+            turned = no["meets"] - no["opposite"] > yes["meets"] - yes["opposite"]
+        if (reply.act == "yes") == turned:
+            return Finding(State.NEGATIVE, quote, "The reply denies it.")
+        if self._criterion.levels or not (self._criterion.text in asked or _is_closed(asked)):
+            return Finding(State.WEAK, quote, "Affirmed without detail.")
+        return Finding(State.SUFFICIENT, quote, "The reply affirms it.")
+
+    def _answer_to_a_condition(self, answer: Item) -> Finding | None:
+        pair = Pair(_text(answer)[:_BRIEF], self._claim, answer[0].passage.asked)
+        (chances,) = self._classifiers.support([pair])
+        # It is known to be an answer, so what is left to decide is which way it goes.
+        spoken = 1 - chances["silent"] * 0.5
+        if chances["opposite"] > max(chances["meets"], (self._against - 0.25) * spoken):
+            return Finding(State.NEGATIVE, tuple(answer), "The reply denies it.")
+        if chances["meets"] > max(chances["short"], 0.3 * spoken, 2 * chances["opposite"]):
+            return self._met(answer, "Read with its question, the reply gives it.")
+        return Finding(State.WEAK, tuple(answer), "The reply does not settle it.")
+
+    def _withheld(self, parts: Sequence[Part]) -> Finding | None:
+        """These states close a question for good, so any sign of a later answer holds them off."""
+        if any(part.act in ("defers", "asks_meaning", "asks_why") for part in parts):
+            return None
+        for part in parts:
+            if part.act in WITHHOLDING and self._subject(part.sentence) == self._criterion.id:
+                state, reason = _WITHHELD[part.act]
+                return Finding(state, (part.sentence,), reason)
+        return None
+
+    def _subject(self, refusal: Sentence) -> str | None:
+        """The criterion that was asked about, unless the words are plainly about another."""
+        criteria, asked = self._request.criteria, refusal.passage.criterion
+        pairs = [Pair(refusal.premise, statement(each.text)) for each in criteria]
+        vectors = self._classifiers.models.embed([refusal.text, *(each.text for each in criteria)])
+        fits = {
+            each.id: closeness
+            for each, chances, closeness in zip(
+                criteria, self._classifiers.support(pairs), vectors[1:] @ vectors[0], strict=True
+            )
+            if each.id == asked or (each.scored and chances["lacks"] > _SHORT_OF)
+        }
+        fits[asked or ""] = max(fits.get(asked or "", 0), 0.1) + 0.15
+        return max(fits, key=fits.__getitem__)
+
+    def _best(self, sentences: Item) -> Finding | None:
+        """What the likeliest sentences show, each read without any question."""
+        units: list[Item] = [[each] for each in self._ranked(sentences)[:_TRIES]]
+        if len(sentences) > 1 and len(_text(sentences)) <= _BRIEF:
+            units.append(sentences)
+        read = list(zip(units, self._support(units, self._claim), strict=True))
+        if not read:
+            return None
+
+        def most(label: str) -> tuple[Item, float]:
+            return max(((unit, chances[label]) for unit, chances in read), key=lambda e: e[1])
+
+        unit, meets = most("meets")
+        denial, opposite = most("opposite")
+        if not self._detail and opposite > max(self._against, meets):
+            return Finding(State.NEGATIVE, self._ranked(denial), "The text says the opposite.")
+        if meets > self._needed and not self._below_the_bar(unit, meets):
+            # If one sentence is enough, it is the better quote.
+            enough = (each for each, chances in read if chances["meets"] > self._needed)
+            unit = next(enough) if len(unit) > 1 else unit
+            return self._met(unit, f"The text says so, with probability {meets:.2f}.")
+        absence, lacks = most("lacks")
+        if self._detail and lacks > _LACKS:
+            return Finding(State.UNAVAILABLE, self._ranked(absence), _WITHHELD["unknown"][1])
+        unit, chances = max(read, key=lambda each: each[1]["meets"] + each[1]["short"])
+        if chances["meets"] + chances["short"] > _SHORT_OF:
+            return Finding(State.WEAK, self._ranked(unit), "It is touched on, short of the bar.")
+        return None
+
+    def _below_the_bar(self, unit: Item, meets: float) -> bool:
+        """A criterion names a topic, and the wording of its bar says how much is enough."""
+        if not (levels := self._criterion.levels):
+            return False
+        bar = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
+        return (
+            describes(bar) and (meets + self._support([unit], bar)[0]["meets"]) / 2 < self._needed
+        )
+
+    def _met(self, unit: Item, reason: str) -> Finding:
+        """The score is the bar, or the last of the levels above it that are each clearly met."""
+        levels = self._criterion.levels
+        score = self._criterion.sufficient_at if levels else None
+        for level in sorted(each for each in levels if each > self._criterion.sufficient_at):
+            anchor = levels[level]
+            if not describes(anchor) or self._support([unit], anchor)[0]["meets"] < _HIGHER_LEVEL:
+                break
+            score = level
+        return Finding(State.SUFFICIENT, self._ranked(unit), reason, score)
+
+    def _amend(self, earlier: Finding, correction: Sentence) -> Finding | None:
+        """A correction is about what was said, so it need not mention the criterion at all."""
+        corrected = self._corrected(correction)
+        if earlier.state is not State.SUFFICIENT or not any(
+            each.turn == corrected.turn and corrected.start <= each.start < corrected.end
+            for each in earlier.sentences
+        ):
+            return None
+        both = (correction, earlier.sentences[0])
+        if self._detail:
+            return replace(earlier, sentences=both, reason="It was corrected.")
+        if self._support([[correction]], corrected.text)[0]["opposite"] > _SHORT_OF:
+            return Finding(State.WEAK, both, "It was taken back.", conflict=True)
+        return None
+
+    def _corrected(self, correction: Sentence) -> Sentence:
+        """The earlier sentence that it most resembles, or in doubt the latest."""
+        vector, words = self._classifiers.models.embed([correction.text])[0], stems(correction.text)
+        likeness = {
+            place: float(self._index.vectors[place] @ vector)
+            + 0.2 * bool(set(stems(each.text)) & set(words))
+            + 0.1 / (correction.turn - each.turn)
+            for place, each in enumerate(self._index.sentences)
+            if each.turn < correction.turn
+        }
+        return self._index.sentences[max(likeness, key=likeness.__getitem__, default=0)]
+
+    def _support(self, units: Sequence[Item], claim: str) -> list[Chances]:
+        return self._classifiers.support([Pair(_text(unit), claim) for unit in units])
+
+    def _priority(self, item: Item) -> tuple[bool, float]:
         passage = item[0].passage
         fresh = 0.2 if passage.kind == "answer" else 0
         return passage.criterion == self._criterion.id, fresh + max(map(self._rank, item))
@@ -104,198 +299,16 @@ class Reader:
         """The relevance of a sentence, or of the one that a clause was cut from."""
         return self._relevance[bisect_right(self._places, (sentence.turn, sentence.start)) - 1]
 
-    def _read_item(self, item: list[Sentence]) -> Finding | None:
-        refusal, rest = self._absences.separate(self._criterion, item)
-        if refusal and plain_refusal(item[0].passage.text):  # "No, I don't know" is not a "no".
-            return refusal
-        found = self._polar_reply(rest) or self._best(rest)
-        return refusal if refusal and (not found or found.state is State.WEAK) else found
-
-    def _polar_reply(self, item: list[Sentence]) -> Finding | None:
-        """ "Yes" and "no" mean what the question makes them mean."""
-        if not item or not self._replies(item) or not (asked := item[0].passage.asked):
-            return None
-        yes, no = cues.YES.match(item[0].text), cues.NO.match(item[0].text)
-        if not (yes or no) or re.search(r"\b(?:but|except|only)\b", item[0].passage.text):
-            return None
-        own = self._criterion.text in asked
-        meaning = self._claims.statement if own else declare(asked)
-        if self._claims.telling or meaning is None:
-            optional = meaning or re.search(r"\b(?:if|any\w*)\b", asked, re.IGNORECASE)
-            if no and optional and not self._best(item):
-                state = State.UNAVAILABLE if self._claims.telling else State.NEGATIVE
-                return Finding(state, (item[0],), "The reply is that there is none.")
-            return None
-        # "Is anything broken?" may be asked of "Nothing is broken", so "yes" can go either way.
-        sides = [self._odds(each, self._claims.statement) for each in (meaning, negate(meaning))]
-        if not own and abs(sides[0] - sides[1]) < 1:
-            return None
-        if bool(yes) != (own or sides[0] > sides[1]):
-            return Finding(State.NEGATIVE, (item[0],), "The reply denies it.")
-        if self._criterion.levels:
-            return self._best(item) or Finding(State.WEAK, (item[0],), "Affirmed without detail.")
-        return Finding(State.SUFFICIENT, (item[0],), "The reply affirms it.")
-
-    def _best(self, item: list[Sentence]) -> Finding | None:
-        """The first unit that settles the criterion, or else the one that comes closest."""
-        tried: list[tuple[float, Unit]] = []
-        units = self._units(item)
-        for unit in units:
-            odds, needed = self._support(unit), self._needed(unit)
-            if odds > needed and not self._hedged(unit):
-                if len(unit) > 1:  # If one sentence is enough, it is the better quote.
-                    alone = (each for each in units[1:] if self._support(each) > needed)
-                    unit = next(alone, unit)
-                return self._met(unit, f"Entailment {1 / (1 + math.exp(-odds)):.2f}.")
-            tried.append((odds, unit))
-            if len(unit) > 1 and odds < _RELATED and max(map(self._rank, unit)) < _ON_TOPIC:
-                break
-        if not tried:
-            return None
-        for _, unit in sorted(tried, key=lambda each: len(each[1])):
-            if self._contradicts(unit):
-                return Finding(State.NEGATIVE, self._ranked(unit), "The text says the opposite.")
-        odds, unit = max(tried, key=lambda each: each[0])
-        if self._answers(tuple(item), odds):
-            if self._hedged(tuple(item)):
-                return Finding(State.WEAK, self._ranked(tuple(item)), "The reply is unsure.")
-            return self._met(tuple(item), "Read with its question, the reply gives it.")
-        return self._short_of(unit, odds) if odds > _RELATED else None
-
-    def _needed(self, unit: Unit) -> float:
-        about, levels = unit[0].passage.criterion, self._criterion.levels
-        if not self._can_ask:
-            return self._likely
-        if self._claims.naming and not levels and about in (None, self._criterion.id):
-            return _ENTAILED  # The model is slow to grant a name or a number.
-        return self._likely if self._replies(unit) else _UNASKED_BAR if levels else _UNASKED
-
-    def _units(self, item: list[Sentence]) -> list[Unit]:
-        item = [each for each in item if not cues.is_small_talk(each.text)]
-        fitting = [each for each in item if not self._shape or self._shape.search(each.text)]
-        singles: list[Unit] = [(each,) for each in self._ranked(tuple(fitting or item))]
-        if len(item) > 1 and item[0].passage.kind != "document" and len(_text(item)) <= _SHORT:
-            return [tuple(item), *singles[:2]]
-        return singles[:_TRIES]
-
-    def _support(self, unit: Unit) -> float:
-        words, levels = _text(unit), self._criterion.levels
-        odds = self._odds(words, self._claims.statement)
-        if levels and _RELATED < odds < self._likely + 2:
-            anchor = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
-            if describes(anchor):
-                odds = max(odds, (odds + self._odds(words, anchor)) / 2)
-        if self._shape:
-            return odds + 1 if self._shape.search(words) else min(odds - 3, _NEARLY)
-        return odds - 3 * shapes.lacks_a_reason(self._claims.statement, words)
-
-    def _answers(self, unit: Unit, alone: float) -> bool:
-        """Whether a reply such as "Acme", which entails nothing alone, answers its question."""
-        passage, words = unit[0].passage, _text(unit)[:_SHORT]
-        if not (passage.asked and self._replies(unit)) or words[-1] == "?":
-            return False
-        if not self._shape.search(words) if self._shape else cues.absence(passage.text[:_SHORT]):
-            return False
-        if self._models.entail([(words, "This is small talk.")])[0] > _RELATED:
-            return False
-        exchange = f"Question: {passage.asked[-_SHORT:]} Answer: {words}"
-        tests = [
-            self._claims.statement,
-            "The answer is relevant to the question.",
-            "The answer is off-topic.",
-        ]
-        met, relevant, astray = self._models.entail([(exchange, each) for each in tests])
-        # With the question in the premise, the first test passes almost any reply. It counts
-        # only if the reply is also related when read alone, or is clearly to the point.
-        if met > 2.3 and alone > _RELATED and len(words.split()) > 4:
-            return True
-        margin = 0.5 if self._shape else 2.0 if met > -1.5 else 2.5
-        return bool(met > -3.5 and relevant - astray > margin)
-
-    def _contradicts(self, unit: Unit) -> bool:
-        words = _text(unit)
-        if self._claims.telling or self._hedged(unit) or words[-1] == "?":
-            return False
-        if not self._replies(unit) and max(map(self._rank, unit)) < _ON_TOPIC:
-            return False
-        shared = set(stems(words)) & set(stems(self._claims.statement))
-        # A tool that was called about something else has to name this to count against it.
-        if unit[0].passage.kind == "tool_result" and not self._replies(unit) and len(shared) < 2:
-            return False
-        if (odds := self._odds(words, self._claims.statement)) > _RELATED:
-            return False
-        against = self._odds(words, self._claims.opposite)
-        if against > _ENTAILED:
-            return True
-        # The model balks at small gaps, as from "keys" to "encryption keys", in both directions.
-        return bool(shared and cues.NEGATION.search(words)) and odds < -6.5 and against - odds > 3.5
-
-    def _met(self, unit: Unit, reason: str) -> Finding:
-        score = None
-        if self._criterion.levels:
-            bar = self._criterion.sufficient_at
-            score = self._level(unit, range(bar + 1, max(self._criterion.levels) + 1), bar)
-        return Finding(State.SUFFICIENT, self._ranked(unit), reason, score)
-
-    def _short_of(self, unit: Unit, odds: float) -> Finding | None:
-        near, score = odds > self._likely + _NEARLY, None
-        if self._criterion.levels and (odds > _RELATED + 1.5 or self._replies(unit)):
-            below = range(min(self._criterion.levels), self._criterion.sufficient_at)
-            score = self._level(unit, below, None)
-        if not near and score is None:
-            return None
-        return Finding(State.WEAK, self._ranked(unit), "It is touched on, short of the bar.", score)
-
-    def _level(self, unit: Unit, among: range, default: int | None) -> int | None:
-        """The highest of these levels whose anchor the text clearly entails."""
-        anchors = sorted(self._criterion.levels.items(), reverse=True)
-        for level, anchor in anchors:
-            if level in among and describes(anchor) and self._odds(_text(unit), anchor) > 2:
-                return level
-        return default
-
-    def _amend(self, earlier: Finding, item: list[Sentence]) -> Finding | None:
-        """A correction is about what was said, so it need not mention the criterion at all."""
-        passage = item[0].passage
-        if passage.kind == "document" or earlier.state is not State.SUFFICIENT:
-            return None
-        if not cues.CORRECTION.search(passage.text):
-            return None
-        quoted = earlier.sentences[0]
-        for sentence in item[:_TRIES]:
-            both, words = (sentence, quoted), sentence.text
-            if set(re.findall(r"\d+", quoted.text)) & set(re.findall(r"\d+", words)):
-                return replace(earlier, sentences=both, reason="A figure was corrected.")
-            if not cues.absence(words) and self._takes_back(sentence, quoted):
-                return Finding(State.WEAK, both, "It was taken back.", conflict=True)
-        return None
-
-    def _takes_back(self, sentence: Sentence, quoted: Sentence) -> bool:
-        words, entail = sentence.text, self._models.entail
-        if len(set(stems(words)) & set(stems(quoted.text))) > 1:
-            denies = cues.NEGATION.search(words) and self._rank(sentence) > _ON_TOPIC / 2
-            return bool(denies or entail([(words, negate(quoted.text))])[0] > _NEARLY)
-        denials = [each for each in map(cues.affirm, cues.CLAUSE_BREAK.split(words)) if each]
-        return any(
-            self._odds(each, self._claims.statement) > _RELATED
-            and entail([(quoted.premise, each)])[0] > _NEARLY
-            for each in denials[:2]
-        )
-
-    def _replies(self, unit: Sequence[Sentence]) -> bool:
-        return unit[0].passage.criterion == self._criterion.id
-
-    def _hedged(self, unit: Unit) -> bool:
-        return not self._claims.telling and bool(cues.HEDGE.search(self._ranked(unit)[0].text))
-
-    def _ranked(self, unit: Unit) -> Unit:
+    def _ranked(self, unit: Item) -> tuple[Sentence, ...]:
         return tuple(sorted(unit, key=self._rank, reverse=True))
 
-    def _odds(self, words: str, hypothesis: str) -> float:
-        return float(self._models.entail([(self._claims.frame(words), hypothesis)])[0])
+
+def _is_closed(question: str) -> bool:
+    """Whether any of its sentences or clauses can be answered with "yes"."""
+    return any(map(declare, re.split(r"(?<=[.!?,:])\s+", question)))
 
 
-def _text(unit: Sequence[Sentence]) -> str:
+def _text(unit: Item) -> str:
     # Lines often have no closing mark, and would run into each other.
     joined = " ".join(each.text + "." * each.text[-1].isalnum() for each in unit)
     text = unit[0].premise if len(unit) == 1 else joined

@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
-from onrecord.assessors.local.cues import content_words
 from onrecord.assessors.local.models import Floats, Models
 from onrecord.assessors.local.sentences import Sentence, split
 from onrecord.policy.requests import Passage
@@ -17,6 +17,15 @@ MOST_SENTENCES = 400
 """How many sentences are embedded. In longer evidence, words alone choose which."""
 _WORDS = 0.25
 """What the best match by words adds to a cosine."""
+# Stored calibrations were fitted to relevance as it is computed here, stop words included.
+_STOP_WORDS = frozenset(
+    """a about actually afraid after all also an and any anything are as at be been but by can d did
+    do does don ever exact exactly for from give gives had has have he her his honestly how i if in
+    into is it its just ll m me much my no not of on one or our precise properly re really s said
+    say says she so some sorry specific t than that the their them there these they this those to
+    unfortunately us ve was we well were what when where which who why will with would yet you your
+    person customer names data detail details information figure figures numbers""".split()  # noqa: SIM905
+)
 
 
 class Index:
@@ -29,6 +38,7 @@ class Index:
         self.sentences = split(passages)
         if len(self.sentences) > MOST_SENTENCES:
             self.sentences = _shortlist(self.sentences, criteria)
+        self.items = [list(item) for _, item in groupby(self.sentences, lambda each: each.turn)]
         self._terms = _Terms(self.sentences)
         self.vectors = models.embed([each.premise for each in self.sentences])
 
@@ -48,7 +58,8 @@ def descriptions(criterion: Criterion) -> list[str]:
 
 def stems(text: str) -> list[str]:
     """Five letters, less a plural, stand in for a stemmer."""
-    return [re.sub(r"(?<=...)s$", "", word)[:5] for word in content_words(text)]
+    words = re.findall(r"[^\W_]+", text.lower())
+    return [re.sub(r"(?<=...)s$", "", word)[:5] for word in words if word not in _STOP_WORDS]
 
 
 class _Terms:

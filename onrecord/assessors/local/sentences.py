@@ -38,6 +38,10 @@ class Sentence:
     """The words that a list item or a clause continues, such as "The tenant may not:"."""
 
     @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
     def premise(self) -> str:
         return " ".join(f"{self.lead} {self.text}".split())
 
@@ -47,7 +51,13 @@ class Sentence:
 
 
 def split(passages: Sequence[Passage]) -> list[Sentence]:
-    return [each for turn, passage in enumerate(passages) for each in _sentences(passage, turn)]
+    """Leaves out what may not be quoted, such as a mail's headers."""
+    return [
+        each
+        for turn, passage in enumerate(passages)
+        for each in _sentences(passage, turn)
+        if not any(start < each.end and each.start < end for start, end in passage.context)
+    ]
 
 
 def _sentences(passage: Passage, turn: int) -> Iterator[Sentence]:

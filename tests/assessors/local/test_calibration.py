@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from onrecord.assessors.local.calibration import Calibration, Example, Label, calibrate
+from onrecord.assessors.local.calibration import Calibration, Example, Label
+from onrecord.assessors.local.fitting import calibrate
 from onrecord.assessors.models import assessor_for
 from onrecord.errors import InputError, NotFoundError, SettingsError
 from onrecord.policy.requests import Span

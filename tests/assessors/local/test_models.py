@@ -15,7 +15,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.local import download
-from onrecord.assessors.local.models import Models
+from onrecord.assessors.local.classifiers import Classifiers
+from onrecord.assessors.local.models import Models, Pair
 from onrecord.settings import Settings
 
 WIDTH, HEADS, SPAN, WORDS = 8, 2, 8, "abcdefg"
@@ -121,15 +122,29 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_converted_graph_agrees_with_a_plain_forward_pass_despite_padding(folder):
     pairs = [("a b c d e f g a c e", "g b d f"), ("g f e d c b a g e", "c a f d"), ("b", "c")]
-    readings = Models(Settings(local_model=str(folder))).read(pairs)
-    assert readings == pytest.approx(np.array([reference(" ".join(p)) for p in pairs]), abs=5e-3)
+    read = Models(Settings(local_model=str(folder))).read([Pair(*each) for each in pairs])
+    expected = np.array([reference(" ".join(each)) for each in pairs])
+    # The weights are rounded to eight bits.
+    assert np.c_[read.odds, read.last] == pytest.approx(expected, abs=0.04)
+
+
+def test_a_reading_does_not_depend_on_what_shares_its_batch(folder):
+    pair, settings = Pair("a b c d e f g a c", "g b d f"), Settings(local_model=str(folder))
+    alone = Models(settings).read([pair])
+    beside = Models(settings).read([pair, Pair("g f e d c b a g e e", "c a f d")])
+    assert alone.inner[0] == pytest.approx(beside.inner[0], abs=2e-3)
+
+
+def test_classifiers_are_refused_for_a_model_that_they_were_not_fitted_to(folder):
+    with pytest.raises(ModelError, match=r"python -m onrecord\.assessors\.local\.training"):
+        Classifiers(Models(Settings(local_model=str(folder)))).kind("a b")
 
 
 def test_scores_that_were_kept_are_not_computed_again(folder):
     settings, scores = Settings(local_model=str(folder)), {}
-    first = Models(settings, scores).entail([("a b", "c")])
+    first = Models(settings, scores).read([Pair("a b", "c")]).odds
     again = Models(settings, scores)
-    assert again.entail([("a b", "c")]) == first
+    assert again.read([Pair("a b", "c")]).odds == first
     assert again.computed == 0
 
 
@@ -137,7 +152,7 @@ def test_the_cache_forgets_its_oldest_results(folder, monkeypatch):
     monkeypatch.setattr("onrecord.assessors.local.models._REMEMBERED", 2)
     tiny = Models(Settings(local_model=str(folder)))
     for word in "abacab":
-        tiny.entail([(word, "g")])
+        tiny.read([Pair(word, "g")])
     assert tiny.computed == 4
 
 
@@ -169,7 +184,7 @@ def test_a_damaged_cache_says_what_to_delete(folder):
     download.prepare(settings)
     (download.entailment_folder(settings) / "model.onnx").write_text("damaged")
     with pytest.raises(ModelError, match="Delete that folder"):
-        Models(settings).entail([("a", "b")])
+        Models(settings).read([Pair("a", "b")])
 
 
 @pytest.mark.parametrize(("status", "failure"), [(404, "rejected"), (400, "unreachable")])

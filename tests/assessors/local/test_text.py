@@ -1,13 +1,12 @@
-"""The parts that need no model: sentences, hypotheses, exact checks and cues."""
+"""The parts that need no model: sentences, hypotheses and languages."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.assessors.local import cues, shapes
-from onrecord.assessors.local.hypotheses import hypotheses
+from onrecord.assessors.local import languages
+from onrecord.assessors.local.hypotheses import statement
 from onrecord.assessors.local.sentences import split
-from onrecord.rubrics.schema import Criterion
 from tests.support.reading import document
 
 PIECES = ["\n", "\r\n", " ", ". ", ":", "- ", "(a) ", "word", "No", "3.5", "é", "。", "x" * 350]
@@ -52,82 +51,38 @@ def test_each_sentence_is_read_with_the_words_it_continues(text, premises):
     assert [each.premise for each in split([document(text)])] == premises
 
 
-@pytest.mark.parametrize(
-    ("text", "statement", "opposite"),
-    [
-        ("Are you a veteran?", "I am a veteran.", "I am not a veteran."),
-        ("Did your costs go up?", "My costs did go up.", "My costs did not go up."),
-        ("Tenants shall not smoke.", None, "Tenants may smoke."),
-        ("The buyer has a receipt.", None, "The buyer does not have a receipt."),
-        ("The buyer has tried a fix.", None, "The buyer has not tried a fix."),
-        (
-            "Staff wrote code that is fast.",
-            None,
-            "It is not true that staff wrote code that is fast.",
-        ),
-    ],
-)
-def test_a_criterion_becomes_a_statement_and_its_opposite(text, statement, opposite):
-    made = hypotheses(Criterion(id="it", text=text))
-    assert (made.statement, made.opposite, made.telling) == (statement or text, opposite, False)
-
-
-@pytest.mark.parametrize(
-    ("text", "meets", "fails"),
-    [
-        ("The customer gives their order number.", "It is A-1042", "the blue one"),
-        ("The customer gives an email address.", "dana@example.com", "email me"),
-        ("The customer says when it started.", "last Tuesday", "it keeps crashing"),
-        ("When did it start?", "on 3 May", "it may crash"),
-        ("The person says how many people they led.", "a dozen", "a big team"),
-        ("The customer quotes an error message.", 'I get "Access denied"', "there's an error"),
-    ],
-)
-def test_a_criterion_that_asks_for_a_form_needs_that_form(text, meets, fails):
-    made = hypotheses(Criterion(id="it", text=text))
-    shape = shapes.expected(made.statement)
-    assert made.telling
-    assert shape.search(meets)
-    assert not shape.search(fails)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "The customer gives their name or account number.",
-        "The customer gives a phone number or postal address.",
-        "The customer describes what happens when they log in.",
-        "The person says how they keep up to date.",
-    ],
-)
-def test_a_criterion_that_words_alone_can_meet_needs_no_form(text):
-    assert shapes.expected(text) is None
+def test_what_may_not_be_quoted_is_left_out():
+    mail = document("Subject: Order 4417\nIt came broken.").model_copy(
+        update={"context": ((0, 19),)}
+    )
+    assert [each.text for each in split([mail])] == ["It came broken."]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("I don't know", ("unavailable", [])),
-        ("Nobody tracked the churn", ("unavailable", ["churn"])),
-        ("I'm not willing to share my salary", ("declined", ["salary"])),
-        ("No", None),
-        ("We measured it every week", None),
+        ("Are you a veteran?", "I am a veteran."),
+        ("Did your costs go up?", "My costs did go up."),
+        ("When did it start?", 'The person answers the question "When did it start?"'),
+        ("Do not share keys", "Do not share keys"),
     ],
 )
-def test_an_absence_names_what_it_is_about(text, expected):
-    found = cues.absence(text)
-    assert (found and (found.state, found.topic)) == expected
+def test_a_criterion_becomes_a_statement(text, expected):
+    assert statement(text) == expected
 
 
 @pytest.mark.parametrize(
-    ("text", "naming"),
+    ("text", "language"),
     [
-        ("The claimant gives their policy number.", True),
-        ("The employee says which laptop they have.", True),
-        ("The claimant gives a description of the damage.", False),
-        ("The patient explains why they need an appointment.", False),
-        ("The reply gives a correct solution.", False),
+        ("Der Drucker geht seit gestern nicht mehr.", "de"),
+        ("No puedo entrar en mi cuenta", "es"),
+        ("Je n'ai pas reçu ma commande", "fr"),
+        ("Não consigo abrir o aplicativo", "pt"),
+        ("Non riesco ad aprire il programma", None),
+        ("Maria da Silva Santos", None),
+        ("Müller GmbH, München", None),
+        ("no comment", None),
     ],
 )
-def test_a_name_or_a_number_is_told_from_a_description(text, naming):
-    assert hypotheses(Criterion(id="c", text=text)).naming is naming
+def test_a_language_is_recognised_but_not_from_a_name(text, language):
+    assert languages.written_in(text) == language

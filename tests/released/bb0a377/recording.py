@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from onrecord.policy.decide import decide
 from onrecord.policy.notices import notices_for
+from onrecord.policy.validation import unassessed, validate
 
 from onrecord.assessors.rendering import render
 from onrecord.cases import snapshotting
@@ -18,7 +19,6 @@ from onrecord.policy import admission, arguments, events, messages, steps
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.requests import Ballot, Pick, Setup
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.validation import unassessed, validate
 from onrecord.policy.verdicts import Usage
 from onrecord.record.entries import Head
 from tests.support.cases import reply_from

@@ -1,42 +1,36 @@
-"""Rates finished work on a criterion's scale, with no calibration."""
+"""Tells the work that a judge is given from the request that led to it."""
 
-import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from onrecord.assessors.local.findings import Finding
-from onrecord.assessors.local.hypotheses import describes, hypotheses
-from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.search import Index
 from onrecord.assessors.local.sentences import Sentence
-from onrecord.rubrics.schema import Criterion, State
+from onrecord.rubrics.schema import Criterion
 
 _WORK, _CONTEXT = 600, 300
 _NEEDS_CONTEXT = re.compile(r"\b(?:request|question|prompt|instructions?|asked|source)\b", re.I)
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
-_SOFTNESS = 2.0
-"""The model is overconfident. Dividing its log odds by this leaves room for the middle levels."""
 
 
 def excerpt(index: Index, criterion: Criterion) -> tuple[str, tuple[Sentence, ...]]:
     """As much of the work as the model can read, and its sentences, the most relevant first."""
-    spoken = list(_spoken(index.sentences))
-    ranked = sorted(zip(spoken, index.relevance(criterion), strict=True), key=lambda e: -e[1])
+    turns = list(spoken(index.sentences))
+    ranked = sorted(zip(turns, index.relevance(criterion), strict=True), key=lambda e: -e[1])
     work = [sentence for (speaker, sentence), _ in ranked if speaker == "assistant"]
     chosen: list[Sentence] = []
     for sentence in work:
         if sum(len(each.text) for each in (*chosen, sentence)) <= _WORK:
             chosen.append(sentence)
     text = " ".join(each.text for each in sorted(chosen, key=lambda each: each.start))
-    context = " ".join(each.text for speaker, each in spoken if speaker == "user")
+    context = " ".join(each.text for speaker, each in turns if speaker == "user")
     if context and _NEEDS_CONTEXT.search(criterion.text):
         text = f"Request: {context[-_CONTEXT:]} Reply: {text}"
     return text, tuple(chosen)
 
 
-def _spoken(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
+def spoken(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
     """The first item is the work and the rest are the request, unless the first is a transcript."""
     first = sentences[0].passage if sentences and sentences[0].turn == 0 else None
     marks = list(_SPEAKER.finditer(first.text)) if first and _SPEAKER.match(first.text) else []
@@ -50,20 +44,3 @@ def _spoken(sentences: Sequence[Sentence]) -> Iterator[tuple[str, Sentence]]:
         mark = marks[bisect_right(marks, at, key=re.Match.start) - 1]
         label = len(mark[0]) if at == mark.start() and len(each.text) > len(mark[0]) else 0
         yield mark[1], replace(each, start=each.start + label, text=each.text[label:])
-
-
-def rate(models: Models, index: Index, criterion: Criterion) -> Finding | None:
-    """Work always has a level: lacking what a criterion asks for is a low score, not a gap."""
-    text, sentences = excerpt(index, criterion)
-    if not sentences:
-        return None
-    worst, best = min(criterion.levels), max(criterion.levels)
-    odds = float(models.entail([(text, hypotheses(criterion).statement)])[0])
-    ends = [criterion.levels[worst], criterion.levels[best]]
-    if all(map(describes, ends)):
-        low, high = models.entail([(text, anchor) for anchor in ends])
-        odds = (odds + float(high - low)) / 2
-    share = 1 / (1 + math.exp(-odds / _SOFTNESS))
-    score = round(worst + share * (best - worst))
-    state = State.SUFFICIENT if score >= criterion.sufficient_at else State.WEAK
-    return Finding(state, sentences[:2], f"Placed {share:.0%} of the way up the scale.", score)

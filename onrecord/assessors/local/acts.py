@@ -1,0 +1,64 @@
+"""Says what a respondent's message does, in the policy's terms."""
+
+from collections.abc import Iterator, Sequence
+
+from onrecord.assessors.local import languages
+from onrecord.assessors.local.messages import STATEMENTS, WITHHOLDING, Part
+from onrecord.assessors.local.models import Models
+from onrecord.policy.requests import Passage, Request
+from onrecord.policy.verdicts import ActClaim, Citation
+
+_SURE = 0.85
+"""A withdrawal closes the case, so below this the respondent is asked first."""
+_SAME_QUESTION = 0.45
+"""The cosine at which a question is taken for an entry of the FAQ."""
+
+
+def acts(
+    models: Models, request: Request, message: Passage, parts: Sequence[Part]
+) -> list[ActClaim]:
+    """One claim for each thing that the message does, and at least one if it has any text."""
+    found: dict[tuple[str, int | None], ActClaim] = {}
+    for part in parts:
+        for claim in _claims(models, request, part):
+            found.setdefault((claim.kind, claim.faq), claim)
+    words = " ".join(part.sentence.text for part in parts)
+    language = languages.written_in(words)
+    if language not in (None, request.language or "en") and ("language", None) not in found:
+        longest = max(parts, key=lambda part: len(part.sentence.text)).sentence.citation
+        found["language", None] = ActClaim(kind="language", citation=longest, language=language)
+    if not parts and (marks := message.text.strip()) and not message.context:
+        citation = Citation(evidence=message.evidence, text=marks)
+        return [ActClaim(kind="asks_meaning" if "?" in marks else "chats", citation=citation)]
+    return [each for each in found.values() if each.kind != "chats"] or list(found.values())
+
+
+def _claims(models: Models, request: Request, part: Part) -> Iterator[ActClaim]:
+    act, sentence, citation = part.act, part.sentence, part.sentence.citation
+    # What someone opens with is the matter itself, and not another one.
+    opens = sentence.turn == 0 and not sentence.passage.criterion
+    if act in STATEMENTS | WITHHOLDING or (opens and act in ("other_matter", "corrects")):
+        yield ActClaim(kind="answers", citation=citation)
+    elif act == "digresses":
+        yield ActClaim(kind="chats", citation=citation)
+    elif act == "asks_other":
+        yield ActClaim(kind=act, citation=citation, faq=_entry(models, request, sentence.text))
+    elif act == "language":
+        wanted = languages.named_in(sentence.passage.text, besides=request.language or "en")
+        wanted = wanted or languages.written_in(sentence.text)
+        other = wanted if wanted != (request.language or "en") else None
+        yield ActClaim(kind=act, citation=citation, language=other)
+    else:
+        yield ActClaim(
+            kind=act, citation=citation, sure=act != "withdraws" or part.confidence > _SURE
+        )
+
+
+def _entry(models: Models, request: Request, question: str) -> int | None:
+    if not request.faq:
+        return None
+    asked = models.embed([question])[0]
+    closeness = models.embed([each.question for each in request.faq]) @ asked
+    whole = models.embed([f"{each.question} {each.answer}" for each in request.faq]) @ asked
+    closeness = closeness.clip(min=whole)
+    return int(closeness.argmax()) + 1 if closeness.max() > _SAME_QUESTION else None

@@ -1,0 +1,116 @@
+"""Cuts a respondent's message into parts that each do one thing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from onrecord.assessors.local.classifiers import (
+    NO_CRITERION,
+    NO_QUESTION,
+    Chances,
+    Classifiers,
+    likeliest,
+)
+from onrecord.assessors.local.hypotheses import statement
+from onrecord.assessors.local.models import Pair
+from onrecord.assessors.local.sentences import Sentence
+from onrecord.rubrics.schema import Criterion
+
+STATEMENTS = frozenset({"answers", "yes", "no", "tells", "vague"})
+"""Acts that put something forward as a fact."""
+WITHHOLDING = frozenset({"unknown", "declines"})
+
+_ENDS = 5
+"""In a long message, only this many sentences at each end are classified."""
+_JOINT = re.compile(r"(?:[,;]|\.\.\.|\s[-–—]+)\s+(?:(?:but|and|so)\s+)?|\s+(?:but|and)\s+")
+_JOINTS = 3
+_DISTINCT = 0.6
+"""How sure both halves of a sentence must be, for it to count as doing two things."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    sentence: Sentence
+    chances: Chances
+
+    @property
+    def act(self) -> str:
+        """Statements are weighed together, so that doubt among them does not elect another act."""
+        if likeliest(pooled := self._pooled) != "states":
+            return likeliest(pooled)
+        return likeliest({act: self.chances.get(act, 0) for act in sorted(STATEMENTS)})
+
+    @property
+    def confidence(self) -> float:
+        return max(self._pooled.values())
+
+    @property
+    def states(self) -> bool:
+        return self.act in STATEMENTS
+
+    @property
+    def _pooled(self) -> Chances:
+        others = {act: chance for act, chance in self.chances.items() if act not in STATEMENTS}
+        return others | {"states": 1 - sum(others.values())}
+
+
+class Messages:
+    """The messages of one request. Each is classified when it is first needed."""
+
+    def __init__(self, classifiers: Classifiers, criteria: Sequence[Criterion]) -> None:
+        self._classifiers = classifiers
+        self._claims = {each.id: statement(each.text) for each in criteria}
+        self._parts: dict[int, list[Part]] = {}
+
+    def parts(self, message: Sequence[Sentence]) -> list[Part]:
+        if not message:
+            return []
+        turn = message[0].turn
+        if turn not in self._parts:
+            ends = [*message[:_ENDS], *message[_ENDS:][-_ENDS:]]
+            parts = [each for whole in self._classify(ends) for each in self._divide(whole)]
+            parts += [Part(each, {"tells": 1}) for each in message[_ENDS:-_ENDS]]
+            self._parts[turn] = sorted(parts, key=lambda part: part.sentence.start)
+        return self._parts[turn]
+
+    def _divide(self, whole: Part) -> Iterator[Part]:
+        """There are two parts in "Tuesday, but why do you ask?", and one in "Red and blue"."""
+        cuts = [] if whole.act == "corrects" else list(_halves(whole.sentence))[:_JOINTS]
+        halves = self._classify([half for cut in cuts for half in cut])
+        distinct = [
+            (left, right)
+            for left, right in zip(halves[::2], halves[1::2], strict=True)
+            if left.act != right.act
+            and not (left.states and right.states)
+            and all(_stands_alone(half, whole) for half in (left, right))
+        ]
+        if distinct:
+            yield from max(distinct, key=lambda cut: cut[0].confidence * cut[1].confidence)
+        else:
+            yield whole
+
+    def _classify(self, sentences: Sequence[Sentence]) -> list[Part]:
+        pairs = [
+            Pair(
+                each.text,
+                self._claims.get(each.passage.criterion or "", NO_CRITERION),
+                each.passage.asked or NO_QUESTION,
+            )
+            for each in sentences
+        ]
+        return list(map(Part, sentences, self._classifiers.acts(pairs)))
+
+
+def _stands_alone(half: Part, whole: Part) -> bool:
+    if half.act in ("chats", "vague", "digresses") or half.confidence < _DISTINCT:
+        return False
+    # "I'm driving" in "I'm driving, I'll reply later" belongs to the excuse.
+    return whole.states or half.act != "tells"
+
+
+def _halves(sentence: Sentence) -> Iterator[tuple[Sentence, Sentence]]:
+    for joint in _JOINT.finditer(sentence.text):
+        left, right = sentence.text[: joint.start()].rstrip(), sentence.text[joint.end() :]
+        if all(any(map(str.isalnum, half)) for half in (left, right)):
+            rest = replace(sentence, start=sentence.start + joint.end(), text=right, lead="")
+            yield replace(sentence, text=left), rest
