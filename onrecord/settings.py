@@ -94,6 +94,8 @@ class Settings(BaseSettings):
 
     # The web server
     web_url: str | None = None
+    contact: str | None = None
+    """Whom a respondent should write to, to get their record or to contest a decision."""
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None

@@ -25,7 +25,7 @@ from onrecord.cases.casebook import Casebook
 from onrecord.errors import InputError
 from onrecord.policy.events import Assessed, Balloted, Picked, Snapshotted
 from onrecord.policy.requests import Pick, Request
-from onrecord.policy.verdicts import Reply
+from onrecord.policy.verdicts import Exchange, Findings, Reply
 
 _OPTION_ID = re.compile(r"o[0-9a-f]{10}")
 
@@ -49,7 +49,7 @@ class Models:
                 if error.retryable and not is_last_attempt():
                     raise _for_retry(error) from None
                 reply = error
-            found = await patiently(lambda: snapshotting.accept(record, request, reply))
+            found = await patiently(lambda: _accept(record, task, request, reply))
         return Assessed.of(found.costing(info.attempt - 1 + found.usage.calls), info.started_time)
 
     async def select(self, task: Task) -> Picked:
@@ -87,6 +87,16 @@ class Models:
         return assessor
 
 
+def _accept(
+    record: CaseRecord, task: Task, request: Request, reply: Reply | ModelError
+) -> Findings:
+    found = snapshotting.accept(record, request, reply)
+    if isinstance(reply, ModelError):
+        return found
+    said = reply.exchange or Exchange(of="request", request=request.sha256())
+    return found.model_copy(update={"exchanges": (said.model_copy(update={"call": task.call}),)})
+
+
 def _for_retry(error: ModelError) -> ApplicationError:
     delay = None if error.retry_after is None else timedelta(seconds=max(error.retry_after, 0.01))
     return ApplicationError(str(error), type=error.failure, next_retry_delay=delay)
@@ -101,4 +111,5 @@ def _without_text(pick: Pick) -> Pick:
         confidence=pick.confidence if is_number else None,
         malformed=pick.malformed or not is_number,
         usage=pick.usage.model_copy(update={"calls": 1}),
+        exchange=pick.exchange,
     )

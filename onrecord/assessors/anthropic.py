@@ -88,13 +88,15 @@ class AnthropicTransport:
         )
         text = "".join(block.text for block in message.content if block.type == "text")
         flaw = _FLAWS.get(message.stop_reason, "malformed")
+        request_id = message._request_id  # Public, in spite of its name.
         if not (usage := message.usage):
-            return Completion(text=text, flaw=flaw)
+            return Completion(text=text, flaw=flaw, request_id=request_id)
         # Anthropic's `input_tokens` leaves out what was read from the cache or written to it.
         read = usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens
         return Completion(
             text=text,
             flaw=flaw,
+            request_id=request_id,
             input_tokens=sum(count or 0 for count in read),
             cached_tokens=usage.cache_read_input_tokens,
             output_tokens=usage.output_tokens,

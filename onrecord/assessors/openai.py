@@ -126,6 +126,7 @@ class OpenAITransport:
             input_tokens=usage.input_tokens if usage else None,
             cached_tokens=details.cached_tokens if details else None,
             output_tokens=usage.output_tokens if usage else None,
+            request_id=response._request_id,
         )
 
     async def _chat(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
@@ -161,6 +162,7 @@ class OpenAITransport:
             input_tokens=usage.prompt_tokens if usage else None,
             cached_tokens=details.cached_tokens if details else None,
             output_tokens=usage.completion_tokens if usage else None,
+            request_id=response._request_id,
         )
 
 

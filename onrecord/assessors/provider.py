@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from onrecord.assessors import parsing, tokens
 from onrecord.assessors.base import ModelError
+from onrecord.assessors.exchanges import exchange
 from onrecord.assessors.rendering import PROMPT_VERSION, Block, Prompt, render, render_ballot
 from onrecord.assessors.transport import Completion, Transport, timeout_error
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
@@ -48,21 +49,25 @@ class ProviderAssessor:
         if not request.criteria:
             return Reply()
         least = _TOKENS_PER_VERDICT * max(1, len(request.criteria) - len(request.standing))
-        output, usage = await self._call(request.setup, render(request), request.tokens, least)
+        prompt = render(request)
+        output, usage = await self._call(request.setup, prompt, request.tokens, least)
+        said = exchange(prompt, output.text, output.request_id, criteria=len(request.criteria))
         if output.flaw:
-            return Reply(flaw=output.flaw, usage=usage)
+            return Reply(flaw=output.flaw, usage=usage, exchange=said)
         partial = bool(request.standing) and request.setup.prompt != "1"
         questions = request.purpose == "interview"
-        return parsing.parse_reply(output.text, usage, questions=questions, partial=partial)
+        reply = parsing.parse_reply(output.text, usage, questions=questions, partial=partial)
+        return reply.model_copy(update={"exchange": said})
 
     async def select(self, ballot: Ballot) -> Pick:
         if not ballot.choices:
             return Pick()
         prompt = render_ballot(ballot)
         output, usage = await self._call(ballot.setup, prompt, ballot.tokens, _TOKENS_PER_PICK)
+        said = exchange(prompt, output.text, output.request_id, criteria=None)
         if output.flaw:
-            return Pick(malformed=True, usage=usage)
-        return parsing.parse_pick(output.text, usage)
+            return Pick(malformed=True, usage=usage, exchange=said)
+        return parsing.parse_pick(output.text, usage).model_copy(update={"exchange": said})
 
     async def write(
         self, system: str, user: str, schema: dict[str, JsonValue] | None = None

@@ -38,6 +38,7 @@ class Completion(Frozen):
     """All input, cached or not. `None` when the server does not say."""
     cached_tokens: int | None = None
     output_tokens: int | None = None
+    request_id: str | None = None
 
 
 class Transport(Protocol):

@@ -41,6 +41,7 @@ def show_replay(replay: "Replay", bundle: bool) -> None:
         "decisions": f"{replay.decisions_matched} of {replay.decisions} reached again",
         "result": result or "not closed",
         "requests": f"{replay.requests} rebuilt from sealed snapshots, and none sent",
+        "digests": f"{replay.requests_matched} of those match a digest sealed at the time",
         "quotes": f"{replay.quotes} checked against the sealed text",
         "checks": f"{replay.checks} run again",
         "histories": f"{sound} of {len(replay.histories)} passed Temporal's Replayer",

@@ -1,8 +1,9 @@
 """Adds onrecord's workflows and activities to a Temporal worker of the user's own."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Self
 
 from temporalio import activity
@@ -10,7 +11,7 @@ from temporalio.contrib.pydantic import PydanticPayloadConverter
 from temporalio.converter import DataConverter, DefaultPayloadConverter
 from temporalio.exceptions import ApplicationError
 from temporalio.plugin import SimplePlugin
-from temporalio.worker import WorkflowRunner
+from temporalio.worker import Worker, WorkflowRunner
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from onrecord.client import Client
@@ -22,6 +23,7 @@ from onrecord.outbound.tools import PythonTool
 from onrecord.settings import Settings
 from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import WORKFLOWS, Host, workflow_runner
+from onrecord.workers.schedule import checkpoints_scheduled
 from onrecord.workflows.interface import PREPARE, NewCase, Run
 
 
@@ -87,6 +89,11 @@ class Plugin(SimplePlugin):
         )
         plugin.settings = client.settings
         return plugin
+
+    async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
+        every = timedelta(minutes=self.settings.checkpoint_minutes)
+        async with checkpoints_scheduled(worker.client, worker.task_queue, every):
+            await super().run_worker(worker, next)
 
 
 _COMPATIBLE = (DefaultPayloadConverter, PydanticPayloadConverter)

@@ -45,6 +45,8 @@ def _claims(record: CaseRecord) -> Iterator[_Claim]:
         if isinstance(event, Snapshotted):
             snapshot = event.snapshot
         elif isinstance(event, Assessed):
+            for act in event.acts or ():
+                yield _Claim(head.sequence, "a reading of a message", [act.quote], snapshot, None)
             for id, verdict in event.verdicts.items():
                 if verdict.quotes or verdict.state not in _NEED_NO_QUOTE:
                     subject, excerpts = f"a verdict on {id[:100]!r}", _excerpts(snapshot, id)

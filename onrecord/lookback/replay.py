@@ -11,7 +11,8 @@ from onrecord.frozen import Frozen
 from onrecord.lookback.bundles import IMPOSSIBLE
 from onrecord.lookback.histories import History, is_archived, replay_histories
 from onrecord.lookback.rederiving import Unconfirmed, problems
-from onrecord.policy.events import Assessed, Decided, Snapshotted
+from onrecord.lookback.requests import Rebuilding, rebuild_ballot, rebuild_requests
+from onrecord.policy.events import Assessed, Balloted, Decided, Picked, Snapshotted
 from onrecord.policy.receipts import Closure, Decision, Outcome
 from onrecord.record.cipher import KeySource
 
@@ -36,6 +37,8 @@ class Replay(Frozen):
     snapshots: int
     requests: int
     """Model requests rebuilt, and not sent."""
+    requests_matched: int = 0
+    """Those that have the digest which was sealed for them. The first release sealed none."""
     quotes: int
     checks: int
     mismatches: tuple[Mismatch, ...]
@@ -65,11 +68,19 @@ def rederive(record: CaseRecord) -> Replay:
     mismatches, matched, snapshots = list[Mismatch](), list[bool](), list[Snapshotted]()
     closure: Closure | None = None
     notes = list[str]()
-    requests = quotes = checks = 0
+    requests, balloted = list[Rebuilding](), None
+    quotes = checks = 0
     for moment in record.moments():
         event, snapshot = moment.event, snapshots[-1].snapshot if snapshots else None
         try:
             found = list(problems(record, moment, snapshot))
+            rebuilt = list[Rebuilding]()
+            if isinstance(event, Assessed) and snapshot and moment.before:
+                rebuilt += rebuild_requests(record, moment.before, snapshot, event)
+            elif isinstance(event, Picked) and balloted:
+                rebuilt += rebuild_ballot(balloted.ballot, event)
+            requests += rebuilt
+            found += (each.problem for each in rebuilt if each.problem)
             if isinstance(event, Decided) and event.receipt.closure and moment.before:
                 step = record.policy.decide(moment.before, event.at)
                 closure = step.receipt.closure if isinstance(step, Decided) else None
@@ -88,8 +99,9 @@ def rederive(record: CaseRecord) -> Replay:
         )
         if isinstance(event, Snapshotted):
             snapshots.append(event)
+        elif isinstance(event, Balloted):
+            balloted = event
         elif isinstance(event, Assessed) and snapshot:
-            requests += len(snapshot.plan.calls)
             checks += len(snapshot.plan.checks)
             quotes += sum(len(verdict.quotes) for verdict in event.verdicts.values())
         elif isinstance(event, Decided):
@@ -104,7 +116,8 @@ def rederive(record: CaseRecord) -> Replay:
         decision=closure.decision if closure else None,
         recorded_decision=recorded.decision if recorded else None,
         snapshots=len(snapshots),
-        requests=requests,
+        requests=sum(each.rebuilt for each in requests),
+        requests_matched=sum(each.matched for each in requests),
         quotes=quotes,
         checks=checks,
         mismatches=tuple(mismatches),

@@ -6,10 +6,9 @@ from typing import Literal, Self, assert_never, cast
 from onrecord.errors import SettingsError
 from onrecord.outbound.declarations import Table, parse
 from onrecord.outbound.mail import EmailTable, send_email
-from onrecord.outbound.notices import Notice, SendError
+from onrecord.outbound.notices import Kind, Notice, SendError
 from onrecord.outbound.slack import SlackTable, send_slack
 from onrecord.outbound.webhook import WebhookTable, send_webhook
-from onrecord.policy.amendments import NoticeKind
 from onrecord.settings import Settings
 
 __all__ = ["Channels", "SendError"]
@@ -37,7 +36,7 @@ class Channels:
             raise SettingsError("\n".join([*problems, "See docs/channels.md."]))
         return cls(channels)
 
-    def names_for(self, kind: NoticeKind) -> tuple[str, ...]:
+    def names_for(self, kind: Kind) -> tuple[str, ...]:
         return tuple(name for name, channel in self._channels.items() if kind in channel.events)
 
     async def send(self, channel: str, notice: Notice) -> Literal["sent", "skipped"]:

@@ -15,8 +15,7 @@ import idna
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, Value, reveal
-from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice, SendError
-from onrecord.policy.amendments import NoticeKind
+from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Kind, Notice, SendError
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"
@@ -58,18 +57,18 @@ class EmailTable(Table):
     to: Annotated[
         tuple[_Mailbox, ...], BeforeValidator(lambda to: [to] if isinstance(to, str) else to)
     ] = ()
-    listed: tuple[NoticeKind, ...] | None = Field(default=None, alias="events")
+    listed: tuple[Kind, ...] | None = Field(default=None, alias="events")
     timeout: Seconds = 30
 
     @property
-    def events(self) -> tuple[NoticeKind, ...]:
+    def events(self) -> tuple[Kind, ...]:
         if self.listed is not None:
             return self.listed
         return FOR_RESPONDENT + FOR_STAFF if self.to else FOR_RESPONDENT
 
     @model_validator(mode="after")
     def _can_deliver_safely(self) -> Self:
-        if not self.to and set(self.events) & set(FOR_STAFF):
+        if not self.to and set(self.events) - set(FOR_RESPONDENT):
             raise ValueError('to: events has notices for staff, so add to = ["team@example.com"]')
         if (self.username is None) != (self.password is None):
             raise ValueError("username, password: give both or neither")

@@ -1,13 +1,16 @@
 """What is sent to people, and how a send can fail."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, StringConstraints
 
 from onrecord.errors import OnrecordError
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import NoticeKind
+
+Kind = NoticeKind | Literal["checkpoint"]
+"""A channel carries checkpoints only if its `events` name them."""
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
 FOR_STAFF: tuple[NoticeKind, ...] = ("approval", "handoff", "result", "raised")
@@ -20,8 +23,9 @@ def _one_line(text: str) -> str:
 class Notice(Frozen):
     id: Annotated[str, StringConstraints(pattern=r"^[!-~]+$", max_length=255)]
     """The same on every attempt, and unique across cases. Receivers deduplicate by it."""
-    kind: NoticeKind
-    case: str
+    kind: Kind
+    case: str | None
+    """`None` for a checkpoint, which is of the whole store."""
     at: AwareDatetime
     subject: Annotated[str, AfterValidator(_one_line)] = Field(repr=False)
     text: str = Field(repr=False)

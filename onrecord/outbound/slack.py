@@ -7,9 +7,8 @@ from urllib.parse import quote
 from pydantic import Field, JsonValue, field_validator
 
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, check_url, reveal
-from onrecord.outbound.notices import FOR_STAFF, Notice
+from onrecord.outbound.notices import FOR_STAFF, Kind, Notice
 from onrecord.outbound.posting import REFUSALS, encode, post
-from onrecord.policy.amendments import NoticeKind
 
 _HEADER_LENGTH = 150
 _SECTION_LENGTH = 3000
@@ -20,7 +19,7 @@ _SECTIONS = 3
 class SlackTable(Table):
     kind: Literal["slack"]
     url: FromEnv = Field(description='write { env = "NAME" }, a variable holding the webhook URL')
-    events: tuple[NoticeKind, ...] = FOR_STAFF
+    events: tuple[Kind, ...] = FOR_STAFF
     timeout: Seconds = 15
 
     @field_validator("url")
@@ -42,7 +41,8 @@ def _message(notice: Notice) -> JsonValue:
         if rest := rest.strip():  # Slack refuses an empty block.
             section, rest = _take(rest, _SECTION_LENGTH)
             blocks.append({"type": "section", "text": _plain(section)})
-    footer: list[JsonValue] = [_plain(_escape(f"Case {notice.case} · notice {notice.id}"))]
+    about = f"case {notice.case}" if notice.case else "the store"
+    footer: list[JsonValue] = [_plain(_escape(f"{about.capitalize()} · notice {notice.id}"))]
     if rest:
         warning = f"Cut short: {len(rest):,} more characters. Open the case to read them."
         blocks.append({"type": "section", "text": _plain(warning)})
@@ -52,7 +52,7 @@ def _message(notice: Notice) -> JsonValue:
     blocks.append({"type": "context", "elements": footer})
     return {
         # Shown in notifications. Slack looks for bare URLs here, so it holds nobody's words.
-        "text": _escape(f"onrecord {notice.kind} for case {notice.case}"),
+        "text": _escape(f"onrecord {notice.kind} for {about}"),
         "blocks": blocks,
         "mrkdwn": False,
         "unfurl_links": False,

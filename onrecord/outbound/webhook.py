@@ -18,9 +18,8 @@ from onrecord.outbound.declarations import (
     reveal,
     reveal_all,
 )
-from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Notice
+from onrecord.outbound.notices import FOR_RESPONDENT, FOR_STAFF, Kind, Notice
 from onrecord.outbound.posting import encode, post
-from onrecord.policy.amendments import NoticeKind
 
 
 class WebhookTable(Table):
@@ -28,7 +27,7 @@ class WebhookTable(Table):
     url: Value
     secret: FromEnv = Field(description='write { env = "NAME" }, a variable holding whsec_...')
     headers: Headers = {}
-    events: tuple[NoticeKind, ...] = FOR_RESPONDENT + FOR_STAFF
+    events: tuple[Kind, ...] = FOR_RESPONDENT + FOR_STAFF
     timeout: Seconds = 15
 
     @field_validator("url")

@@ -5,7 +5,7 @@ from typing import Literal
 
 from onrecord.frozen import Frozen, Stored
 from onrecord.policy.evidence import EvidenceKind
-from onrecord.policy.verdicts import Flaw, Usage, Verdict
+from onrecord.policy.verdicts import Exchange, Flaw, Usage, Verdict
 from onrecord.rubrics.schema import Criterion, Faq, State
 
 
@@ -123,3 +123,4 @@ class Pick(Stored):
     confidence: float | None = None
     malformed: bool = False
     usage: Usage = Usage()
+    exchange: Exchange | None = None

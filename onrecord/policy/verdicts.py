@@ -155,6 +155,22 @@ class Usage(Stored):
         )
 
 
+class Exchange(Stored):
+    """One request to a model, and what came back. Nothing is decided from it."""
+
+    call: int = 0
+    """Its place in the plan's `calls`, from 0."""
+    of: Literal["prompt", "request"]
+    """Whether the digest is of a prompt's words or, where there are none, of the request."""
+    request: str
+    reply: str | None = None
+    """The model's own words, before any parsing. A very long reply is cut short."""
+    reply_digest: str | None = None
+    """Of the whole reply."""
+    request_id: str | None = None
+    """The provider's id for the call."""
+
+
 class Reply(Frozen):
     """What came back from one request to an assessor."""
 
@@ -164,6 +180,7 @@ class Reply(Frozen):
     """Questions, by the criterion that each would settle."""
     flaw: Literal["malformed", "refused", "truncated"] | None = None
     usage: Usage = Usage()
+    exchange: Exchange | None = None
 
 
 class Findings(Stored):
@@ -177,6 +194,7 @@ class Findings(Stored):
     drafts: dict[str, str] = {}
     retry_after: float | None = None
     """How many seconds a failing provider asked us to wait."""
+    exchanges: tuple[Exchange, ...] = ()
 
     def __add__(self, other: "Findings") -> "Findings":
         return Findings(
@@ -185,6 +203,7 @@ class Findings(Stored):
             acts=other.acts if self.acts is None else self.acts,
             drafts=self.drafts | other.drafts,
             retry_after=max(self.retry_after or 0, other.retry_after or 0) or None,
+            exchanges=self.exchanges + other.exchanges,
         )
 
     def costing(self, calls: int) -> Self:

@@ -25,6 +25,7 @@ from onrecord.workers.lifetime import once_available, stop_signal
 from onrecord.workers.logs import start_logging
 from onrecord.workers.metrics import MeteredAssessor, SealTimer, prometheus
 from onrecord.workers.readiness import Readiness
+from onrecord.workers.schedule import checkpoints_scheduled
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +58,9 @@ async def run_worker(
             return client
 
         tune_process()
-        async with host.running(), host.worker(client):
+        every = timedelta(minutes=settings.checkpoint_minutes)
+        scheduled = checkpoints_scheduled(client, settings.task_queue, every)
+        async with host.running(), host.worker(client), scheduled:
             logger.info("serving task queue %s", settings.task_queue)
             readiness = Readiness(settings, host.catalog, temporal)
             await stopping.wait()

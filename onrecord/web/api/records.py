@@ -9,6 +9,7 @@ from onrecord.lookback.diff import Diff
 from onrecord.lookback.replay import Replay
 from onrecord.lookback.seeing import Seen
 from onrecord.policy.evidence import Item
+from onrecord.record.receipts import CaseReceipt
 from onrecord.web.access import TheClient, requires
 from onrecord.web.api.parameters import CaseId
 
@@ -33,6 +34,12 @@ async def seen(client: TheClient, case: CaseId, snapshot: Snapshot = None) -> Se
 async def evidence(client: TheClient, case: CaseId, id: str) -> Item:
     """One item with its text."""
     return await client.evidence(case, id)
+
+
+@router.get("/receipt", dependencies=[_inspect])
+async def receipt(client: TheClient, case: CaseId) -> CaseReceipt:
+    """A signed receipt to pass to the respondent of a closed case. It holds no text."""
+    return CaseReceipt.model_validate_json(await client.receipt(case))
 
 
 @router.post("/replay", dependencies=[_inspect])

@@ -22,6 +22,7 @@ from onrecord.errors import (
 from onrecord.policy.state import CaseState
 from onrecord.web.access import Respondent, TheSite
 from onrecord.web.pages import forms
+from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.forms import Field, Files
 from onrecord.web.pages.rendering import render, see_other
 from onrecord.web.pages.respondent_view import Interview, Reply, answers, interview
@@ -216,6 +217,24 @@ async def ask_for_a_person(visit: TheVisit) -> Response:
     with suppress(ClosedError):
         await visit.client.request_person(visit.case, wait=False)
     return visit.go("working", sent="person")
+
+
+@router.get("/receipt")
+async def offer_receipt(visit: TheVisit) -> Response:
+    """Also says how to ask for the record, and how to contest a decision."""
+    seen = await visit.interview()
+    if seen.stage != "closed":
+        return visit.go("question")
+    return visit.page("receipt", seen, reference=visit.case, contact=visit.client.settings.contact)
+
+
+@router.get("/receipt.json")
+async def download_receipt(visit: TheVisit) -> Response:
+    try:
+        receipt = await visit.client.receipt(visit.case)
+    except RefusedError:
+        return visit.go("question")
+    return Response(receipt, media_type="application/json", headers=attachment("receipt.json"))
 
 
 def _explained(error: OnrecordError) -> str:
