@@ -79,7 +79,7 @@ async def test_a_case_replays_without_a_model_or_temporal(client, assessor, reje
 
     async with await Client.connect(client.settings) as auditor:
         result = await auditor.replay(rejected.case)
-        assert auditor._connected is None
+        assert auditor.services.connection._connected is None
 
     assert (result.ok, result.decision, result.notes) == (True, "reject", ())
     assert (result.decisions_matched, result.decisions, result.checks) == (2, 2, 2)
