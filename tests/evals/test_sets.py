@@ -78,7 +78,8 @@ def test_each_case_labels_the_criteria_that_the_shipped_rubric_applies(labelled)
 def test_the_criteria_are_the_shipped_rubrics_own(labelled):
     rubric = labelled.rubric
     shipped = (*rubric.criteria, *(c for variant in rubric.variants for c in variant.criteria))
-    assert labelled.criteria == {each.id: each for each in shipped}
+    for_people = dict.fromkeys(("label", "help", "why", "example"))
+    assert labelled.criteria == {each.id: each.model_copy(update=for_people) for each in shipped}
 
 
 def test_every_observed_label_marks_whole_words_of_the_evidence(labelled):

@@ -18,6 +18,7 @@ retention: 2y
 
 criteria:
   - id: coding
+    label: Coding
     text: The candidate wrote code that worked.
     question: How did the candidate's code turn out?
     weight: 3
@@ -29,6 +30,7 @@ criteria:
       4: The candidate wrote working code that handled the edge cases.
     bar: 3
   - id: design
+    label: Design
     text: The candidate explained the trade-offs of a system design.
     question: How did the candidate reason about their design?
     weight: 2.5
@@ -39,6 +41,7 @@ criteria:
       4: The candidate compared alternative designs against the requirements.
     bar: 3
   - id: debugging
+    label: Debugging
     text: The candidate tracked down the cause of a bug.
     question: How did the candidate go about finding a fault?
     weight: 2
@@ -49,6 +52,7 @@ criteria:
       4: The candidate found the cause of a bug by testing hypotheses in turn.
     bar: 3
   - id: testing
+    label: Testing
     text: The candidate tested their code.
     question: How did the candidate check that their code was right?
     weight: 1.5
@@ -59,6 +63,7 @@ criteria:
       4: The candidate wrote tests for failure cases unprompted.
     bar: 3
   - id: communication
+    label: Communication
     text: The candidate explained their reasoning clearly.
     question: How well could you follow the candidate's reasoning?
     weight: 1.5
@@ -69,6 +74,7 @@ criteria:
       4: The candidate adapted a clear explanation to the listener.
     bar: 3
   - id: collaboration
+    label: Collaboration
     text: The candidate responded constructively to feedback.
     question: What did the candidate do with feedback or disagreement?
     weight: 1.5

@@ -21,6 +21,7 @@ retention: 3y
 
 criteria:
   - id: key_rotation
+    label: Key rotation
     text: Encryption keys are rotated on a regular schedule.
     question: How often are this system's encryption keys rotated?
     weight: 3
@@ -31,6 +32,7 @@ criteria:
       negative:
         - {tool: open_finding, arguments: {system: "{system}", control: key_rotation}}
   - id: admin_mfa
+    label: MFA for administrators
     text: Administrators must use multi-factor authentication.
     question: What does an administrator need in order to sign in?
     weight: 3
@@ -41,6 +43,7 @@ criteria:
       # An administrator's account behind a password alone cannot wait in a tracker.
       negative: [escalate]
   - id: encryption_at_rest
+    label: Encryption at rest
     text: Stored data is encrypted.
     question: How is this system's stored data encrypted?
     weight: 2
@@ -51,6 +54,7 @@ criteria:
       negative:
         - {tool: open_finding, arguments: {system: "{system}", control: encryption_at_rest}}
   - id: audit_logging
+    label: Audit logging
     text: Administrative actions are recorded in an audit log.
     question: Where are administrators' actions logged?
     weight: 2
@@ -61,6 +65,7 @@ criteria:
       negative:
         - {tool: open_finding, arguments: {system: "{system}", control: audit_logging}}
   - id: backup_restore
+    label: Restoring a backup
     text: A restore from backup has been tested successfully.
     question: When did you last restore this system from a backup?
     actions:

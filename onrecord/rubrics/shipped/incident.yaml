@@ -24,6 +24,7 @@ fallback: {assessment: escalate, selection: escalate, gaps: escalate}
 
 criteria:
   - id: impact
+    label: Impact on users
     text: Some requests to the service are failing or timing out.
     question: What are users of the service seeing right now?
     weight: 4
@@ -31,6 +32,7 @@ criteria:
       not_observed: [{tool: service_metrics, arguments: {service: "{service}"}}, ask]
       weak: [{tool: service_metrics, arguments: {service: "{service}"}}, ask]
   - id: bad_release
+    label: Bad release
     text: The errors began right after a new release was deployed.
     question: Was anything released shortly before the errors began?
     weight: 3
@@ -39,6 +41,7 @@ criteria:
       weak: [{tool: deploy_log, arguments: {service: "{service}"}}, ask]
       sufficient: [{tool: rollback, arguments: {service: "{service}"}}]
   - id: database
+    label: Database load
     text: The database is overloaded.
     question: How does the load on the database look?
     weight: 2
@@ -46,6 +49,7 @@ criteria:
       not_observed: [{tool: database_log, arguments: {service: "{service}"}}, ask]
       weak: [{tool: database_log, arguments: {service: "{service}"}}, ask]
   - id: dependency
+    label: Failing dependency
     text: An upstream dependency is failing.
     question: Is anything that this service calls having trouble?
     weight: 2
@@ -53,6 +57,7 @@ criteria:
       not_observed: [{tool: dependency_status, arguments: {service: "{service}"}}, ask]
       weak: [{tool: dependency_status, arguments: {service: "{service}"}}, ask]
   - id: intrusion
+    label: Intrusion
     text: An attacker has gained access to the system.
     required: false
     scored: false

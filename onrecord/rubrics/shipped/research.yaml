@@ -16,6 +16,7 @@ budget: {questions: 0, tool_calls: 6, time: 1d}
 
 criteria:
   - id: support
+    label: Support for the claim
     text: A source reports a finding that supports the claim.
     weight: 3
     levels:
@@ -28,12 +29,14 @@ criteria:
       weak: [{tool: search_sources, arguments: {query: "{claim}", focus: primary}}]
       negative: [escalate]
   - id: primary_source
+    label: Primary source
     text: A source describes how its authors collected their own data.
     weight: 2
     actions:
       not_observed: [{tool: search_sources, arguments: {query: "{claim}", focus: primary}}]
       weak: []
   - id: corroboration
+    label: Corroboration
     text: An independent study reached the same finding.
     weight: 2
     actions:
@@ -41,12 +44,14 @@ criteria:
       weak: []
       negative: [escalate]
   - id: counter_evidence
+    label: Counter-evidence
     text: A source discusses a limitation of the finding or an objection to it.
     weight: 1.5
     actions:
       not_observed: [{tool: search_sources, arguments: {query: "{claim}", focus: criticism}}]
       weak: []
   - id: recency
+    label: Recency
     text: A source says that the finding still holds in the latest data.
     actions:
       not_observed: [{tool: search_sources, arguments: {query: "{claim}", focus: latest}}]
