@@ -33,6 +33,10 @@ class ClosedError(RefusedError):
     """The case has closed, and takes no more messages."""
 
 
+class StaleError(RefusedError):
+    """The case has changed since the caller saw it. The message says how."""
+
+
 class ErasedError(OnrecordError):
     """The case was erased: its chain still verifies, but nothing in it can be read."""
 
@@ -43,3 +47,11 @@ class DamagedError(OnrecordError):
 
 class UnavailableError(OnrecordError):
     """Temporal, the store, the database or a worker cannot be reached. Trying again is safe."""
+
+
+class PendingError(UnavailableError):
+    """It was accepted, and has not taken effect yet. The command line exits with status 3."""
+
+
+class UnconfirmedError(UnavailableError):
+    """It was sent and no answer came, so it may take effect. The command line exits with 3."""

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from onrecord.errors import InputError
@@ -14,12 +14,15 @@ from onrecord.tables.rows import ERROR_CELL, Row
 MAX_BYTES = 50_000_000
 MAX_UPLOADED_ROWS = 2000
 
-# Headings as `fold` leaves them. The first of these that a table has is its id.
-_IDS = (
-    *("id", "subjectid", "candidateid", "applicantid"),
-    *("subject", "key", "candidate", "name", "fullname", "email", "emailaddress"),
-)
+# Headings as `fold` leaves them.
+_KEYS = ("id", "subjectid", "candidateid", "applicantid", "key")
 _EMAILS = ("email", "emailaddress")
+_NAMES = ("candidate", "name", "fullname")
+_NAME_PARTS = ("firstname", "givenname", "forename", "lastname", "familyname", "surname")
+# The first of these that a table has is its id. "Subject" is usually a ticket's title.
+_IDS = (*_KEYS, *_EMAILS, *_NAMES, "subject")
+# The order of the first release, whose cases are named after it.
+_FORMER_IDS = (*_KEYS[:-1], "subject", "key", *_NAMES, *_EMAILS)
 _FILES = re.compile(r"((resume|cv|evidence)?(file|filename|filepath|path|url)s?)\d*")
 _FILES_OR_TEXT = re.compile(r"(evidence|r[eé]sum[eé]s?|cvs?)\d*")
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -41,6 +44,11 @@ class Subject(Frozen):
     """The row's other cells, as `Heading: value` lines."""
     variant: str | None = None
     email: str | None = None
+    name: str | None = None
+    former_id: str | None = None
+    """The id that the first release gave this row, where that is another."""
+    titled: bool = False
+    """The id is a `Subject` cell, which two people may well share."""
 
 
 class BadRow(Frozen):
@@ -82,6 +90,17 @@ def read_uploaded(data: bytes, name: str, variants: Sequence[str] = ()) -> list[
             f"{MAX_UPLOADED_ROWS:,}; split it, or use `onrecord invite`"
         )
     return [_matched(each, variants) for each in _from_table(table, name, None)]
+
+
+def name_in(text: str) -> str | None:
+    """The name in a subject's `text`. The first release kept it nowhere else."""
+    lines = (line.partition(": ") for line in text.splitlines())
+    return _name({_heading(label): cell for label, _, cell in lines})
+
+
+def _name(cells: Mapping[str, str]) -> str | None:
+    whole = next((cells[each] for each in _NAMES if cells.get(each)), None)
+    return _composed(whole or " ".join(filter(None, map(cells.get, _NAME_PARTS)))) or None
 
 
 def _matched(subject: Subject | BadRow, variants: Sequence[str]) -> Subject | BadRow:
@@ -145,7 +164,7 @@ def _table(data: bytes, name: str) -> Table:
     if table is None:
         raise InputError(
             f"{name}: no header row names the subjects; "
-            "add a column headed id, subject, key, candidate, name or email"
+            "add a column headed id, key, email, candidate or name"
         )
     return table
 
@@ -159,22 +178,32 @@ def _from_table(table: Table, name: str, folder: Path | None) -> list[Subject | 
             raise InputError(
                 f'{name}:{table.header.line}: two columns are headed "{heading}"; rename one'
             )
-    id_column = headings.index(id_heading)
+    # Someone with no address goes by their name.
+    id_headings = (*_EMAILS, *_NAMES) if id_heading in _EMAILS else (id_heading,)
+    id_columns = [headings.index(each) for each in id_headings if each in headings]
     lines: dict[str, int] = {}
     subjects: list[Subject | BadRow] = []
     for row in table.rows:
-        id, place = _composed(row.cells[id_column]), f"{name}:{row.line}"
+        column = next((each for each in id_columns if row.cells[each]), id_columns[0])
+        id, place, what = _composed(row.cells[column]), f"{name}:{row.line}", "id"
+        is_blank = not id or ERROR_CELL.fullmatch(id)
+        if headings[column] in _EMAILS:
+            id, what = _address(id).lower(), "email address"
         try:
             if row.fault:
                 raise _Unusable(row.fault)
-            if not id or ERROR_CELL.fullmatch(id):
-                raise _Unusable(f'the row has no id; fill in "{table.header.cells[id_column]}"')
+            if is_blank:
+                raise _Unusable(f'the row has no id; fill in "{table.header.cells[column]}"')
             if lines.setdefault(id, row.line) != row.line:
-                raise _Unusable(f"line {lines[id]} has the same id; give each subject its own")
-            subjects.append(_subject(place, folder, table, headings, id_column, row))
+                raise _Unusable(f"line {lines[id]} has the same {what}; give each subject its own")
+            subjects.append(_subject(id, place, folder, table, headings, column, row))
         except _Unusable as problem:
             subjects.append(BadRow(place=place, id=id or None, problem=str(problem)))
     return subjects
+
+
+def _address(cell: str) -> str:
+    return cell.removeprefix("mailto:")
 
 
 def _heading(cell: str) -> str:
@@ -192,34 +221,47 @@ def _recognise(cells: Sequence[str]) -> int:
 
 
 def _subject(
-    place: str, folder: Path | None, table: Table, headings: list[str], id_column: int, row: Row
+    id: str,
+    place: str,
+    folder: Path | None,
+    table: Table,
+    headings: list[str],
+    id_column: int,
+    row: Row,
 ) -> Subject:
     sources: list[str] = []
     lines: list[str] = []
     variant = email = None
+    former = headings.index(next(each for each in _FORMER_IDS if each in headings))
+    # A name that only identifies someone is not evidence about them.
+    naming = (id_column, former) if headings[former] in _NAMES else (id_column,)
     for column, (heading, cell) in enumerate(zip(headings, row.cells, strict=True)):
         if not cell:
             continue
         if heading in _EMAILS:
-            email = email or cell.removeprefix("mailto:")
+            email = email or _address(cell)
         elif heading == "variant":
             variant = cell
         elif _FILES.fullmatch(heading) or (
             _FILES_OR_TEXT.fullmatch(heading) and _names_sources(cell, folder)
         ):
             sources += _sources(cell, folder)
-        elif column != id_column:
+        elif column not in naming:
             label = table.header.cells[column] or f"Column {column + 1}"
             lines.append(f"{label}: {cell}")
     files = [file for each in sources if not _URL.fullmatch(each) for file in _named(each, folder)]
+    former_id = _composed(row.cells[former])
     return Subject(
-        id=_composed(row.cells[id_column]),
+        id=id,
         place=place,
         files=tuple(dict.fromkeys(files)),
         urls=tuple(dict.fromkeys(filter(_URL.fullmatch, sources))),
         text=_composed("\n".join(lines)) or None,
         variant=variant,
         email=email,
+        name=_name(dict(zip(headings, row.cells, strict=True))),
+        former_id=former_id if former_id not in ("", id) else None,
+        titled=headings[id_column] == "subject",
     )
 
 

@@ -29,6 +29,14 @@ def test_a_folder_gives_one_subject_for_each_stem_or_subfolder(tmp_path):
     assert cy.id == "cy" and "holds no files" in cy.problem
 
 
+def test_an_email_names_a_person_before_a_name_does_and_a_subject_line_last(read):
+    ann, twice, bo = read("Subject,Name,Email\nHi,Ann,Ann@x.example\nHi,A,ann@X.example\nHi,Bo,\n")
+    assert (ann.id, ann.email, ann.former_id) == ("ann@x.example", "Ann@x.example", "Hi")
+    assert "line 2 has the same email" in twice.problem and bo.id == "Bo"
+    (named,) = read("Name,Email,Notes\nAnn,ann@x.example,Led it\n")
+    assert (named.name, named.text) == ("Ann", "Notes: Led it")
+
+
 def test_each_kind_of_column_goes_to_its_own_field(read, tmp_path):
     text = (
         "Name,E-mail,ID,Variant,Resume,URL,Notes,Empty\n"
@@ -43,6 +51,7 @@ def test_each_kind_of_column_goes_to_its_own_field(read, tmp_path):
             text="Name: Ana\nNotes: Led it",
             variant="graduate",
             email="ana@example.com",
+            name="Ana",
         )
     ]
 

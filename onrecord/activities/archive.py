@@ -14,6 +14,7 @@ from onrecord.activities.liveness import heartbeating
 from onrecord.activities.payloads import ARCHIVE, Archiving, archiving_id
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
+from onrecord.cases.rescreening import supersede_earlier
 from onrecord.policy.amendments import Archived
 
 _PATIENCE_SECONDS = 60  # An archiving that is stuck must not hold up the later ones for good.
@@ -54,6 +55,9 @@ class Archive:
             )
             record = self.casebook.amend(case, archived, f"archive-{archiving.run}")
         self.index(record)
+        if archiving.last:  # This runs after every close, and is retried until it is done.
+            for earlier in supersede_earlier(self.casebook, record):
+                self.index(earlier)
 
 
 async def _archived(case: str, run: str) -> None:

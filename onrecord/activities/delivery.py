@@ -1,7 +1,7 @@
 """Sends notices, and records how each send ended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -50,6 +50,8 @@ class Deliveries:
                 delivery, then, now, late=bool(earlier) or activity.info().attempt > 1
             ):
                 await self._record(delivery, "skipped")
+            elif delivery.kind in FOR_RESPONDENT:  # Their address may have been corrected since.
+                await self._send(delivery, replace(then, amendments=now.amendments))
             else:
                 await self._send(delivery, then)
 
@@ -106,5 +108,7 @@ def _is_outdated(delivery: Delivery, then: CaseRecord, now: CaseRecord, *, late:
         # A person's decision has a notice of its own, which this one must not arrive after.
         since = now.amendments[len(then.amendments) :]
         return late and any(isinstance(each, Confirmed | Overridden) for each in since)
+    if delivery.kind == "question" and not then.state.open_question:
+        return True  # It was answered just as the address was being corrected.
     old, new = then.state.pending, now.state.pending
     return not (old and new and (old.receipt.id, old.stage) == (new.receipt.id, new.stage))

@@ -31,7 +31,7 @@ def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
         subject=" ".join(subject.split()),
         text=text,
         data={"about": terms.subject, "context": {**terms.context}, **data},
-        recipient=terms.email if kind in FOR_RESPONDENT else None,
+        recipient=record.email if kind in FOR_RESPONDENT else None,
         link=link,
     )
 

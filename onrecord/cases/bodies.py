@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from onrecord.errors import DamagedError
 from onrecord.frozen import Frozen
-from onrecord.policy.amendments import Amendment, Archived
+from onrecord.policy.amendments import Amendment, Appended, Archived
 from onrecord.policy.events import Decided, Event, Observed, Received
 from onrecord.policy.evidence import Blob, Submission
 from onrecord.policy.messages import Skip, Submit
@@ -48,7 +48,9 @@ class Body(Frozen):
     def blobs(self) -> tuple[Blob, ...]:
         if isinstance(self.amendment, Archived):
             return (self.amendment.history,)
-        items = (item for event in self.events for item in submissions(event))
+        items = [item for event in self.events for item in submissions(event)]
+        if isinstance(self.amendment, Appended):
+            items += self.amendment.items
         parts = (part for item in items for part in (item.content, item.original))
         return tuple(dict.fromkeys(part for part in parts if isinstance(part, Blob)))
 

@@ -7,7 +7,7 @@ from itertools import chain
 from onrecord.cases.bodies import Body, submissions
 from onrecord.errors import DamagedError, NotFoundError
 from onrecord.policy import snapshots, views
-from onrecord.policy.amendments import Amendment
+from onrecord.policy.amendments import Amendment, Appended, Readdressed
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
 from onrecord.policy.receipts import Receipt, Result
@@ -93,8 +93,41 @@ class CaseRecord:
     def policy(self) -> Policy:
         return policy_of(self.state)
 
+    @property
+    def readdressed(self) -> list[Readdressed]:
+        return [each for each in self.amendments if isinstance(each, Readdressed)]
+
+    @property
+    def email(self) -> str | None:
+        """Where the respondent is written to now."""
+        return self.readdressed[-1].email if self.readdressed else self.state.terms.email
+
+    @property
+    def appended(self) -> list[Submission]:
+        """Internal evidence that came after the close."""
+        return [item for e in self.amendments if isinstance(e, Appended) for item in e.items]
+
     def view(self) -> views.Case:
-        return views.view(self.state, self.amendments, self.head.digest)
+        shown = views.view(self.state, self.amendments, self.head.digest)
+        if "failed" not in self.results.values():
+            return shown
+        return shown.model_copy(update={"failed_actions": tuple(self._failed_actions())})
+
+    def _failed_actions(self) -> Iterator[views.FailedAction]:
+        approved = {
+            each.id: each.option.tool
+            for each in self.receipts()
+            if each.needs_approval and each.option
+        }
+        for _, event in self.events:
+            if (
+                isinstance(event, Observed)
+                and event.result == "failed"
+                and (tool := approved.get(event.receipt))
+            ):
+                yield views.FailedAction(
+                    id=event.receipt, tool=tool, at=event.at, problem=event.problem
+                )
 
     def moments(self) -> Iterator[Moment]:
         before = None
@@ -129,12 +162,15 @@ class CaseRecord:
         if not 1 <= number <= len(self.submissions):
             raise NotFoundError(f"{self.case} has no evidence with that id")
         submission = self.submissions[number - 1]
+        return Item(id=id, submission=submission, content=self.content(submission))
+
+    def content(self, submission: Submission) -> Content:
         content = submission.content
-        if isinstance(content, Blob):
-            if content.digest not in self._documents:
-                self._documents[content.digest] = Content.model_validate_json(self.fetch(content))
-            content = self._documents[content.digest]
-        return Item(id=id, submission=submission, content=content)
+        if not isinstance(content, Blob):
+            return content
+        if content.digest not in self._documents:
+            self._documents[content.digest] = Content.model_validate_json(self.fetch(content))
+        return self._documents[content.digest]
 
     def seen(self, plan: Plan) -> list[Item]:
         """The evidence of one snapshot, as it was then."""

@@ -8,6 +8,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.frozen import Frozen
 from onrecord.policy.receipts import Outcome, Reason
 from onrecord.policy.verdicts import SCORED
+from onrecord.policy.views import FailedAction
 from onrecord.rubrics.schema import State
 
 
@@ -44,6 +45,9 @@ class Handoff(Frozen):
     unread: tuple[str, ...]
     """Evidence that no assessment took in. The person should read it."""
     head: str | None
+    failed_actions: tuple[FailedAction, ...] = ()
+    appended: tuple[str, ...] = ()
+    """The names of internal evidence that came after the close. The case's page has the text."""
 
     def markdown(self) -> str:
         return "\n".join(self._lines()) + "\n"
@@ -51,6 +55,7 @@ class Handoff(Frozen):
     def _lines(self) -> Iterator[str]:
         yield f"# Hand-off: {_plain(self.subject or self.case)}\n"
         yield wording.ending(self.outcome, self.reason, self.trigger and _plain(self.trigger))
+        yield from (f"\n**{_plain(wording.failure(each))}**\n" for each in self.failed_actions)
         yield from (f"- {_plain(name)}: {_plain(value)}" for name, value in self.context.items())
         for title, points in (("Known", self.facts), ("Still unknown", self.unknown)):
             yield f"\n## {title}\n"
@@ -66,6 +71,8 @@ class Handoff(Frozen):
                     yield f"  - Missing: {_plain(point.missing)}"
         if self.unread:
             yield f"\nNot assessed, so please read: {', '.join(self.unread)}."
+        if self.appended:
+            yield f"\nAdded after the close: {_plain(', '.join(self.appended))}."
         yield f"\nCase `{self.case}`, record head `{self.head}`."
 
 
@@ -109,6 +116,8 @@ def handoff(record: CaseRecord) -> Handoff:
         gaps=case.gaps,
         unread=tuple(item.id for item in unread if not item.superseded_by),
         head=case.head,
+        failed_actions=case.failed_actions,
+        appended=tuple(each.name for each in record.appended),
     )
 
 

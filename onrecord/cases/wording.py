@@ -4,7 +4,7 @@ import json
 
 from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.receipts import Outcome, Reason
-from onrecord.policy.views import ApprovalRequest, Case
+from onrecord.policy.views import ApprovalRequest, Case, FailedAction
 from onrecord.rubrics.schema import State
 
 STATES: dict[State, str] = {
@@ -86,6 +86,7 @@ def result(case: Case) -> list[str]:
     lines = [
         f"Score {score}, coverage {case.coverage:.0%}, bounds {lower:.0%} to {upper:.0%}.",
         f"Gaps: {', '.join(case.gaps) or 'none'}.",
+        *map(failure, case.failed_actions),
     ]
     return [f"Decision: {decision(case)}.", *lines] if case.decision else lines
 
@@ -94,11 +95,18 @@ def decision(case: Case) -> str:
     if case.overrides:
         by = case.overrides[-1].by
         return f"{case.decision}, by {by}'s override of {case.original_decision}"
+    if case.superseded_by:
+        return f"hold, because {case.superseded_by} superseded the recommended rejection"
     if case.needs_confirmation:
         return "reject, recommended only, until a named person confirms it"
     return (
         f"reject, confirmed by {case.confirmation.by}" if case.confirmation else f"{case.decision}"
     )
+
+
+def failure(action: FailedAction) -> str:
+    problem = f" ({action.problem.replace('_', ' ')})" if action.problem else ""
+    return f"The approved call of {action.tool} failed{problem}. Check whether it took effect."
 
 
 def action(request: ApprovalRequest) -> str:

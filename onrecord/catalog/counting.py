@@ -18,7 +18,7 @@ Metric = Literal[
     "outcome",
     "decision",
     "stalled",
-    "rejection",  # Awaiting, confirmed or overridden.
+    "rejection",  # Awaiting, confirmed, overridden or superseded.
     "receipt",  # By selector/validation.
     "selector_seconds",  # By bucket.
     "approval",  # Requested, or how the request ended.
@@ -28,6 +28,7 @@ Metric = Literal[
     "cached_tokens",
     "output_tokens",
     "failed_sends",
+    "failed_actions",
 ]
 Tally = Counter[tuple[Metric, int, str]]
 """Amounts by metric, day and label."""
@@ -63,6 +64,8 @@ def count_standing(tally: Tally, row: CaseRow, sign: int) -> None:
     tally["status", opened, row.status] += sign
     if row.stalled:
         tally["stalled", opened, ""] += sign
+    if row.failed_actions:
+        tally["failed_actions", opened, ""] += sign * row.failed_actions
     if row.outcome:
         tally["outcome", opened, row.outcome] += sign
     if row.decision:
@@ -70,8 +73,9 @@ def count_standing(tally: Tally, row: CaseRow, sign: int) -> None:
     if row.closed_at:
         closed = day_of(row.closed_at)
         tally["closed", closed, ""] += sign
-        if row.original_decision == "reject":
+        if row.original_decision == "reject" and not row.rehearsal:
             review = "confirmed" if row.decision == "reject" else "overridden"
+            review = "superseded" if row.superseded_by else review
             tally["rejection", closed, "awaiting" if row.needs_confirmation else review] += sign
 
 

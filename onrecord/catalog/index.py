@@ -73,6 +73,8 @@ class Index:
         stream: str | None = None,
         stalled: bool | None = None,
         needs_confirmation: bool | None = None,
+        in_inbox: bool = False,
+        action_failed: bool = False,
         ids: Collection[str] | None = None,
         search: str | None = None,
         limit: int = 50,
@@ -91,6 +93,10 @@ class Index:
                 needs_confirmation=needs_confirmation,
             )
         )
+        if in_inbox:
+            query = query.where(_case.inbox_since.is_not(None))
+        if action_failed:
+            query = query.where(_case.failed_actions > 0)
         if ids is not None:
             query = query.where(_case.case_id.in_(list(ids)))
         with self._database.reading() as connection:

@@ -99,6 +99,7 @@ def _standing(record: CaseRecord, digest: str) -> CaseRow:
         | {
             "digest": digest,
             "stream": stream and stream[:MAX_NAME],
+            "failed_actions": len(view.failed_actions),
             "gap_count": len(view.gaps),
             "taken_over": view.taken_over_by is not None,
             "approval": view.approval and PendingApproval.model_validate(dict(view.approval)),

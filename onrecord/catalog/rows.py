@@ -44,6 +44,9 @@ class CaseRow(Frozen):
     needs_confirmation: bool
     held: bool
     rehearsal: bool = False
+    superseded_by: str | None = None
+    failed_actions: int = 0
+    """Approved tool calls that failed."""
     approval: PendingApproval | None
     opened_at: datetime
     updated_at: datetime

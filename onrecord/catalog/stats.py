@@ -64,6 +64,7 @@ class Rejections(Frozen):
     awaiting: int
     confirmed: int
     overridden: int
+    superseded: int
 
 
 class Day(Frozen):
@@ -102,6 +103,8 @@ class Stats(Frozen):
     approvals: Approvals
     rejections: Rejections
     failed_sends: int
+    failed_actions: int
+    """Approved tool calls that failed, in the cases opened in the period."""
     warnings: tuple[str, ...]
     days: tuple[Day, ...]
     """Oldest first, with none left out."""

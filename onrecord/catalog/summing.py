@@ -71,8 +71,10 @@ def gather(
             awaiting=sums["rejection"]["awaiting"],
             confirmed=sums["rejection"]["confirmed"],
             overridden=sums["rejection"]["overridden"],
+            superseded=sums["rejection"]["superseded"],
         ),
         failed_sends=sums["failed_sends"].total(),
+        failed_actions=sums["failed_actions"].total(),
         warnings=tuple(_warnings(approvals)),
         days=tuple(_days(daily, plotted, prices)),
     )

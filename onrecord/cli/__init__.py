@@ -1,4 +1,8 @@
-"""The command line. Exit status is 0 for success, 1 for a failure, and 2 for bad usage or input."""
+"""The command line.
+
+Exit status is 0 for success, 1 for a failure, 2 for bad usage or input, and 3 for an action that
+may still take effect.
+"""
 
 import io
 import sys
@@ -24,7 +28,7 @@ from onrecord.cli import (
     worker,
 )
 from onrecord.cli.running import print_json, say
-from onrecord.errors import InputError, OnrecordError
+from onrecord.errors import InputError, OnrecordError, PendingError, UnconfirmedError
 
 _TOPICS = {
     "Cases": (interview, cases, screen, listing),
@@ -32,6 +36,12 @@ _TOPICS = {
     "Looking back": (lookback, records),
     "Rubrics and quality": (read, judge, evals, gate),
     "Running it": (stack, worker, serve, doctor),
+}
+_ENDINGS = {
+    PendingError: ("pending", 3),
+    UnconfirmedError: ("not confirmed", 3),
+    InputError: ("error", 2),
+    OnrecordError: ("error", 1),
 }
 
 
@@ -76,7 +86,8 @@ def main() -> None:
     try:
         app(prog_name="onrecord")
     except OnrecordError as error:
-        say(f"error: {error}", err=True)
+        label, status = next(how for kind, how in _ENDINGS.items() if isinstance(error, kind))
+        say(f"{label}: {error}", err=True)
         if "--json" in sys.argv:
             print_json({"error": {"type": type(error).__name__, "message": str(error)}})
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(status)

@@ -37,6 +37,12 @@ def list_cases(
     needs_confirmation: Annotated[
         bool, typer.Option("--needs-confirmation", help="Only rejections that wait for a person.")
     ] = False,
+    inbox: Annotated[
+        bool, typer.Option("--inbox", help="Only approvals and rejections that wait for a person.")
+    ] = False,
+    action_failed: Annotated[
+        bool, typer.Option("--action-failed", help="Only cases where an approved action failed.")
+    ] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"By default {_SHOWN}, or all with --json.")
     ] = None,
@@ -60,6 +66,8 @@ def list_cases(
                 search=search,
                 stalled=stalled or None,
                 needs_confirmation=needs_confirmation or None,
+                in_inbox=inbox,
+                action_failed=action_failed,
                 limit=min(wanted - len(rows), _PAGE) if wanted else _PAGE,
                 cursor=cursor,
             )

@@ -41,6 +41,7 @@ def _cells(row: CaseRow) -> tuple[str, str, str, str, str]:
         f"{row.gap_count} gap{'s' * (row.gap_count > 1)}"
         if row.outcome and row.gap_count
         else None,
+        "action failed" if row.failed_actions else None,
         "stalled" if row.stalled else None,
         "taken over" if row.taken_over and not row.outcome else None,
         "legal hold" if row.held else None,
@@ -73,6 +74,7 @@ def _figures(stats: Stats) -> Iterator[tuple[str, str]]:
     yield "  Median time", _time(approvals.median_seconds_to_approve)
     rejections = stats.rejections
     yield "Rejections", _split(rejections.total, rejections.model_dump(exclude={"total"}))
+    yield "Failed actions", f"{stats.failed_actions:,}"
     yield "Failed sends", f"{stats.failed_sends:,}"
 
 

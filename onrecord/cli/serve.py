@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from onrecord.client import Client
-    from onrecord.client.invitations import Invitation
+    from onrecord.client.rosters import Invitation
 
 app = typer.Typer()
 token = typer.Typer(help="Access tokens for the API and the pages.", no_args_is_help=True)
@@ -122,6 +122,10 @@ def invite(
     context: cases.Context = None,
     model: Model = None,
     expires: _Expires = None,
+    reopen: Annotated[
+        bool,
+        typer.Option("--reopen", help="With --csv: reopen closed cases, and renew revoked links."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start an interview, or one for each row of a table, and print the respondent's link."""
@@ -132,6 +136,8 @@ def invite(
         raise InputError("give a rubric to start a case, or else --case CASE to link to an old one")
     if table and about_one:
         raise InputError("with --csv, each respondent's details come from the table's columns")
+    if reopen and not table:
+        raise InputError("--reopen goes with --csv")
     try:
         life = None if expires is None else parse_duration(expires)
     except ValueError as error:
@@ -139,7 +145,9 @@ def invite(
     loaded, fields = early(rubric) if rubric else None, cases.parse_context(context)
     if loaded and table:
         rows = with_client(
-            lambda c: c.invite_all(loaded, table, model=model, context=fields, expires=life)
+            lambda c: c.invite_all(
+                loaded, table, model=model, context=fields, expires=life, reopen=reopen
+            )
         )
         return _print_invitations(rows, as_json)
 
@@ -197,14 +205,14 @@ def access_log(
 
 def _print_invitations(rows: "list[Invitation]", as_json: bool) -> None:
     from onrecord.cli.running import harmless
+    from onrecord.client.rosters import COLUMNS
     from onrecord.tables.writing import write_csv
 
     if as_json:
         print_json(rows)
     else:
-        columns = ("subject", "email", "case", "url", "problem")
-        cells = ([harmless(getattr(row, name) or "") for name in columns] for row in rows)
-        write_csv(sys.stdout, [columns, *cells])
+        cells = ([harmless(getattr(row, name) or "") for name in COLUMNS] for row in rows)
+        write_csv(sys.stdout, [COLUMNS, *cells])
     failed = [row for row in rows if row.problem]
     for row in failed:
         say(f"{row.place}: {row.problem}", err=True)

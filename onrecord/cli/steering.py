@@ -23,6 +23,10 @@ app = typer.Typer()
 _Approval = Annotated[
     str | None, typer.Option(metavar="ID", help="The request that you saw. Any other is refused.")
 ]
+_Seen = Annotated[
+    str | None,
+    typer.Option(metavar="HEAD", help="The head that you saw. A change since then refuses this."),
+]
 
 
 class _Decision(StrEnum):
@@ -33,18 +37,40 @@ class _Decision(StrEnum):
 
 @app.command()
 def approve(
-    case: CaseId, by: By, approval: _Approval = None, reason: Reason = None, as_json: AsJson = False
+    case: CaseId,
+    by: By,
+    approval: _Approval = None,
+    reason: Reason = None,
+    message_id: MessageId = None,
+    seen: _Seen = None,
+    as_json: AsJson = False,
 ) -> None:
     """Approve the action that is waiting, or confirm a rejection."""
-    print_case(lambda c: c.approve(case, by=by, approval=approval, reason=reason), as_json)
+    print_case(
+        lambda c: c.approve(
+            case, by=by, approval=approval, reason=reason, message_id=message_id, seen=seen
+        ),
+        as_json,
+    )
 
 
 @app.command()
 def deny(
-    case: CaseId, by: By, approval: _Approval = None, reason: Reason = None, as_json: AsJson = False
+    case: CaseId,
+    by: By,
+    approval: _Approval = None,
+    reason: Reason = None,
+    message_id: MessageId = None,
+    seen: _Seen = None,
+    as_json: AsJson = False,
 ) -> None:
     """Refuse the action that is waiting, or turn a rejection into a hold."""
-    print_case(lambda c: c.deny(case, by=by, approval=approval, reason=reason), as_json)
+    print_case(
+        lambda c: c.deny(
+            case, by=by, approval=approval, reason=reason, message_id=message_id, seen=seen
+        ),
+        as_json,
+    )
 
 
 @app.command()
@@ -53,22 +79,37 @@ def override(
     decision: Annotated[_Decision, typer.Argument(case_sensitive=False)],
     by: By,
     reason: Annotated[str, typer.Option(help="Why. It is recorded.")],
+    message_id: MessageId = None,
+    seen: _Seen = None,
     as_json: AsJson = False,
 ) -> None:
     """Put your decision in force, beside the original."""
-    print_case(lambda c: c.override(case, decision.value, by=by, reason=reason), as_json)
+    print_case(
+        lambda c: c.override(
+            case, decision.value, by=by, reason=reason, message_id=message_id, seen=seen
+        ),
+        as_json,
+    )
 
 
 @app.command()
-def take_over(case: CaseId, by: By, as_json: AsJson = False) -> None:
+def take_over(
+    case: CaseId, by: By, message_id: MessageId = None, seen: _Seen = None, as_json: AsJson = False
+) -> None:
     """Stop the questions, and deal with the case yourself."""
-    print_case(lambda client: client.take_over(case, by=by), as_json)
+    print_case(
+        lambda client: client.take_over(case, by=by, message_id=message_id, seen=seen), as_json
+    )
 
 
 @app.command()
-def hand_back(case: CaseId, by: By, as_json: AsJson = False) -> None:
+def hand_back(
+    case: CaseId, by: By, message_id: MessageId = None, seen: _Seen = None, as_json: AsJson = False
+) -> None:
     """Let the questions go on."""
-    print_case(lambda client: client.hand_back(case, by=by), as_json)
+    print_case(
+        lambda client: client.hand_back(case, by=by, message_id=message_id, seen=seen), as_json
+    )
 
 
 @app.command()
@@ -77,16 +118,26 @@ def extend(
     duration: Annotated[str, typer.Argument(help="How much longer, such as 3d.")],
     by: By,
     message_id: MessageId = None,
+    seen: _Seen = None,
     as_json: AsJson = False,
 ) -> None:
     """Move the deadline."""
-    print_case(lambda c: c.extend(case, duration, by=by, message_id=message_id), as_json)
+    print_case(lambda c: c.extend(case, duration, by=by, message_id=message_id, seen=seen), as_json)
 
 
 @app.command()
-def pin(case: CaseId, criterion: str, by: By, as_json: AsJson = False) -> None:
+def pin(
+    case: CaseId,
+    criterion: str,
+    by: By,
+    message_id: MessageId = None,
+    seen: _Seen = None,
+    as_json: AsJson = False,
+) -> None:
     """Choose the criterion of the next action yourself."""
-    print_case(lambda client: client.pin(case, criterion, by=by), as_json)
+    print_case(
+        lambda client: client.pin(case, criterion, by=by, message_id=message_id, seen=seen), as_json
+    )
 
 
 @app.command()
@@ -94,10 +145,21 @@ def cancel(
     case: CaseId,
     by: ByOrUser,
     reason: Reason = None,
+    message_id: MessageId = None,
+    seen: _Seen = None,
     as_json: AsJson = False,
 ) -> None:
     """Close a case without a result. Its record stays."""
-    print_case(lambda client: client.cancel(case, by=by, reason=reason), as_json)
+    print_case(
+        lambda client: client.cancel(case, by=by, reason=reason, message_id=message_id, seen=seen),
+        as_json,
+    )
+
+
+@app.command()
+def readdress(case: CaseId, email: str, by: ByOrUser, as_json: AsJson = False) -> None:
+    """Correct the respondent's email address, and revoke the old links."""
+    print_case(lambda client: client.readdress(case, email, by=by), as_json)
 
 
 @app.command()

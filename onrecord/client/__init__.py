@@ -11,16 +11,20 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.client.accounts import Accounts
 from onrecord.client.cases import Cases
 from onrecord.client.conversations import Conversations
+from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
 from onrecord.client.invitations import Invitations
 from onrecord.client.judgements import Judgements
 from onrecord.client.listings import Listings
 from onrecord.client.lookback import Lookback
 from onrecord.client.messenger import Messenger
+from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
+from onrecord.client.recovery import Recovery
 from onrecord.client.resolver import Resolver
+from onrecord.client.rosters import Rosters
 from onrecord.client.screenings import Screenings
 from onrecord.client.services import Services
 from onrecord.client.steering import Steering
@@ -111,7 +115,6 @@ class Client:
 
     _opener = _Front(lambda services: services.opener)
     start = _opener(Opener.start)
-    recover = _opener(Opener.recover)
 
     _conversations = _Front(lambda services: services.conversations)
     answer = _conversations(Conversations.answer)
@@ -122,14 +125,21 @@ class Client:
     _steering = _Front(lambda services: services.steering)
     approve = _steering(Steering.approve)
     deny = _steering(Steering.deny)
-    override = _steering(Steering.override)
     take_over = _steering(Steering.take_over)
     hand_back = _steering(Steering.hand_back)
     extend = _steering(Steering.extend)
     pin = _steering(Steering.pin)
     cancel = _steering(Steering.cancel)
     handoff = _steering(Steering.handoff)
-    resend = _steering(Steering.resend)
+
+    _decisions = _Front(lambda services: services.decisions)
+    override = _decisions(Decisions.override)
+
+    _notices = _Front(lambda services: services.notices)
+    resend = _notices(Notices.resend)
+
+    _recovery = _Front(lambda services: services.recovery)
+    recover = _recovery(Recovery.recover)
 
     _screenings = _Front(lambda services: services.screenings)
     screen = _screenings(Screenings.screen)
@@ -172,7 +182,10 @@ class Client:
     invite = _invitations(Invitations.invite)
     links = _invitations(Invitations.links)
     revoke_links = _invitations(Invitations.revoke_links)
-    invite_all = _invitations(Invitations.invite_all)
+    readdress = _invitations(Invitations.readdress)
+
+    _rosters = _Front(lambda services: services.rosters)
+    invite_all = _rosters(Rosters.invite_all)
 
     _accounts = _Front(lambda services: services.accounts)
     sign_in_link = _accounts(Accounts.sign_in_link)

@@ -10,9 +10,10 @@ from temporalio.service import RPCError, RPCStatusCode
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
+from onrecord.client import naming
 from onrecord.client.arguments import check_id
 from onrecord.client.connection import Connection, unreachable
-from onrecord.errors import NotFoundError, UnavailableError
+from onrecord.errors import NotFoundError, UnavailableError, UnconfirmedError
 from onrecord.policy import views
 from onrecord.policy.amendments import Amendment, Archived
 from onrecord.policy.events import Opened, Received
@@ -56,9 +57,30 @@ class Cases:
                 return record
             await asyncio.sleep(0.1)
 
+    async def chain(self, case: str) -> list[str]:
+        """The case, and the linked cases that follow it."""
+        found = [case]
+        while True:
+            linked = naming.linked_id(self._records, found[-1])
+            if not await asyncio.to_thread(self._records.exists, linked):
+                return found
+            found.append(linked)
+
+    async def email(self, case: str) -> str | None:
+        """Where the respondent is written to now."""
+        try:
+            return (await self.read(case)).email
+        except NotFoundError:
+            return (await self.unsealed(case)).terms.email
+
     async def amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
         def amend() -> CaseRecord:
-            record = self._casebook.amend(case, amendment, operation)
+            try:
+                record = self._casebook.amend(case, amendment, operation)
+            except UnavailableError as error:
+                raise UnconfirmedError(
+                    f"{error} This may have been written even so: look at {case} once it is back."
+                ) from None
             try:
                 self._catalog.index.note(record)
             except UnavailableError as error:  # The record is what counts, and it is written.

@@ -63,6 +63,7 @@ class Conversations:
         """Adds documents or notes, each once however often it is given.
 
         If the case has closed, this starts a linked case with all of the evidence, and returns it.
+        Internal evidence alone does not reopen an interview: it is kept with the closed case.
         """
         given = await self._submissions.retrieve(evidence)
         if replaces is None:

@@ -1,62 +1,60 @@
-"""Respondents' private links to their cases, one at a time or for a whole table."""
+"""Respondents' private links to their cases, and the address that they are sent to."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 
+from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.tokens import Link
-from onrecord.client.arguments import as_duration
+from onrecord.client import naming
+from onrecord.client.arguments import as_duration, person
 from onrecord.client.cases import Cases
-from onrecord.client.inputs import File, Input, Text, Url
-from onrecord.client.opener import Opener
-from onrecord.client.resolver import Resolver, RubricSource
+from onrecord.client.notices import Notices
+from onrecord.client.staleness import Staleness
+from onrecord.client.terms import address
 from onrecord.errors import (
     ErasedError,
-    InputError,
+    NotFoundError,
     RefusedError,
     SettingsError,
+    StaleError,
     UnavailableError,
+    UnconfirmedError,
 )
-from onrecord.frozen import Frozen
-from onrecord.policy.events import Terms
+from onrecord.policy.amendments import Readdressed
+from onrecord.policy.views import Case
+from onrecord.record.records import Records
 from onrecord.settings import Settings
-from onrecord.subjects import BadRow, Subject, read_subjects
 from onrecord.workers import stack
 from onrecord.workers.links import link_url, usual_life
-
-_AT_ONCE = 8
-
-
-class Invitation(Frozen):
-    """One subject's link, or else why there is none."""
-
-    subject: str | None
-    place: str
-    email: str | None = None
-    case: str | None = None
-    url: str | None = None
-    problem: str | None = None
 
 
 @dataclass
 class Invitations:
     _settings: Settings
+    _records: Records
     _catalog: Catalog
     _embedded: bool
     _cases: Cases
-    _resolver: Resolver
-    _opener: Opener
+    _staleness: Staleness
+    _notices: Notices
 
     async def invite(self, case: str, expires: str | timedelta | None = None) -> str:
         """A new private link to the case. By default it lasts 30 days past the deadline."""
+        return await self.link(case, None if expires is None else as_duration(expires))
+
+    async def link(self, case: str, life: timedelta | None = None, once: str | None = None) -> str:
+        """The same `once` gives the same link again."""
         base, state = await self.web_url(), await self._cases.state(case)
         if state.terms.mode != "interview":
             raise RefusedError(f"{case} asks no questions, so it has no respondent to invite")
-        life = usual_life(state.deadline) if expires is None else as_duration(expires)
-        secret, _ = await asyncio.to_thread(self._catalog.tokens.create_link, case, life)
+        life = usual_life(state.deadline) if life is None else life
+        seed = once and self._records.keyed_digest("link", f"{case}/once/{once}".encode())
+        secret, made = await asyncio.to_thread(self._catalog.tokens.create_link, case, life, seed)
+        if made.revoked_at:
+            raise StaleError("The link that this form made has been revoked since. Make a new one.")
         return link_url(base, secret)
 
     async def links(self, case: str) -> tuple[Link, ...]:
@@ -69,42 +67,52 @@ class Invitations:
         await self._cases.state(case)
         return await asyncio.to_thread(self._catalog.tokens.revoke_links, case)
 
-    async def invite_all(
-        self,
-        rubric: RubricSource,
-        subjects: str | Path | Iterable[Subject | BadRow],
-        *,
-        model: str | None = None,
-        context: Mapping[str, str] | None = None,
-        expires: str | timedelta | None = None,
-    ) -> list[Invitation]:
-        """Starts a case for each subject of a table or a folder, and links to it.
+    async def readdress(self, case: str, email: str, *, by: str, seen: str | None = None) -> Case:
+        """Corrects the respondent's address, revokes the earlier links, and asks there again.
 
-        One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
-        same cases. The files that the subjects name are opened: check those from a stranger first.
-        Every case gets the same `context`.
+        Whoever has the new address can read the answers so far, so it must be the same person's.
         """
-        await self.web_url()
-        life = None if expires is None else as_duration(expires)
-        # What would fail every row is said once.
-        shared = await self._resolver.terms(rubric, model, context=dict(context or {}))
-        if isinstance(subjects, str | Path):
-            variants = [each.id for each in shared.rubric.variants]
-            subjects = await asyncio.to_thread(read_subjects, subjects, variants)
-        room = asyncio.Semaphore(_AT_ONCE)
-
-        async def one(subject: Subject | BadRow) -> Invitation:
-            if isinstance(subject, BadRow):
-                return Invitation(subject=subject.id, place=subject.place, problem=subject.problem)
-            async with room:
-                return await self._invite_subject(shared, subject, life)
-
-        tasks = [asyncio.create_task(one(each)) for each in subjects]
+        email, by = address(email.strip()), person(by)
+        chain = await self._cases.chain(await self._first(case))
+        record = await self._cases.read(chain[-1])
+        if record.state.terms.mode != "interview":
+            raise RefusedError(f"{case} asks no questions, so it has no respondent to write to")
+        if record.email != email:
+            await self._staleness.check(case, seen, Readdressed, messages=False)
+            record = await self._correct(
+                record, Readdressed(at=datetime.now(UTC), email=email, by=by)
+            )
+        if not record.readdressed:
+            raise RefusedError(f"that is the address that {case} has already")
+        tokens, since = self._catalog.tokens, record.readdressed[-1].at
         try:
-            return await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
+            for each in chain:
+                for link in await asyncio.to_thread(tokens.links, each):
+                    if link.created_at < since:
+                        await asyncio.to_thread(tokens.revoke_links, each, link.id)
+        except UnavailableError as error:
+            raise UnconfirmedError(
+                f"The address was corrected, but the earlier links may still work: {error} "
+                "Repeat this to revoke them."
+            ) from None
+        return record.view()
+
+    async def _correct(self, record: CaseRecord, change: Readdressed) -> CaseRecord:
+        operation = f"address-{len(record.readdressed) + 1}"
+        if record.view().question:
+            record = await self._notices.amend_and_tell(record.case, change, operation, "question")
+        else:
+            record = await self._cases.amend(record.case, change, operation)
+        if record.email != change.email:
+            raise StaleError(f"{record.readdressed[-1].by} has just changed the address.")
+        return record
+
+    async def _first(self, case: str) -> str:
+        previous = (await self._cases.state(case)).terms.previous
+        if previous and naming.linked_id(self._records, previous) == case:
+            with suppress(NotFoundError, ErasedError):
+                return await self._first(previous)
+        return case
 
     async def web_url(self) -> str:
         """Where the pages are. The embedded stack's server is answering when this returns."""
@@ -116,28 +124,3 @@ class Invitations:
         if self._embedded:
             await asyncio.to_thread(stack.await_web, self._settings)
         return self._settings.web_url.rstrip("/")
-
-    async def _invite_subject(
-        self, shared: Terms, subject: Subject, life: timedelta | None
-    ) -> Invitation:
-        # The other cells are the inviter's notes about the subject, and not for the subject's eyes.
-        notes = [Text(subject.text, "details", internal=True)] if subject.text else []
-        evidence: list[Input] = [*map(File, subject.files), *map(Url, subject.urls), *notes]
-        row = Invitation(subject=subject.id, place=subject.place, email=subject.email)
-        try:
-            case = await self._opener.start(
-                shared.rubric,
-                evidence=evidence,
-                key=subject.id,
-                variant=subject.variant,
-                model=shared.model,
-                context=shared.context,
-                email=subject.email,
-                wait=False,
-            )
-            url = await self.invite(case.case, life)
-        except SettingsError:
-            raise  # Every row would fail alike.
-        except (InputError, RefusedError, ErasedError, UnavailableError) as error:
-            return row.model_copy(update={"problem": str(error)})
-        return row.model_copy(update={"case": case.case, "url": url})

@@ -10,11 +10,11 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client import terms as checking
-from onrecord.client.connection import Connection, unreachable
+from onrecord.client.connection import Connection
 from onrecord.client.inputs import Retrieved
 from onrecord.client.resolver import Resolver
 from onrecord.client.submissions import Submissions
-from onrecord.errors import SettingsError
+from onrecord.errors import SettingsError, UnconfirmedError
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
 from onrecord.settings import Settings
@@ -79,5 +79,8 @@ class Launcher:
             if error.status in (RPCStatusCode.INVALID_ARGUMENT, RPCStatusCode.NOT_FOUND):
                 problem = f"Temporal refused the case: {error}. `onrecord doctor` says what to fix."
                 raise SettingsError(problem) from None
-            raise unreachable(error) from None
+            raise UnconfirmedError(
+                f"Temporal did not answer ({error}), so {terms.case} may or may not have started. "
+                "With the same key, trying again starts no second case."
+            ) from None
         return True

@@ -43,12 +43,17 @@ class Listings:
         stream: str | None = None,
         stalled: bool | None = None,
         needs_confirmation: bool | None = None,
+        in_inbox: bool = False,
+        action_failed: bool = False,
         search: str | None = None,
         subject: str | None = None,
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[CaseRow]:
-        """Newest first. `search` is the start of a case id, or part of a rubric's name."""
+        """Newest first. `search` is the start of a case id, or part of a rubric's name.
+
+        `in_inbox` keeps what waits for a person: approvals, and rejections to confirm.
+        """
         ids = None if subject is None else await asyncio.to_thread(self._records.cases_of, subject)
         return await asyncio.to_thread(
             self._catalog.index.cases,
@@ -60,6 +65,8 @@ class Listings:
             stream=stream,
             stalled=stalled,
             needs_confirmation=needs_confirmation,
+            in_inbox=in_inbox,
+            action_failed=action_failed,
             ids=ids,
             search=search,
             limit=limit,

@@ -3,23 +3,18 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
-from typing import TypeVar
 
 from temporalio.client import (
-    WorkflowExecutionStatus,
-    WorkflowQueryFailedError,
-    WorkflowQueryRejectedError,
-    WorkflowUpdateFailedError,
     WorkflowUpdateHandle,
     WorkflowUpdateRPCTimeoutOrCancelledError,
     WorkflowUpdateStage,
 )
 from temporalio.common import QueryRejectCondition
-from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord import errors
@@ -27,8 +22,23 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.client.arguments import check_id
 from onrecord.client.cases import Cases
-from onrecord.client.connection import Connection, unreachable
-from onrecord.errors import ClosedError, InputError, RefusedError, UnavailableError
+from onrecord.client.connection import Connection
+from onrecord.client.retrying import (
+    Ended,
+    Unanswered,
+    persistently,
+    raise_if_cancelled,
+    raise_if_refused,
+    result_of,
+)
+from onrecord.errors import (
+    ClosedError,
+    InputError,
+    PendingError,
+    RefusedError,
+    UnavailableError,
+    UnconfirmedError,
+)
 from onrecord.policy.events import Received
 from onrecord.policy.messages import Body, Message, Submit
 from onrecord.policy.versions import policy_of
@@ -36,25 +46,9 @@ from onrecord.policy.views import Case, status_of, view
 from onrecord.record.records import Records
 from onrecord.workflows.interface import Progress
 
-T = TypeVar("T")
-
-ACKNOWLEDGE_SECONDS = 90
 _EAGER_SECONDS = 10
 _POLLING_SECONDS = 1.5
-_PASSING = {
-    RPCStatusCode.ABORTED,
-    RPCStatusCode.CANCELLED,
-    RPCStatusCode.DEADLINE_EXCEEDED,
-    RPCStatusCode.FAILED_PRECONDITION,
-    RPCStatusCode.INTERNAL,
-    RPCStatusCode.RESOURCE_EXHAUSTED,
-    RPCStatusCode.UNAVAILABLE,
-    RPCStatusCode.UNKNOWN,
-}
-
-
-class _Ended(Exception):
-    """Temporal has no running workflow for the case."""
+_LEAVING = timedelta(seconds=5)
 
 
 @dataclass
@@ -66,18 +60,19 @@ class Messenger:
 
     async def wait(self, case: str, *, timeout: float | None = None) -> Case:
         """The case once it has dealt with every message, or as it is after `timeout` seconds."""
-        with suppress(TimeoutError, _Ended):
+        with suppress(TimeoutError, Ended):
             async with asyncio.timeout(timeout):
                 return await self._poll(check_id(case))
         return await self._cases.show(case)
 
-    def message(self, case: str, body: Body, id: str | None = None, said: bytes = b"") -> Message:
+    def id_of(self, case: str, id: str) -> str:
         """The caller's id may be personal, such as an email's Message-ID, so it is digested."""
-        digest = self._records.keyed_digest
-        own = digest("message", f"{case}/{id}".encode(errors="replace")) if id else None
+        return self._records.keyed_digest("message", f"{case}/{id}".encode(errors="replace"))[:24]
+
+    def message(self, case: str, body: Body, id: str | None = None, said: bytes = b"") -> Message:
         return Message(
-            id=(own or secrets.token_hex(16))[:24],
-            digest=digest("said", body.type.encode() + said)[:12],
+            id=self.id_of(case, id) if id else secrets.token_hex(12),
+            digest=self._records.keyed_digest("said", body.type.encode() + said)[:12],
             body=body,
         )
 
@@ -86,16 +81,58 @@ class Messenger:
             await asyncio.to_thread(self._records.check_readable, case)
         try:
             update = await self._update(case, "send", message, eager=wait)
-        except (_Ended, ClosedError):
-            state = (await self._read_ended(case)).state
-            if policy_of(state).is_repeat(state, (), message):
-                return await self._cases.show(case)
-            raise ClosedError(
-                f"{case} has closed, so this was not recorded. "
-                "To give it new evidence, use `add`, which starts a linked case."
+        except (Ended, ClosedError):
+            return await self._after_the_close(case, message)
+        except Unanswered as error:
+            raise UnconfirmedError(
+                f"{error} The message may still reach {case}. Sending it again with the same "
+                "message id counts once."
             ) from None
-        if wait:
-            return await self._outcome(case, update)
+        with accepted(f"{case} has the message, which need not be sent again"):
+            return await (self._outcome(case, update) if wait else self._working(case, message))
+
+    async def send_or_leave(
+        self, case: str, message: Message, wait: bool, timeout: float | None
+    ) -> Case | None:
+        """`None` if the message is safe with Temporal, and the case has not dealt with it yet.
+
+        An update that no worker has taken is only in Temporal's memory, and cannot be withdrawn.
+        A signal is stored, so leaving one turns "perhaps" into "when a worker is back".
+        """
+        with suppress(TimeoutError, PendingError, UnconfirmedError):
+            async with asyncio.timeout(timeout):
+                return await self.send(case, message, wait)
+        with suppress(UnavailableError, errors.NotFoundError):
+            if message.id in (record := await self._cases.read(case)).state.messages:
+                return record.view()
+        try:
+            await (await self._connection.handle(case)).signal(
+                "leave", message, rpc_timeout=_LEAVING
+            )
+        except (RPCError, UnavailableError) as error:
+            if isinstance(error, RPCError) and error.status is RPCStatusCode.NOT_FOUND:
+                return await self._after_the_close(case, message)
+            raise UnconfirmedError(
+                "The connection broke while this was being sent, so it may still take effect."
+            ) from None
+        return None
+
+    async def rest(self, case: str) -> Case:
+        """For a case that was just started: like `wait`, but told at once instead of polling."""
+        with accepted(f"{case} was started, and need not be started again"):
+            try:
+                return await self._outcome(case, await self._update(case, "rest"))
+            except Ended:
+                return (await self._read_ended(case)).view()
+
+    async def _after_the_close(self, case: str, message: Message) -> Case:
+        state = (await self._read_ended(case)).state
+        if policy_of(state).is_repeat(state, (), message):
+            return await self._cases.show(case)
+        hint = " To give it new evidence, use `add`." if isinstance(message.body, Submit) else ""
+        raise ClosedError(f"{case} has closed, so this was not recorded.{hint}") from None
+
+    async def _working(self, case: str, message: Message) -> Case:
         # The record can lag a moment behind an acknowledgement.
         try:
             record = await self._cases.read(case)
@@ -106,13 +143,6 @@ class Messenger:
         if state.closure or message.id in state.messages:
             return shown
         return shown.model_copy(update={"status": "working", "question": None, "approval": None})
-
-    async def rest(self, case: str) -> Case:
-        """Like `wait`, but told at once instead of polling, for a few events of history."""
-        try:
-            return await self._outcome(case, await self._update(case, "rest"))
-        except _Ended:
-            return (await self._read_ended(case)).view()
 
     async def _update(
         self, case: str, name: str, *args: Message, eager: bool = False
@@ -127,19 +157,19 @@ class Messenger:
                 with suppress(TimeoutError, WorkflowUpdateRPCTimeoutOrCancelledError):
                     async with asyncio.timeout(_EAGER_SECONDS):
                         return await start(wait_for_stage=WorkflowUpdateStage.COMPLETED)
-                _raise_if_cancelled()
+                raise_if_cancelled()
             return await start(wait_for_stage=WorkflowUpdateStage.ACCEPTED)
 
-        return await _persistently(attempt, check=_raise_if_refused)
+        return await persistently(attempt, check=raise_if_refused)
 
     async def _outcome(self, case: str, update: WorkflowUpdateHandle[Progress]) -> Case:
-        if (progress := await _result(update)) and progress.resting:
+        if (progress := await result_of(update)) and progress.resting:
             for entry in progress.turn:
                 self._casebook.learn(case, entry.after, entry.head, entry.events)
             return (await self._cases.read(case, progress.head)).view()
         try:
             return await self._poll(case)
-        except _Ended:
+        except Ended:
             return (await self._read_ended(case)).view()
 
     async def _poll(self, case: str) -> Case:
@@ -156,7 +186,7 @@ class Messenger:
                 status = status_of(record.state)
             progress = None
             if time.monotonic() - began > _POLLING_SECONDS and not crowded:
-                progress = await _result(await self._update(case, "rest"))
+                progress = await result_of(await self._update(case, "rest"))
                 # A workflow with too many waiters says so at once, and each try adds history.
                 crowded = progress is not None and not progress.resting
             elif status != "working" or crowded:
@@ -167,7 +197,7 @@ class Messenger:
 
     async def _progress(self, case: str) -> Progress:
         handle = await self._connection.handle(case)
-        progress: Progress = await _persistently(
+        progress: Progress = await persistently(
             lambda: handle.query(
                 "progress", result_type=Progress, reject_condition=QueryRejectCondition.NOT_OPEN
             )
@@ -210,7 +240,7 @@ class Messenger:
 
     async def _read_ended(self, case: str) -> CaseRecord:
         """The record of a case whose workflow has ended, or is sealing its closing entry."""
-        with suppress(_Ended):
+        with suppress(Ended):
             await self._poll(case)
         record = await self._cases.read(case)
         if not record.state.closure:
@@ -225,62 +255,10 @@ def _messages(record: CaseRecord) -> list[Message]:
     return [event.message for _, event in record.events if isinstance(event, Received)]
 
 
-async def _result(update: WorkflowUpdateHandle[Progress]) -> Progress | None:
-    with suppress(RPCError, WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError):
-        return await update.result()
-    _raise_if_cancelled()
-    return None
-
-
-async def _persistently(
-    attempt: Callable[[], Awaitable[T]], check: Callable[[T], Awaitable[None]] | None = None
-) -> T:
-    """Rides out a restart of Temporal or a worker. Every attempt is safe to repeat."""
+@contextmanager
+def accepted(what: str) -> Iterator[None]:
+    """A failure after the acknowledgement must not read as a refusal."""
     try:
-        async with asyncio.timeout(ACKNOWLEDGE_SECONDS):
-            while True:
-                try:
-                    result = await attempt()
-                    if check:
-                        await check(result)
-                    return result
-                except WorkflowQueryRejectedError as error:
-                    if error.status is not WorkflowExecutionStatus.CONTINUED_AS_NEW:
-                        raise _Ended from None
-                except RPCError as error:
-                    if error.status is RPCStatusCode.NOT_FOUND:
-                        raise _Ended from None
-                    if error.status not in _PASSING:
-                        raise unreachable(error) from None
-                except (
-                    UnavailableError,
-                    WorkflowQueryFailedError,
-                    WorkflowUpdateRPCTimeoutOrCancelledError,
-                ):
-                    _raise_if_cancelled()
-                await asyncio.sleep(0.2)
-    except TimeoutError:
-        raise UnavailableError(
-            f"No worker answered in {ACKNOWLEDGE_SECONDS} seconds. Run `onrecord doctor`, then try "
-            "again: with the same message id, a message counts once."
-        ) from None
-
-
-async def _raise_if_refused(update: WorkflowUpdateHandle[Progress]) -> None:
-    """Temporal reports a validator's refusal as an update that is already over."""
-    outcome = update._known_outcome  # The SDK has no public way to ask this without waiting.
-    if outcome is None or not outcome.HasField("failure"):
-        return
-    try:
-        await update.result()
-    except WorkflowUpdateFailedError as failed:
-        cause = failed.cause
-        name = cause.type if isinstance(cause, ApplicationError) else None
-        kind = getattr(errors, name or "", UnavailableError)
-        raise kind(getattr(cause, "message", "the message was not acknowledged")) from None
-
-
-def _raise_if_cancelled() -> None:
-    """The SDK turns the cancellation of an update call into an ordinary error."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
+        yield
+    except UnavailableError as error:
+        raise PendingError(f"{what}, but its result is not known yet. {error}") from None

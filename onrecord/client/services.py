@@ -8,18 +8,24 @@ from onrecord.client.accounts import Accounts
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection
 from onrecord.client.conversations import Conversations
+from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
+from onrecord.client.histories import Histories
 from onrecord.client.invitations import Invitations
 from onrecord.client.judgements import Judgements
 from onrecord.client.launcher import Launcher
 from onrecord.client.listings import Listings
 from onrecord.client.lookback import Lookback
 from onrecord.client.messenger import Messenger
+from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
+from onrecord.client.recovery import Recovery
 from onrecord.client.resolver import Resolver
+from onrecord.client.rosters import Rosters
 from onrecord.client.screenings import Screenings
+from onrecord.client.staleness import Staleness
 from onrecord.client.steering import Steering
 from onrecord.client.streams import Streams
 from onrecord.client.submissions import Submissions
@@ -55,7 +61,12 @@ class Services:
             records, warn, cases, resolver, messenger, submissions, launcher
         )
         self.conversations = Conversations(cases, messenger, submissions, opener)
-        self.steering = Steering(settings, records, connection, cases, messenger)
+        histories = Histories(connection)
+        self.recovery = Recovery(warn, cases, histories, messenger, launcher)
+        self.staleness = staleness = Staleness(records, cases)
+        self.notices = notices = Notices(settings, records, connection, cases)
+        self.decisions = decisions = Decisions(casebook, cases, staleness, messenger, notices)
+        self.steering = Steering(warn, cases, histories, staleness, messenger, decisions)
         self.screenings = Screenings(records, casebook, resolver, submissions, opener)
         self.streams = streams = Streams(settings, catalog, resolver)
         self.judgements = Judgements(
@@ -65,8 +76,9 @@ class Services:
         self.suggestions = Suggestions(settings, catalog, lineage, warn, cases)
         self.versions = RubricVersions(settings, catalog, lineage, warn, cases, resolver)
         self.invitations = invitations = Invitations(
-            settings, catalog, embedded, cases, resolver, opener
+            settings, records, catalog, embedded, cases, staleness, notices
         )
+        self.rosters = Rosters(records, catalog, cases, resolver, submissions, opener, invitations)
         self.accounts = Accounts(catalog, invitations)
         self.proofs = Proofs(settings, records, connection, cases)
         self.erasures = Erasures(settings, records, casebook, catalog, connection, cases)

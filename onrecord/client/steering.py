@@ -1,37 +1,59 @@
-"""What named people do to a case. The client trusts the name; the web server authenticates it."""
+"""What named people do to a case. The client trusts the name; the web server authenticates it.
+
+An action that returns is done, and one that raises was refused and never takes effect, with two
+exceptions: `PendingError` and `UnconfirmedError`. A repeat with the same `message_id` counts once,
+and says how the first ended. `seen` is the `head` of the case that the person looked at. `timeout`
+is how many seconds to wait before an action is left pending.
+"""
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from typing import NamedTuple, Self
 
-from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError
-
-from onrecord.activities.payloads import Sending
 from onrecord.cases.handoff import Handoff, handoff
 from onrecord.client.arguments import as_duration, person, remark
 from onrecord.client.cases import Cases
-from onrecord.client.connection import Connection, unreachable
+from onrecord.client.decisions import Decisions
+from onrecord.client.histories import Histories
 from onrecord.client.messenger import Messenger
-from onrecord.errors import ClosedError, InputError, NotFoundError, RefusedError
-from onrecord.policy.amendments import Confirmed, Delivered, Overridden
-from onrecord.policy.messages import Body, Cancel, Extend, HandBack, Pin, Review, TakeOver
-from onrecord.policy.receipts import Decision
-from onrecord.policy.versions import policy_of
+from onrecord.client.retrying import Unanswered
+from onrecord.client.staleness import Staleness
+from onrecord.errors import (
+    ClosedError,
+    InputError,
+    NotFoundError,
+    PendingError,
+    RefusedError,
+    UnavailableError,
+    UnconfirmedError,
+)
+from onrecord.policy.events import Received
+from onrecord.policy.messages import Body, Cancel, Extend, HandBack, Message, Pin, Review, TakeOver
 from onrecord.policy.views import Case
-from onrecord.record.records import Records
-from onrecord.settings import Settings
+
+
+class Asked(NamedTuple):
+    id: str
+    seen: str | None
+    timeout: float | None
+
+    @classmethod
+    def of(cls, id: str | None, seen: str | None, timeout: float | None) -> Self:
+        return cls(id or secrets.token_hex(8), seen, timeout)
 
 
 @dataclass
 class Steering:
-    _settings: Settings
-    _records: Records
-    _connection: Connection
+    _warn: Callable[[str], None]
     _cases: Cases
+    _histories: Histories
+    _staleness: Staleness
     _messenger: Messenger
+    _decisions: Decisions
 
     async def approve(
         self,
@@ -41,16 +63,18 @@ class Steering:
         approval: str | None = None,
         reason: str | None = None,
         wait: bool = True,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
     ) -> Case:
         """Approves the action that is waiting, or confirms a recommended rejection.
 
         Give the id of the `approval` that the person saw, so that no later one is approved unseen.
         """
-        shown = await self._cases.show(case)
-        if shown.needs_confirmation and approval is None:
-            confirmed = Confirmed(at=datetime.now(UTC), by=person(by), reason=remark(reason))
-            return await self._amend_decision(case, confirmed, "confirm")
-        return await self._review(shown, True, by, approval, reason, wait)
+        if approval is None and await self._recommends_rejection(case):
+            return await self._decisions.confirm(case, by, reason, message_id, seen)
+        review = Review(receipt=approval or "", approved=True, by=person(by), reason=remark(reason))
+        return await self._steer(case, review, Asked.of(message_id, seen, timeout), wait)
 
     async def deny(
         self,
@@ -60,114 +84,162 @@ class Steering:
         approval: str | None = None,
         reason: str | None = None,
         wait: bool = True,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
     ) -> Case:
         """Refuses the action that is waiting, or turns a recommended rejection into a hold."""
-        shown = await self._cases.show(case)
-        if shown.needs_confirmation and approval is None:
-            reason = reason or "The recommended rejection was not confirmed."
-            return await self.override(case, "hold", by=by, reason=reason)
-        return await self._review(shown, False, by, approval, reason, wait)
+        if approval is None and await self._recommends_rejection(case):
+            return await self._decisions.hold_instead(case, by, reason, message_id, seen)
+        review = Review(
+            receipt=approval or "", approved=False, by=person(by), reason=remark(reason)
+        )
+        return await self._steer(case, review, Asked.of(message_id, seen, timeout), wait)
 
-    async def override(self, case: str, decision: Decision, *, by: str, reason: str) -> Case:
-        """Puts a person's decision in force. The original stays in the record beside it."""
-        if decision not in ("pass", "hold", "reject"):
-            raise InputError("a decision is pass, hold or reject")
-        if not (why := remark(reason)):
-            raise InputError("an override needs a reason")
-        if (await self._cases.show(case)).original_decision is None:
-            raise RefusedError(f"{case} has made no decision to override")
-        overridden = Overridden(at=datetime.now(UTC), decision=decision, by=person(by), reason=why)
-        return await self._amend_decision(case, overridden, f"override-{secrets.token_hex(8)}")
-
-    async def take_over(self, case: str, *, by: str) -> Case:
+    async def take_over(
+        self,
+        case: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
         """Stops questions, reminders and actions. Evidence is still taken and assessed."""
-        return await self._steer(case, TakeOver(by=person(by)))
+        return await self._steer(case, TakeOver(by=person(by)), Asked.of(message_id, seen, timeout))
 
-    async def hand_back(self, case: str, *, by: str) -> Case:
+    async def hand_back(
+        self,
+        case: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
         """Lets a case that was taken over ask and act again."""
-        return await self._steer(case, HandBack(by=person(by)))
+        return await self._steer(case, HandBack(by=person(by)), Asked.of(message_id, seen, timeout))
 
     async def extend(
-        self, case: str, duration: str | timedelta, *, by: str, message_id: str | None = None
+        self,
+        case: str,
+        duration: str | timedelta,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
     ) -> Case:
         """Moves the deadline, and the record's locks with it."""
-        more = as_duration(duration)
-        message = self._messenger.message(case, Extend(duration=more, by=person(by)), message_id)
-        return await self._messenger.send(case, message, wait=True)
+        extension = Extend(duration=as_duration(duration), by=person(by))
+        return await self._steer(case, extension, Asked.of(message_id, seen, timeout))
 
-    async def pin(self, case: str, criterion: str, *, by: str) -> Case:
+    async def pin(
+        self,
+        case: str,
+        criterion: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
         """Makes the next decision act on this criterion if the menu permits, with no selector."""
-        return await self._steer(case, Pin(criterion=criterion, by=person(by)))
+        pin = Pin(criterion=criterion, by=person(by))
+        return await self._steer(case, pin, Asked.of(message_id, seen, timeout))
 
-    async def cancel(self, case: str, *, by: str | None = None, reason: str | None = None) -> Case:
+    async def cancel(
+        self,
+        case: str,
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
         """Closes the case as `cancelled`. A case that has closed already stays as it is."""
+        cancel = Cancel(by=by and person(by), reason=remark(reason))
         with suppress(ClosedError):
-            return await self._steer(case, Cancel(by=by and person(by), reason=remark(reason)))
-        return await self._cases.show(case)
+            return await self._steer(case, cancel, Asked.of(message_id, seen, timeout))
+        shown = await self._cases.show(case)
+        self._warn(f"{case} had already closed as {shown.outcome}, so nothing was changed")
+        return shown
 
     async def handoff(self, case: str) -> Handoff:
         """What a person needs in order to carry on, at any point in the case."""
         return handoff(await self._cases.read(case))
 
-    async def resend(self, case: str) -> int:
-        """Sends the case's failed notices again, under their own ids. Returns how many."""
-        record = await self._cases.read(case)
-        sends = (each for each in record.amendments if isinstance(each, Delivered))
-        latest = {(each.notice, each.channel): each for each in sends}
-        failed = [each for each in latest.values() if each.status == "failed"]
-        entries = await asyncio.to_thread(lambda: [e.head for e in self._records.read(case)])
-        heads = {head.sequence: head for head in entries}
-        for each in failed:
-            head = heads[each.sequence]
-            sending = Sending(case=case, head=head, kinds=(each.kind,), channel=each.channel)
-            await self._notify(sending, f"{each.kind}/{each.channel}")
-        return len(failed)
+    async def is_done(self, case: str, message_id: str) -> bool:
+        """Whether the record holds the action that was given this id."""
+        id = self._messenger.id_of(case, message_id)
+        return bool(await self._sealed(case, id)) or await self._decisions.has(case, message_id)
 
-    async def _steer(self, case: str, body: Body, wait: bool = True) -> Case:
-        return await self._messenger.send(case, self._messenger.message(case, body), wait)
+    async def _recommends_rejection(self, case: str) -> bool:
+        closure = (await self._cases.state(case)).closure
+        return closure is not None and closure.decision == "reject"
 
-    async def _review(
-        self,
-        shown: Case,
-        approved: bool,
-        by: str,
-        approval: str | None,
-        reason: str | None,
-        wait: bool,
-    ) -> Case:
-        if shown.approval is None:
-            raise RefusedError(f"nothing in {shown.case} is awaiting approval")
-        if approval is not None and not approval.isalnum():
+    async def _steer(self, case: str, body: Body, asked: Asked, wait: bool = True) -> Case:
+        if isinstance(body, Review) and body.receipt and not body.receipt.isalnum():
             raise NotFoundError("an approval's id looks like d3")
-        review = Review(
-            receipt=approval or shown.approval.id,
-            approved=approved,
-            by=person(by),
-            reason=remark(reason),
-        )
-        return await self._steer(shown.case, review, wait)
+        id, shown = self._messenger.id_of(case, asked.id), await self._cases.show(case)
+        if sealed := await self._sealed(case, id):
+            # It is sent even so, because the last entries of a record may yet be abandoned.
+            with suppress(UnavailableError):
+                await self._send(case, _repeated(sealed, body), asked, wait)
+            return await self._cases.show(case)
+        if not shown.outcome and (held := await self._held(case, id, asked.timeout)):
+            return await self._send(case, _repeated(held, body), asked, wait)
+        await self._staleness.check(case, asked.seen)
+        if isinstance(body, Review):
+            body = _about_what_waits(shown, body)
+        if shown.outcome:
+            raise ClosedError(f"{case} has closed, so this was not recorded")
+        message = self._messenger.message(case, body, asked.id, body.model_dump_json().encode())
+        return await self._send(case, message, asked, wait)
 
-    async def _amend_decision(
-        self, case: str, amendment: Confirmed | Overridden, operation: str
-    ) -> Case:
-        state = await self._cases.state(case)
-        if not policy_of(state).may_approve(state.rubric.approval.approvers, amendment.by):
-            raise RefusedError("that person is not among the rubric's approvers")
-        await (
-            self._connection.temporal()
-        )  # Without it nobody could be told, so fail before writing.
-        record = await self._cases.amend(case, amendment, operation)
-        await self._notify(Sending(case=case, head=record.head, kinds=("result",)), "result")
-        return record.view()
-
-    async def _notify(self, sending: Sending, name: str) -> None:
+    async def _send(self, case: str, message: Message, asked: Asked, wait: bool) -> Case:
+        again = f"To learn how it ended, repeat it with the message id {asked.id}."
         try:
-            with suppress(WorkflowAlreadyStartedError):
-                await (await self._connection.temporal()).start_workflow(
-                    "onrecord.Send",
-                    sending,
-                    id=f"{sending.case}/send/{sending.head.sequence}/{name}",
-                    task_queue=self._settings.task_queue,
-                )
-        except RPCError as error:
-            raise unreachable(error) from None
+            shown = await self._messenger.send_or_leave(case, message, wait, asked.timeout)
+        except RefusedError:
+            await self._staleness.check(case, asked.seen)  # Someone may have been quicker.
+            raise
+        except UnconfirmedError as error:
+            raise UnconfirmedError(f"{error} {again}") from None
+        if shown is None:
+            raise PendingError(
+                "No worker has carried this out yet. It is kept, and takes effect as soon as one "
+                f"can, if the case still allows it then. {again}"
+            )
+        return shown
+
+    async def _sealed(self, case: str, id: str) -> Message | None:
+        with suppress(NotFoundError):
+            events = (event for _, event in (await self._cases.read(case)).events)
+            messages = (each.message for each in events if isinstance(each, Received))
+            return next((each for each in messages if each.id == id), None)
+        return None
+
+    async def _held(self, case: str, id: str, timeout: float | None) -> Message | None:
+        """Asked before anything is sent, so that a Temporal which is down means a plain refusal."""
+        try:
+            arrivals = await asyncio.wait_for(self._histories.arrivals(case), timeout)
+        except (TimeoutError, Unanswered):
+            raise UnavailableError("Temporal did not answer, so nothing was sent.") from None
+        return next((each.message for each in arrivals if each.message.id == id), None)
+
+
+def _repeated(earlier: Message, body: Body) -> Message:
+    first = earlier.body
+    if isinstance(body, Review) and isinstance(first, Review) and not body.receipt:
+        body = body.model_copy(update={"receipt": first.receipt})
+    if body != first:
+        raise InputError("that message id was used for a different message; use a new id")
+    return earlier
+
+
+def _about_what_waits(shown: Case, review: Review) -> Review:
+    if shown.approval is None:
+        raise RefusedError(f"nothing in {shown.case} is awaiting approval")
+    return review.model_copy(update={"receipt": review.receipt or shown.approval.id})

@@ -60,18 +60,21 @@ class Submissions:
 
     def carry_over(self, closed: CaseRecord, staging: Staging) -> Message:
         """A closed case's evidence, under the linked case's own key, so each is erased alone."""
-
-        def copy(id: str) -> Submission:
-            item = closed.item(id)
-            original = item.submission.original
-            changes: dict[str, Blob | Source | None] = {
-                "content": staging.store(item.content),
-                "original": original and staging.store(closed.fetch(original)),
-                "source": item.submission.source or Source(kind="case", locator=closed.case),
-                "question": None,
-                "supersedes": None,
-            }
-            return item.submission.model_copy(update=changes)
-
         live = (each.id for each in closed.state.evidence if not each.superseded_by)
-        return Message(id="carried-over", body=Submit(items=tuple(map(copy, live))))
+        items = (_copy(closed, closed.item(id).submission, staging) for id in live)
+        return Message(id="carried-over", body=Submit(items=tuple(items)))
+
+    def carry_appended(self, closed: CaseRecord, staging: Staging) -> Message:
+        items = (_copy(closed, each, staging) for each in closed.appended)
+        return Message(id="appended", body=Submit(items=tuple(items)))
+
+
+def _copy(closed: CaseRecord, item: Submission, staging: Staging) -> Submission:
+    changes: dict[str, Blob | Source | None] = {
+        "content": staging.store(closed.content(item)),
+        "original": item.original and staging.store(closed.fetch(item.original)),
+        "source": item.source or Source(kind="case", locator=closed.case),
+        "question": None,
+        "supersedes": None,
+    }
+    return item.model_copy(update=changes)

@@ -26,6 +26,7 @@ class Given(TypedDict, total=False):
     variant: str | None
     subject: str | None
     email: str | None
+    name: str | None
     context: dict[str, str]
     stream: str | None
     previous: str | None
@@ -53,9 +54,10 @@ def checked(terms: Terms) -> Terms:
             f'rubric "{rubric.name}" has no bands to decide by. Add, for example, '
             "`decision: {pass: 0.7, reject: 0.4}`, or use `judge` for a score alone."
         )
-    if terms.email is not None and not _EMAIL.fullmatch(terms.email):
-        raise InputError(f"{terms.email[:100]!r} is not an email address")
-    fields = [terms.subject or "", terms.email or "", *terms.context, *terms.context.values()]
+    if terms.email is not None:
+        address(terms.email)
+    about = filter(None, (terms.subject, terms.email, terms.name))
+    fields = [*about, *terms.context, *terms.context.values()]
     if len(terms.context) > MAX_FIELDS or any(len(each) > MAX_FIELD for each in fields):
         raise InputError(
             f"the subject and each of at most {MAX_FIELDS} fields of context can have "
@@ -74,6 +76,12 @@ def checked(terms: Terms) -> Terms:
     if rubric.budget.time > policy_of(terms).longest_life:
         raise InputError(f'rubric "{rubric.name}": a case cannot stay open for more than ten years')
     return terms
+
+
+def address(email: str) -> str:
+    if not _EMAIL.fullmatch(email) or len(email) > MAX_FIELD or not email.isprintable():
+        raise InputError(f"{email[:100]!r} is not an email address")
+    return email
 
 
 def refuse_secrets(terms: Terms) -> None:

@@ -164,6 +164,13 @@ def _of_amendment(
         case amendments.Overridden():
             what = f"Overrode the decision to {amendment.decision}. The original was {original}."
             yield did(amendment.by, what, amendment.reason)
+        case amendments.Superseded():
+            what = f"Let the recommended rejection lapse, because {amendment.case} did not reject."
+            yield "code", Act(at=amendment.at, what=what)
+        case amendments.Readdressed():
+            yield did(amendment.by, "Corrected the respondent's email address.")
+        case amendments.Appended():
+            yield did(None, "Added internal evidence after the close. It was not assessed.")
         case amendments.Rated():
             fair = "fair" if amendment.fair else "unfair"
             why = f" ({amendment.reason.replace('_', ' ')})" if amendment.reason else ""

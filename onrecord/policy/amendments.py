@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from onrecord.frozen import Stored
-from onrecord.policy.evidence import Blob
+from onrecord.policy.evidence import Blob, Submission
 from onrecord.policy.receipts import Decision
 from onrecord.rubrics.schema import State
 
@@ -26,6 +26,8 @@ class Confirmed(_Amendment):
     type: Literal["confirmed"] = "confirmed"
     by: str
     reason: str | None = None
+    id: str | None = None
+    """Of the request, so that a repeat counts once."""
 
 
 class Overridden(_Amendment):
@@ -33,6 +35,30 @@ class Overridden(_Amendment):
     decision: Decision
     by: str
     reason: str
+    id: str | None = None
+    """Of the request, so that a repeat counts once."""
+
+
+class Superseded(_Amendment):
+    """A later case did not reject the same subject, so nobody may confirm this rejection."""
+
+    type: Literal["superseded"] = "superseded"
+    case: str
+
+
+class Readdressed(_Amendment):
+    """The respondent's email address was corrected."""
+
+    type: Literal["readdressed"] = "readdressed"
+    email: str
+    by: str
+
+
+class Appended(_Amendment):
+    """Internal evidence that came after the close. Only a linked case assesses it."""
+
+    type: Literal["appended"] = "appended"
+    items: tuple[Submission, ...]
 
 
 class Rated(_Amendment):
@@ -85,6 +111,15 @@ class Delivered(_Amendment):
 
 
 Amendment = Annotated[
-    Confirmed | Overridden | Rated | Held | Exported | Archived | Delivered,
+    Confirmed
+    | Overridden
+    | Superseded
+    | Readdressed
+    | Appended
+    | Rated
+    | Held
+    | Exported
+    | Archived
+    | Delivered,
     Field(discriminator="type"),
 ]

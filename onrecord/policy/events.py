@@ -34,6 +34,8 @@ class Terms(Stored):
     variant: str | None = None
     subject: str | None = None
     email: str | None = None
+    name: str | None = None
+    """The respondent's, from the table that invited them."""
     context: dict[str, str] = {}
     """The caller's own fields, such as a ticket id. Tools and notices get them; models do not."""
     stream: str | None = None

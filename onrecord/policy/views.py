@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from onrecord.frozen import Frozen
-from onrecord.policy.amendments import Amendment, Confirmed, Held, Overridden
+from onrecord.policy.amendments import Amendment, Confirmed, Held, Overridden, Superseded
 from onrecord.policy.conversation import Raised
 from onrecord.policy.events import Mode, Question
 from onrecord.policy.evidence import Evidence
@@ -52,6 +52,15 @@ class ApprovalRequest(Frozen):
     approvers: tuple[str, ...]
     requested_at: datetime
     expires_at: datetime
+
+
+class FailedAction(Frozen):
+    """A tool call that a person approved, and that did not succeed. It may have had effects."""
+
+    id: str
+    tool: str
+    at: datetime
+    problem: str | None
 
 
 class Case(Frozen):
@@ -104,6 +113,9 @@ class Case(Frozen):
     """What the respondent is told now, before the question or as the closing words."""
     raised: tuple[Raised, ...]
     """What the respondent wrote that staff should see, oldest first."""
+    superseded_by: str | None
+    """The later case that made a recommended rejection lapse. The decision is then a hold."""
+    failed_actions: tuple[FailedAction, ...] = ()
 
 
 def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | None = None) -> Case:
@@ -113,13 +125,15 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
     confirmation = next((each for each in amendments if isinstance(each, Confirmed)), None)
     holds = [each.held for each in amendments if isinstance(each, Held)]
     original = closure.decision if closure else None
+    later = next((each.case for each in amendments if isinstance(each, Superseded)), None)
+    later = None if confirmation or overrides else later
     pending = state.pending if status == "awaiting_approval" else None
     return Case(
         case=terms.case,
         status=status,
         outcome=closure.outcome if closure else None,
         reason=closure.reason if closure else None,
-        decision=overrides[-1].decision if overrides else original,
+        decision=overrides[-1].decision if overrides else "hold" if later else original,
         question=state.open_question if status == "waiting" and not state.taken_over_by else None,
         questions_asked=len(state.questions),
         evidence=state.evidence,
@@ -146,7 +160,8 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         stalled=policy.is_stalled(state),
         original_decision=original,
         needs_confirmation=original == "reject"
-        and not (confirmation or overrides or terms.rehearsal),
+        and not (confirmation or overrides or later or terms.rehearsal),
+        superseded_by=later,
         confirmation=confirmation,
         overrides=overrides,
         held=bool(holds) and holds[-1],

@@ -19,9 +19,12 @@ _KINDS: dict[type[errors.OnrecordError], tuple[int, str, str]] = {
     errors.SettingsError: (503, "not-configured", "The server is not set up for this"),
     errors.InputError: (422, "bad-input", "That cannot be used"),
     errors.ClosedError: (409, "closed", "The case has closed"),
+    errors.StaleError: (409, "stale", "The case has changed"),
     errors.RefusedError: (409, "refused", "That cannot be done now"),
     errors.ErasedError: (410, "erased", "The case was erased"),
     errors.DamagedError: (500, "damaged", "The record is damaged"),
+    errors.PendingError: (503, "pending", "Accepted, and not finished yet"),
+    errors.UnconfirmedError: (503, "unconfirmed", "It is not known whether this arrived"),
     errors.UnavailableError: (503, "unavailable", "Try again shortly"),
     errors.OnrecordError: (500, "failed", "That did not work"),
 }

@@ -21,6 +21,8 @@ from onrecord.web.permissions import Person
 from onrecord.workers.readiness import Readiness
 
 SESSION_LIFE = timedelta(hours=12)
+ACTION_SECONDS = 10
+"""How long a request waits for a worker before a staff action is left pending."""
 _POLL_SECONDS = 0.5
 _MODEL = re.compile(r"local|(openai|anthropic):[!-~]{1,200}")
 
@@ -38,6 +40,7 @@ class Site:
         digest = self.records.keyed_digest
         self.session = Cookie("session", digest, self.secure, SESSION_LIFE)
         self.attempt = Cookie("sign-in", digest, self.secure, timedelta(minutes=15))
+        self.banner = Cookie("banner", digest, self.secure, timedelta(minutes=1))
         self.oidc = Provider(settings, self.origin, digest) if settings.oidc_issuer else None
         self.requests = Allowance(settings.web_requests_per_minute, "requests")
         self.failed_sign_ins = Allowance(FAILED_SIGN_INS_PER_MINUTE, "failed sign-ins")

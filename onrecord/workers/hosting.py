@@ -14,6 +14,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from onrecord.activities import payloads
+from onrecord.activities.announcing import Announcements
 from onrecord.activities.archive import Archive
 from onrecord.activities.delivery import Deliveries
 from onrecord.activities.models import Models
@@ -30,11 +31,12 @@ from onrecord.record.records import Records
 from onrecord.settings import Settings
 from onrecord.workers.indexing import Indexer
 from onrecord.workers.links import notice_link
+from onrecord.workflows.announce import AnnounceWorkflow
 from onrecord.workflows.archive import ArchiveWorkflow
 from onrecord.workflows.case import CASE_WORKFLOWS
 from onrecord.workflows.send import SendWorkflow
 
-WORKFLOWS = (*CASE_WORKFLOWS.values(), SendWorkflow, ArchiveWorkflow)
+WORKFLOWS = (*CASE_WORKFLOWS.values(), SendWorkflow, AnnounceWorkflow, ArchiveWorkflow)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
 
@@ -90,6 +92,7 @@ class Host:
             ),
             deliveries.route,
             deliveries.deliver,
+            Announcements(records).find,
             Archive(casebook, self.catalog.index.note).archive,
         ]
 

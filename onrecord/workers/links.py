@@ -1,13 +1,14 @@
 """The links that let a respondent into a case, and an operator into the pages."""
 
 import getpass
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.catalog import Catalog
-from onrecord.catalog.tokens import ROLES, Identity
+from onrecord.catalog.tokens import ROLES, Identity, Link
 from onrecord.errors import InputError
+from onrecord.policy.amendments import Readdressed
 from onrecord.record.records import Records
 
 SIGN_IN_LIFE = timedelta(minutes=15)
@@ -28,15 +29,22 @@ def notice_link(
 ) -> str | None:
     """The link for a notice to the respondent: the same one, however often it is retried.
 
-    There is none after a revocation, until someone invites the respondent again: the address
-    that the notice goes to may be the reason for it.
+    There is none after a revocation, until someone invites the respondent again or corrects their
+    address, which may be the reason for it.
     """
-    issued = catalog.tokens.links(record.case)
-    if not web_url or (issued and issued[-1].revoked_at):
+    if not web_url or is_revoked(catalog.tokens.links(record.case), record.readdressed):
         return None
-    seed = records.keyed_digest("link", f"{record.case}/{record.head.sequence}".encode())
+    named = f"{record.case}/{record.head.sequence}{'/' * len(record.readdressed)}"
+    seed = records.keyed_digest("link", named.encode())
     secret, _ = catalog.tokens.create_link(record.case, usual_life(record.state.deadline), seed)
     return link_url(web_url, secret)
+
+
+def is_revoked(links: Sequence[Link], corrections: Sequence[Readdressed]) -> bool:
+    """Whether staff have shut the respondent out. Correcting the address lets them in again."""
+    if not links or (corrections and links[-1].created_at < corrections[-1].at):
+        return False
+    return links[-1].revoked_at is not None
 
 
 def sign_in_link(

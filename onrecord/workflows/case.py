@@ -95,6 +95,15 @@ class CaseWorkflow:
         except OnrecordError as error:
             raise ApplicationError(str(error), type=type(error).__name__) from None
 
+    @workflow.signal
+    def leave(self, message: Message) -> None:
+        """A staff action that no worker acknowledged in time. The case may yet refuse it."""
+        # A worker of the first release ignores the signal, and a replay of its history must too.
+        if workflow.patched("leave"):
+            with suppress(OnrecordError):
+                if admitted := self._admit(message, can_retry=False):
+                    self._inbox.append(admitted)
+
     @workflow.update
     async def rest(self) -> Progress:
         return await self._rested()
@@ -111,12 +120,12 @@ class CaseWorkflow:
         is_ordinary = sum(len(each.events) for each in self._turn) <= _EVENTS_IN_A_TURN
         return self.progress().model_copy(update={"turn": self._turn if is_ordinary else ()})
 
-    def _admit(self, message: Message) -> Message | None:
+    def _admit(self, message: Message, *, can_retry: bool = True) -> Message | None:
         if self._policy.is_repeat(self._state, self._inbox, message):
             return None
         if self._closing and not (self._failed_seals and isinstance(message.body, Cancel)):
             raise ClosedError("the case has closed")
-        if len(self._inbox) >= _MAX_INBOX:
+        if can_retry and len(self._inbox) >= _MAX_INBOX:
             raise UnavailableError("the case has too many messages waiting; send this one again")
         return self._policy.admit(self._state, self._inbox, message, workflow.now())
 

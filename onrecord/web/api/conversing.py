@@ -9,9 +9,11 @@ from onrecord.catalog.tokens import Link
 from onrecord.frozen import Frozen
 from onrecord.policy.views import Case
 from onrecord.web.access import TheClient, TheSite, requires
+from onrecord.web.api.acting import PENDING, Acted, Acting, Action
 from onrecord.web.api.evidence import Several, inputs, uploads
 from onrecord.web.api.parameters import Body, CaseId, Id, IdempotencyKey, Wait
 from onrecord.web.permissions import Person
+from onrecord.web.site import ACTION_SECONDS
 
 router = APIRouter(prefix="/cases/{case}", tags=["conversation"])
 _converse = requires("converse")
@@ -49,8 +51,14 @@ class NewFiles(Body):
     replaces: Id | None = None
 
 
-class Cancellation(Body):
+class Cancellation(Action):
     reason: str | None = None
+
+
+class Address(Body):
+    email: Annotated[str, Field(max_length=320)]
+    seen: Id | None = None
+    """The `head` of the case that the person looked at. If it has changed since, this is a 409."""
 
 
 class LinkTerms(Body):
@@ -118,7 +126,10 @@ async def request_person(
 
 @router.post("/evidence", status_code=202, dependencies=[_converse])
 async def add_evidence(site: TheSite, case: CaseId, body: NewEvidence, wait: Wait = 0) -> Case:
-    """Adds each item once, however often it is sent. A closed case gets a new, linked case."""
+    """Adds each item once, however often it is sent. A closed case gets a new, linked case.
+
+    Internal evidence alone starts none for an interview, and is kept with the closed case.
+    """
     given = inputs(body.evidence)
     shown = await site.client.add(case, given, replaces=body.replaces, wait=False)
     return await site.settled(shown, wait)
@@ -137,15 +148,34 @@ async def add_files(
     return await site.settled(shown, wait)
 
 
-@router.post("/cancel")
+@router.post("/cancel", responses=PENDING)
 async def cancel(
+    acting: Acting,
     client: TheClient,
     person: Annotated[Person, _converse],
     case: CaseId,
     body: Cancellation = _NO_REASON,
-) -> Case:
+) -> Acted:
     """Closes the case as `cancelled`. One that has closed already stays as it is."""
-    return await client.cancel(case, by=person.name, reason=body.reason)
+    return await acting(
+        body,
+        lambda id: client.cancel(
+            case,
+            reason=body.reason,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+    )
+
+
+@router.post("/address")
+async def readdress(
+    client: TheClient, person: Annotated[Person, requires("steer")], case: CaseId, body: Address
+) -> Case:
+    """Corrects the respondent's email address, and revokes the links that the old one was sent."""
+    return await client.readdress(case, body.email, by=person.name, seen=body.seen)
 
 
 @router.post("/links", status_code=201, dependencies=[_converse])

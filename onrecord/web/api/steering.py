@@ -6,33 +6,34 @@ from fastapi import APIRouter
 
 from onrecord.frozen import Frozen
 from onrecord.policy.receipts import Decision
-from onrecord.policy.views import Case
-from onrecord.web.access import TheClient, TheSite, requires
-from onrecord.web.api.parameters import Body, CaseId, Id, Wait
+from onrecord.web.access import TheClient, requires
+from onrecord.web.api.acting import PENDING, Acted, Acting, Action
+from onrecord.web.api.parameters import CaseId, Id, Wait
 from onrecord.web.permissions import Person
+from onrecord.web.site import ACTION_SECONDS
 
 router = APIRouter(prefix="/cases/{case}", tags=["steering"])
 Approver = Annotated[Person, requires("approve")]
 Operator = Annotated[Person, requires("steer")]
 
 
-class Review(Body):
+class Review(Action):
     approval: Id | None = None
     """The id of the approval that the person saw, so that no later one is decided unseen."""
     reason: str | None = None
 
 
-class Override(Body):
+class Override(Action):
     decision: Decision
     reason: str
 
 
-class Extension(Body):
+class Extension(Action):
     duration: str
     """Such as `3d`."""
 
 
-class Pin(Body):
+class Pin(Action):
     criterion: Id
 
 
@@ -40,61 +41,138 @@ class Resent(Frozen):
     resent: int
 
 
-_UNSAID = Review()
+_UNSAID, _PLAIN = Review(), Action()
 
 
 @router.post("/approve", status_code=202)
 async def approve(
-    site: TheSite, person: Approver, case: CaseId, body: Review = _UNSAID, wait: Wait = 0
-) -> Case:
+    acting: Acting,
+    client: TheClient,
+    person: Approver,
+    case: CaseId,
+    body: Review = _UNSAID,
+    wait: Wait = 0,
+) -> Acted:
     """Approves the action that is waiting, or confirms a recommended rejection."""
-    shown = await site.client.approve(
-        case, by=person.name, approval=body.approval, reason=body.reason, wait=False
+    return await acting(
+        body,
+        lambda id: client.approve(
+            case,
+            approval=body.approval,
+            reason=body.reason,
+            wait=False,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+        wait,
     )
-    return await site.settled(shown, wait)
 
 
 @router.post("/deny", status_code=202)
 async def deny(
-    site: TheSite, person: Approver, case: CaseId, body: Review = _UNSAID, wait: Wait = 0
-) -> Case:
+    acting: Acting,
+    client: TheClient,
+    person: Approver,
+    case: CaseId,
+    body: Review = _UNSAID,
+    wait: Wait = 0,
+) -> Acted:
     """Refuses the action that is waiting, or turns a recommended rejection into a hold."""
-    shown = await site.client.deny(
-        case, by=person.name, approval=body.approval, reason=body.reason, wait=False
+    return await acting(
+        body,
+        lambda id: client.deny(
+            case,
+            approval=body.approval,
+            reason=body.reason,
+            wait=False,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+        wait,
     )
-    return await site.settled(shown, wait)
 
 
 @router.post("/override")
 async def override(
-    client: TheClient, person: Annotated[Person, requires("override")], case: CaseId, body: Override
-) -> Case:
+    acting: Acting,
+    client: TheClient,
+    person: Annotated[Person, requires("override")],
+    case: CaseId,
+    body: Override,
+) -> Acted:
     """Puts a person's decision in force. The original stays in the record beside it."""
-    return await client.override(case, body.decision, by=person.name, reason=body.reason)
+    return await acting(
+        body,
+        lambda id: client.override(
+            case, body.decision, reason=body.reason, by=person.name, message_id=id, seen=body.seen
+        ),
+    )
 
 
-@router.post("/take-over")
-async def take_over(client: TheClient, person: Operator, case: CaseId) -> Case:
+@router.post("/take-over", responses=PENDING)
+async def take_over(
+    acting: Acting, client: TheClient, person: Operator, case: CaseId, body: Action = _PLAIN
+) -> Acted:
     """Stops questions, reminders and actions. Evidence is still taken and assessed."""
-    return await client.take_over(case, by=person.name)
+    return await acting(
+        body,
+        lambda id: client.take_over(
+            case, by=person.name, message_id=id, seen=body.seen, timeout=ACTION_SECONDS
+        ),
+    )
 
 
-@router.post("/hand-back")
-async def hand_back(client: TheClient, person: Operator, case: CaseId) -> Case:
+@router.post("/hand-back", responses=PENDING)
+async def hand_back(
+    acting: Acting, client: TheClient, person: Operator, case: CaseId, body: Action = _PLAIN
+) -> Acted:
     """Lets the case ask and act again."""
-    return await client.hand_back(case, by=person.name)
+    return await acting(
+        body,
+        lambda id: client.hand_back(
+            case, by=person.name, message_id=id, seen=body.seen, timeout=ACTION_SECONDS
+        ),
+    )
 
 
-@router.post("/extend")
-async def extend(client: TheClient, person: Operator, case: CaseId, body: Extension) -> Case:
-    """Moves the deadline, and the record's locks with it. Each request moves it again."""
-    return await client.extend(case, body.duration, by=person.name)
+@router.post("/extend", responses=PENDING)
+async def extend(
+    acting: Acting, client: TheClient, person: Operator, case: CaseId, body: Extension
+) -> Acted:
+    """Moves the deadline, and the record's locks with it. Each message id moves it again."""
+    return await acting(
+        body,
+        lambda id: client.extend(
+            case,
+            body.duration,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+    )
 
 
-@router.post("/pin")
-async def pin(client: TheClient, person: Operator, case: CaseId, body: Pin) -> Case:
+@router.post("/pin", responses=PENDING)
+async def pin(
+    acting: Acting, client: TheClient, person: Operator, case: CaseId, body: Pin
+) -> Acted:
     """Makes the next decision act on this criterion, if the menu permits."""
-    return await client.pin(case, body.criterion, by=person.name)
+    return await acting(
+        body,
+        lambda id: client.pin(
+            case,
+            body.criterion,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+    )
 
 
 @router.post("/resend", status_code=202)

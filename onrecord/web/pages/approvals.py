@@ -2,25 +2,31 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
+from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError, UnavailableError
 from onrecord.frozen import Frozen
 from onrecord.lookback.account import Account
+from onrecord.policy.receipts import Result
 from onrecord.web.access import TheSite, requires
-from onrecord.web.pages.case_page import DONE, acted
-from onrecord.web.pages.forms import typed
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.case_page import acted, banner_of
+from onrecord.web.pages.forms import Stamp, typed
+from onrecord.web.pages.rendering import Done, render
 from onrecord.web.permissions import Person
-from onrecord.web.site import Site
+from onrecord.web.site import ACTION_SECONDS, Site
 
 PAGE = 10
 
 Approver = Annotated[Person, requires("approve")]
 
-_SETTLE_SECONDS = 3
+_APPROVED: dict[Result | None, str] = {
+    "failed": "approved-failed",
+    "overtaken": "approved-lapsed",
+    "expired": "approved-lapsed",
+    "stale": "approved-lapsed",
+}
 
 router = APIRouter()
 
@@ -39,8 +45,8 @@ async def inbox(
     request: Request,
     site: TheSite,
     person: Annotated[Person, requires("inspect")],
+    done: Done,
     cursor: str = "",
-    done: str = "",
 ) -> Response:
     page = await site.client.inbox(limit=PAGE, cursor=cursor or None)
 
@@ -60,22 +66,22 @@ async def inbox(
         accounts=[each for each in found if each],
         cursor=cursor,
         following=page.cursor,
-        done=DONE.get(done),
+        banner=banner_of(done),
     )
 
 
 @router.post("/cases/{case}/approve")
 async def approve(
-    request: Request, site: TheSite, case: str, person: Approver, form: Posted
+    request: Request, site: TheSite, case: str, person: Approver, form: Posted, stamp: Stamp
 ) -> Response:
-    return await _reviewed(request, site, case, person, form, "approved")
+    return await _reviewed(request, site, case, person, form, stamp, True)
 
 
 @router.post("/cases/{case}/deny")
 async def deny(
-    request: Request, site: TheSite, case: str, person: Approver, form: Posted
+    request: Request, site: TheSite, case: str, person: Approver, form: Posted, stamp: Stamp
 ) -> Response:
-    return await _reviewed(request, site, case, person, form, "denied")
+    return await _reviewed(request, site, case, person, form, stamp, False)
 
 
 async def _reviewed(
@@ -84,17 +90,31 @@ async def _reviewed(
     case: str,
     person: Person,
     form: Review,
-    done: Literal["approved", "denied"],
+    stamp: Stamp,
+    approved: bool,
 ) -> Response:
     client, approval = site.client, form.approval or None
 
-    async def review() -> None:
+    async def review() -> str:
         """With no id this is about a rejection. It must never approve an action that nobody saw."""
-        if not approval and not (await client.show(case)).needs_confirmation:
+        if not approval and not (await client.show(case)).outcome:
             raise RefusedError(f"{case} has no rejection that is waiting to be confirmed")
-        send = client.approve if done == "approved" else client.deny
-        await send(case, by=person.name, approval=approval, reason=typed(form.reason), wait=False)
-        await site.settle(case, _SETTLE_SECONDS)
+        await (client.approve if approved else client.deny)(
+            case,
+            by=person.name,
+            approval=approval,
+            reason=typed(form.reason),
+            message_id=stamp.id,
+            seen=stamp.seen,
+            timeout=ACTION_SECONDS,
+        )
+        if not approval:
+            return "confirmed" if approved else "held-instead"
+        if not approved:
+            return "denied"
+        result = None
+        with suppress(UnavailableError):  # An error now would look like a refusal.
+            result = (await site.services.cases.read(case)).results.get(approval)
+        return _APPROVED.get(result, "approved")
 
-    page = await acted(request, site, case, done, review())
-    return see_other("/approvals", done=done) if form.inbox and page.status_code == 303 else page
+    return await acted(request, site, case, str, review(), "/approvals" if form.inbox else None)

@@ -22,13 +22,14 @@ from onrecord.web.site import Site
 
 PAGE = 25
 
-View = Literal["all", "waiting", "stalled", "awaiting_approval", "closed"]
+View = Literal["all", "waiting", "stalled", "awaiting_approval", "action_failed", "closed"]
 
 _EXPORT_PAGE = 100
 _COLUMNS = (
     *("case", "subject", "rubric", "variant", "mode", "status", "outcome", "reason", "decision"),
     *("needs_confirmation", "score", "coverage", "lower_bound", "upper_bound", "gap_count"),
     *("questions_asked", "stalled", "held", "opened_at", "updated_at", "closed_at"),
+    *("failed_actions", "superseded_by"),
 )
 
 router = APIRouter()
@@ -89,7 +90,9 @@ async def _find(
     """A query is a subject if any case has exactly that one. Otherwise it is an id or a rubric."""
     is_subject = bool(query and await site.client.cases_of(query))
     page = await site.client.cases(
-        status=None if view == "all" or view == "stalled" else view,
+        status=view if view == "waiting" or view == "closed" else None,
+        in_inbox=view == "awaiting_approval",
+        action_failed=view == "action_failed",
         stalled=view == "stalled" or None,
         subject=query if is_subject else None,
         search=None if is_subject else query or None,

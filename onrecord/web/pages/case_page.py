@@ -1,8 +1,10 @@
 """One case, for staff: its result, how coverage filled in, and all that was decided."""
 
 import asyncio
-from collections.abc import Awaitable
-from contextlib import suppress
+import secrets
+from collections.abc import Callable, Coroutine
+from contextlib import closing, suppress
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -14,13 +16,16 @@ from onrecord.errors import (
     ErasedError,
     NotFoundError,
     OnrecordError,
+    PendingError,
     UnavailableError,
+    UnconfirmedError,
 )
 from onrecord.judging.feedback import standing
 from onrecord.lookback.account import account
+from onrecord.policy.amendments import Held
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages import forms
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import Done, render, see_done
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
 
@@ -29,41 +34,87 @@ TURNS = 20
 
 DONE = {
     "approved": "Approved, in your name.",
+    "approved-failed": "Approved, in your name. The action then failed.",
+    "approved-lapsed": "Your approval is recorded, but the case changed, so nothing was run.",
+    "confirmed": "The rejection is confirmed, in your name.",
+    "held-instead": "The rejection was not confirmed. The decision is now hold, in your name.",
     "denied": "Denied, in your name.",
     "overridden": "Your decision is in force. The original stays in the record.",
     "taken-over": "You have taken this case over. It asks nothing until it is handed back.",
     "handed-back": "Handed back. The case goes on by itself.",
     "extended": "The deadline was moved.",
-    "cancelled": "The case is closed.",
+    "cancelled": "The case is cancelled.",
     "resent": "The failed notices are being sent again.",
     "held": "The case is under a legal hold.",
     "released": "The legal hold was released.",
     "revoked": "Every link to this case was revoked.",
+    "none-revoked": "The case had no link to revoke.",
+    "none-resent": "No notice is failing any longer, so none was sent.",
+    "readdressed": "The address was corrected, and the earlier links were revoked.",
     "rated": "Your feedback was recorded.",
 }
-"""What a page says after an action. An address can name one of these, and supply no words."""
+"""What a page says after an action."""
+
+_MIXED = ("approved-failed", "approved-lapsed")
+T = TypeVar("T")
 
 _TEMPORAL_SECONDS = 2
 
 router = APIRouter()
 
 
+class Banner(NamedTuple):
+    text: str
+    tone: str
+    title: str | None = None
+    unsettled: bool = False
+    """The page offers to send the same form again, which says how it ended."""
+
+
 @router.get("/cases/{case}", dependencies=[requires("inspect")])
 async def show_case(
-    request: Request, site: TheSite, case: str, upto: int | None = None, done: str = ""
+    request: Request, site: TheSite, case: str, done: Done, upto: int | None = None
 ) -> Response:
-    return await _page(request, site, case, upto=upto, done=DONE.get(done))
+    return await _page(request, site, case, upto=upto, banner=banner_of(done))
 
 
 async def acted(
-    request: Request, site: Site, case: str, done: str, action: Awaitable[object]
+    request: Request,
+    site: Site,
+    case: str,
+    done: str | Callable[[T], str],
+    action: Coroutine[None, None, T],
+    then: str | None = None,
 ) -> Response:
-    """Back to the case after an action. If that was refused, with why, and with what was typed."""
+    """On to the case, or to `then`, after an action. Otherwise says why, with what was typed."""
     try:
-        await action
+        with closing(action):
+            if done in ("held", "released"):
+                seen = (await forms.texts(request)).get("seen")
+                await site.services.staleness.check(case, seen, Held, messages=False)
+            result = await action
     except OnrecordError as error:
         return await _page(request, site, case, error=error)
-    return see_other(f"/cases/{case}", done=done)
+    return see_done(request, done(result) if callable(done) else done, then or f"/cases/{case}")
+
+
+def banner_of(done: str) -> Banner | None:
+    return Banner(DONE[done], "warn" if done in _MIXED else "good") if done in DONE else None
+
+
+def _after(error: OnrecordError, again: bool) -> tuple[Banner, int]:
+    """`again` is a look at an action that was pending, which an outage does not undo."""
+    problem = describe(error)
+    if isinstance(error, PendingError):
+        text = (
+            "It is kept, and takes effect as soon as a worker can carry it out, if the case still "
+            "allows it then."
+        )
+        return Banner(text, "warn", "Accepted, and not in effect yet.", unsettled=True), 202
+    if isinstance(error, UnconfirmedError) or (again and isinstance(error, UnavailableError)):
+        text = "The server lost touch with the case, so this may still take effect."
+        return Banner(text, "warn", "Not confirmed.", unsettled=True), problem.status
+    return Banner(problem.detail, "bad", "Not done."), problem.status
 
 
 async def _page(
@@ -72,10 +123,12 @@ async def _page(
     case: str,
     *,
     upto: int | None = None,
-    done: str | None = None,
+    banner: Banner | None = None,
     error: OnrecordError | None = None,
 ) -> Response:
-    client, problem = site.client, describe(error) if error else None
+    client, typed, status = site.client, await forms.texts(request) if error else {}, 200
+    if error:
+        banner, status = _after(error, again="again" in typed)
     try:
         record = await site.services.cases.read(case)
     except ErasedError:
@@ -86,7 +139,14 @@ async def _page(
     except DamagedError as damage:
         return render(request, "case/damaged.html", 500, id=case, problem=str(damage))
     except NotFoundError:
-        return render(request, "case/starting.html", case=await client.show(case))
+        return render(
+            request,
+            "case/starting.html",
+            status,
+            case=await client.show(case),
+            banner=banner,
+            typed=typed,
+        )
     told = await asyncio.to_thread(account, record)
     count = len(told.decisions)
     last = count if upto is None else min(max(upto, TURNS), count)
@@ -94,7 +154,7 @@ async def _page(
     return render(
         request,
         "case/page.html",
-        problem.status if problem else 200,
+        status,
         account=told,
         case=told.result,
         terms=record.state.terms,
@@ -106,9 +166,11 @@ async def _page(
         failed_sends=await client.failed_sends(case),
         links=await client.links(case),
         temporal=await _temporal_url(site, case),
-        done=done,
-        problem=problem and problem.detail,
-        typed=await forms.texts(request) if error else {},
+        email=record.email,
+        appended=await asyncio.to_thread(lambda: [(e, record.content(e)) for e in record.appended]),
+        form_id=secrets.token_hex(16),
+        banner=banner,
+        typed=typed,
     )
 
 

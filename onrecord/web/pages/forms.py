@@ -1,15 +1,22 @@
 """What browsers send, as the client takes it. Nothing in a form ever names a file on the server."""
 
+import hashlib
+import json
 import re
+import secrets
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import File, Form, Request, UploadFile
+from fastapi import Depends, File, Form, Request, UploadFile
 
 from onrecord.client.inputs import Upload, Url
+from onrecord.web.access import person_of
 
 Field = Annotated[str, Form()]
 Files = Annotated[list[UploadFile] | None, File()]
+
+_BESIDE = ("csrf", "again", "inbox")
 
 
 def typed(text: str) -> str:
@@ -34,3 +41,26 @@ def addresses(text: str, *, internal: bool = False) -> list[Url]:
 async def texts(request: Request) -> dict[str, str]:
     """What was typed into a form that was refused, to put it back there."""
     return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    """What makes a staff form count once, and only on the case as its page showed it."""
+
+    id: str
+    seen: str | None
+
+
+async def _stamp(request: Request) -> _Stamp:
+    """The same person asking the same thing of the same state is one action, however many times
+    the page was loaded or the button pressed."""
+    fields = await texts(request)
+    if not (seen := fields.get("seen")):
+        return _Stamp(secrets.token_hex(8), None)
+    person = person_of(request)
+    asked = sorted((name, value) for name, value in fields.items() if name not in _BESIDE)
+    facts = json.dumps([person and person.name, request.scope["path"], asked])
+    return _Stamp(hashlib.sha256(facts.encode()).hexdigest()[:16], seen)
+
+
+Stamp = Annotated[_Stamp, Depends(_stamp)]

@@ -2,18 +2,19 @@
 
 import asyncio
 import base64
+import json
 import secrets
 from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from onrecord.client.inputs import Input, Text
-from onrecord.client.invitations import Invitation
-from onrecord.errors import InputError, OnrecordError
+from onrecord.client.rosters import COLUMNS, Invitation
+from onrecord.errors import InputError, OnrecordError, UnavailableError
 from onrecord.rubrics.loading import shipped_names
 from onrecord.subjects import MAX_UPLOADED_ROWS, read_uploaded
-from onrecord.web.access import TheClient, TheSite, requires
+from onrecord.web.access import TheSite, requires
 from onrecord.web.pages import forms
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.downloads import BYTE_ORDER_MARK, csv_text
@@ -68,7 +69,7 @@ async def start(
             wait=False,
         )
         await site.log_access(request, person, case.case, always=True)
-        link = await site.client.invite(case.case)
+        link = await site.services.invitations.link(case.case, once=_once(person, key))
     except OnrecordError as error:
         return await _refused(request, site, False, error)
     return render(request, "link.html", case=case, link=link)
@@ -81,6 +82,7 @@ async def invite_many(
     person: Inviter,
     rubric: Field = "",
     context: Field = "",
+    reopen: Annotated[bool, Form()] = False,
     files: Files = None,
 ) -> Response:
     try:
@@ -90,7 +92,9 @@ async def invite_many(
         variants = [each.id for each in loaded.variants]
         invitees = await asyncio.to_thread(read_uploaded, tables[0].data, tables[0].name, variants)
         fields = _fields(context)
-        invitations = await site.client.invite_all(loaded, invitees, model=model, context=fields)
+        invitations = await site.client.invite_all(
+            loaded, invitees, model=model, context=fields, reopen=reopen
+        )
     except OnrecordError as error:
         return await _refused(request, site, True, error)
     # A row can lead to an old case, and its link to that person's answers.
@@ -99,15 +103,23 @@ async def invite_many(
     return render(request, "invited.html", invitations=invitations, download=_as_url(invitations))
 
 
-@router.post("/{case}/links", dependencies=_converse)
-async def make_link(request: Request, client: TheClient, case: str) -> Response:
-    link = await client.invite(case)
-    return render(request, "link.html", case=await client.show(case), link=link)
+@router.post("/{case}/links")
+async def make_link(
+    request: Request, site: TheSite, case: str, person: Inviter, id: Field = ""
+) -> Response:
+    shown = await site.client.show(case)
+    link = await site.services.invitations.link(case, once=_once(person, id))
+    return render(request, "link.html", case=shown, link=link)
 
 
 @router.post("/{case}/links/revoke", dependencies=_converse)
 async def revoke_links(request: Request, site: TheSite, case: str) -> Response:
-    return await acted(request, site, case, "revoked", site.client.revoke_links(case))
+    action = site.client.revoke_links(case)
+    return await acted(request, site, case, lambda n: "revoked" if n else "none-revoked", action)
+
+
+def _once(person: Person, form: str) -> str | None:
+    return json.dumps([person.name, form]) if form else None
 
 
 async def _form(
@@ -117,6 +129,7 @@ async def _form(
     typed: dict[str, str],
     status: int = 200,
     problem: str | None = None,
+    unsettled: bool = False,
 ) -> Response:
     published = await asyncio.to_thread(site.catalog.versions.published)
     names = sorted({*shipped_names(), *(each.name for each in published if each.live)})
@@ -127,6 +140,7 @@ async def _form(
         many=many,
         typed=typed,
         problem=problem,
+        unsettled=unsettled,
         rubrics=[(name, name) for name in names],
         key=typed.get("key") or secrets.token_hex(16),
         most=MAX_UPLOADED_ROWS,
@@ -135,7 +149,8 @@ async def _form(
 
 async def _refused(request: Request, site: Site, many: bool, error: OnrecordError) -> Response:
     problem, typed = describe(error), await forms.texts(request)
-    return await _form(request, site, many, typed, problem.status, problem.detail)
+    unsettled = isinstance(error, UnavailableError)  # The case may have started by then.
+    return await _form(request, site, many, typed, problem.status, problem.detail, unsettled)
 
 
 def _fields(text: str) -> dict[str, str]:
@@ -147,6 +162,6 @@ def _fields(text: str) -> dict[str, str]:
 
 def _as_url(invitations: Sequence[Invitation]) -> str:
     """The file travels inside the page, so that the server need not keep the links."""
-    rows = ((i.subject, i.email, i.case, i.url, i.problem) for i in invitations)
-    text = BYTE_ORDER_MARK + csv_text([("subject", "email", "case", "url", "problem"), *rows])
+    rows = ([getattr(each, name) for name in COLUMNS] for each in invitations)
+    text = BYTE_ORDER_MARK + csv_text([COLUMNS, *rows])
     return f"data:text/csv;base64,{base64.b64encode(text.encode(errors='replace')).decode()}"

@@ -17,7 +17,7 @@ from onrecord.web.api.rubrics import list_rubrics
 from onrecord.web.pages import forms
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.forms import Field, Files
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import Done, render, see_other
 from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
@@ -85,7 +85,7 @@ async def judge(
 
 @router.get("/judgements/{case}", dependencies=_inspect)
 async def show_judgement(
-    request: Request, site: TheSite, case: str, min_score: str = "", done: str = ""
+    request: Request, site: TheSite, case: str, done: Done, min_score: str = ""
 ) -> Response:
     judgement = await site.client.judgement(case, min_score=min_score or None)
     judgement = await settled(site, judgement, _PATIENCE)
@@ -128,10 +128,8 @@ async def rate(
         score=score,
         note=forms.typed(note),
     )
-    response = await acted(request, site, case, "rated", action)
-    if judgement and "location" in response.headers:
-        return see_other(f"/judgements/{case}", done="rated")
-    return response
+    then = f"/judgements/{case}" if judgement else None
+    return await acted(request, site, case, "rated", action, then)
 
 
 async def usable_rubrics(site: Site) -> list[str]:

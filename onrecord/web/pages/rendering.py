@@ -1,16 +1,17 @@
 """Turns a template into a response, inside the layout and its navigation."""
 
 from functools import cache
-from typing import NamedTuple
-from urllib.parse import urlencode
+from typing import Annotated, NamedTuple
+from urllib.parse import quote, unquote, urlencode
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from onrecord.web.access import person_of
 from onrecord.web.pages import formats
 from onrecord.web.permissions import Permission
+from onrecord.web.site import site_of
 
 
 class Entry(NamedTuple):
@@ -33,7 +34,27 @@ def render(request: Request, template: str, /, status: int = 200, **context: obj
     """Besides `context`, a template gets `person`, `path` and `status`, and nothing else."""
     given = {"person": person_of(request), "path": request.scope["path"], "status": status}
     html = _environment().get_template(template).render(given | context)
-    return HTMLResponse(html.encode(errors="replace"), status)
+    response = HTMLResponse(html.encode(errors="replace"), status)
+    if _banner(request):
+        site_of(request).banner.clear(response)
+    return response
+
+
+def see_done(request: Request, done: str, path: str, /, **query: str | int | None) -> Response:
+    """Redirects to a page that says once what was done. A cookie carries that, since an address
+    can be kept, reloaded and sent to someone else."""
+    response = see_other(path, **query)
+    site_of(request).banner.set(response, quote(f"{done} {unquote(path)}", safe=""))
+    return response
+
+
+def _banner(request: Request) -> str:
+    done, _, path = unquote(site_of(request).banner.read(request) or "").partition(" ")
+    return done if path == request.scope["path"] else ""
+
+
+Done = Annotated[str, Depends(_banner)]
+"""What `see_done` said of the action that led to this page, or an empty string."""
 
 
 def see_other(path: str, /, **query: str | int | None) -> Response:

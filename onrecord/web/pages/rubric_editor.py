@@ -19,7 +19,7 @@ from onrecord.rubrics.warnings import warnings_for
 from onrecord.web.access import TheSite, requires
 from onrecord.web.api.versions import allowed_model
 from onrecord.web.pages.forms import typed
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import render, see_done
 from onrecord.web.pages.rubrics import find
 from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
@@ -114,7 +114,9 @@ async def publish_rubric(
         )
     except OnrecordError as error:
         return _editor(request, edit, rubric, error=error)
-    return see_other(f"/rubrics/{quote(version.name)}/gate", version=version.number, done="stored")
+    return see_done(
+        request, "stored", f"/rubrics/{quote(version.name)}/gate", version=version.number
+    )
 
 
 async def _parsed(edit: Edit) -> Rubric:

@@ -13,7 +13,7 @@ from onrecord.errors import NotFoundError, OnrecordError, RefusedError
 from onrecord.gate import wording
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.forms import Field, texts
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import Done, render, see_done, see_other
 from onrecord.web.pages.rubrics import find, read_page
 from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
@@ -33,8 +33,8 @@ async def gate_page(
     site: TheSite,
     name: str,
     version: int,
+    done: Done,
     comparison: int | None = None,
-    done: str = "",
 ) -> Response:
     return await _page(request, site, await site.client.version(name, version), comparison, done)
 
@@ -80,7 +80,7 @@ async def promote_candidate(
         await site.client.promote(name, version, by=person.name, acknowledge=acknowledge)
     except OnrecordError as error:
         return await _page(request, site, candidate, error=error)
-    return see_other(f"/rubrics/{quote(name)}", done="promoted")
+    return see_done(request, "promoted", f"/rubrics/{quote(name)}")
 
 
 @router.post("/rollback")
@@ -92,7 +92,7 @@ async def roll_back_version(
     except RefusedError as error:
         problem = describe(error)
         return await read_page(request, site, name, status=problem.status, problem=problem.detail)
-    return see_other(f"/rubrics/{quote(name)}", done="rolled-back")
+    return see_done(request, "rolled-back", f"/rubrics/{quote(name)}")
 
 
 async def _page(

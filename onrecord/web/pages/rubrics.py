@@ -12,7 +12,7 @@ from onrecord.rubrics.loading import parse_rubric, shipped_names
 from onrecord.rubrics.schema import Rubric
 from onrecord.rubrics.warnings import warnings_for
 from onrecord.web.access import TheSite, requires
-from onrecord.web.pages.rendering import render
+from onrecord.web.pages.rendering import Done, render
 from onrecord.web.site import Site
 
 router = APIRouter(prefix="/rubrics", dependencies=[requires("inspect")])
@@ -43,7 +43,7 @@ async def rubric_list(request: Request, site: TheSite) -> Response:
 
 @router.get("/{name}")
 async def rubric_page(
-    request: Request, site: TheSite, name: str, version: int | None = None, done: str = ""
+    request: Request, site: TheSite, name: str, done: Done, version: int | None = None
 ) -> Response:
     return await read_page(request, site, name, version, done=done)
 

@@ -17,7 +17,7 @@ from onrecord.web.api.learning import Corrections, exported
 from onrecord.web.pages import formats
 from onrecord.web.pages.forms import Field
 from onrecord.web.pages.plots import Plot, Series, line_plot
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import Done, render, see_done
 from onrecord.web.permissions import Person
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
@@ -35,7 +35,7 @@ Publisher = Annotated[Person, requires("publish")]
 
 @router.get("/rubrics/{name}/history", dependencies=[requires("inspect")])
 async def show_history(
-    request: Request, site: TheSite, name: str, stream: str = "", digest: str = "", done: str = ""
+    request: Request, site: TheSite, name: str, done: Done, stream: str = "", digest: str = ""
 ) -> Response:
     return await _page(request, site, name, stream, digest, done=_DONE.get(done))
 
@@ -59,13 +59,13 @@ async def suggest(
 
 
 @router.post("/suggestions/{id}/accept")
-async def accept(site: TheSite, person: Publisher, id: str) -> Response:
-    return await _decided(site.client.accept_suggestion(id, by=person.name))
+async def accept(request: Request, site: TheSite, person: Publisher, id: str) -> Response:
+    return await _decided(request, site.client.accept_suggestion(id, by=person.name))
 
 
 @router.post("/suggestions/{id}/dismiss")
-async def dismiss(site: TheSite, person: Publisher, id: str) -> Response:
-    return await _decided(site.client.dismiss_suggestion(id, by=person.name))
+async def dismiss(request: Request, site: TheSite, person: Publisher, id: str) -> Response:
+    return await _decided(request, site.client.dismiss_suggestion(id, by=person.name))
 
 
 @router.post("/rubrics/{name}/corrections/export")
@@ -90,10 +90,10 @@ async def export_corrections(
     return Response(data.getvalue(), media_type="application/zip", headers=headers)
 
 
-async def _decided(deciding: Awaitable[Suggestion]) -> Response:
+async def _decided(request: Request, deciding: Awaitable[Suggestion]) -> Response:
     decided = await deciding
     path = f"/rubrics/{quote(decided.rubric)}/history"
-    return see_other(path, digest=decided.digest, done=decided.status)
+    return see_done(request, decided.status, path, digest=decided.digest)
 
 
 async def _page(

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from onrecord.errors import ClosedError
 from onrecord.policy.receipts import Decision
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.case_page import acted
-from onrecord.web.pages.forms import Field, typed
+from onrecord.web.pages.forms import Field, Stamp, typed
 from onrecord.web.permissions import Person
+from onrecord.web.site import ACTION_SECONDS
 
 Steerer = Annotated[Person, requires("steer")]
 
@@ -20,37 +22,51 @@ async def override(
     request: Request,
     site: TheSite,
     case: str,
+    stamp: Stamp,
     person: Annotated[Person, requires("override")],
     decision: Annotated[Decision, Form()],
     reason: Field = "",
 ) -> Response:
-    action = site.client.override(case, decision, by=person.name, reason=typed(reason))
+    action = site.client.override(
+        case, decision, by=person.name, reason=typed(reason), message_id=stamp.id, seen=stamp.seen
+    )
     return await acted(request, site, case, "overridden", action)
 
 
 @router.post("/take-over")
-async def take_over(request: Request, site: TheSite, case: str, person: Steerer) -> Response:
-    action = site.client.take_over(case, by=person.name)
+async def take_over(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer
+) -> Response:
+    action = site.client.take_over(
+        case, by=person.name, message_id=stamp.id, seen=stamp.seen, timeout=ACTION_SECONDS
+    )
     return await acted(request, site, case, "taken-over", action)
 
 
 @router.post("/hand-back")
-async def hand_back(request: Request, site: TheSite, case: str, person: Steerer) -> Response:
-    action = site.client.hand_back(case, by=person.name)
+async def hand_back(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer
+) -> Response:
+    action = site.client.hand_back(
+        case, by=person.name, message_id=stamp.id, seen=stamp.seen, timeout=ACTION_SECONDS
+    )
     return await acted(request, site, case, "handed-back", action)
 
 
 @router.post("/extend")
 async def extend(
-    request: Request, site: TheSite, case: str, person: Steerer, duration: Field = ""
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer, duration: Field = ""
 ) -> Response:
-    action = site.client.extend(case, duration, by=person.name)
+    action = site.client.extend(
+        case, duration, by=person.name, message_id=stamp.id, seen=stamp.seen, timeout=ACTION_SECONDS
+    )
     return await acted(request, site, case, "extended", action)
 
 
 @router.post("/resend", dependencies=[requires("steer")])
 async def resend(request: Request, site: TheSite, case: str) -> Response:
-    return await acted(request, site, case, "resent", site.client.resend(case))
+    action = site.client.resend(case)
+    return await acted(request, site, case, lambda n: "resent" if n else "none-resent", action)
 
 
 @router.post("/cancel")
@@ -58,8 +74,28 @@ async def cancel(
     request: Request,
     site: TheSite,
     case: str,
+    stamp: Stamp,
     person: Annotated[Person, requires("converse")],
     reason: Field = "",
 ) -> Response:
-    action = site.client.cancel(case, by=person.name, reason=typed(reason))
-    return await acted(request, site, case, "cancelled", action)
+    async def action() -> None:
+        shown = await site.client.cancel(
+            case,
+            by=person.name,
+            reason=typed(reason),
+            message_id=stamp.id,
+            seen=stamp.seen,
+            timeout=ACTION_SECONDS,
+        )
+        if shown.outcome and not await site.services.steering.is_done(case, stamp.id):
+            raise ClosedError(f"The case had already closed as {shown.outcome}.")
+
+    return await acted(request, site, case, "cancelled", action())
+
+
+@router.post("/address")
+async def readdress(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer, email: Field = ""
+) -> Response:
+    action = site.client.readdress(case, email, by=person.name, seen=stamp.seen)
+    return await acted(request, site, case, "readdressed", action)
