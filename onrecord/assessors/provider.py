@@ -33,7 +33,7 @@ class ProviderAssessor:
     def setup(self) -> Setup:
         context = self._settings.context_tokens
         output = min(self._settings.max_output_tokens, max(1, context // 4))
-        instructions_and_criteria = 2000 + context // 8
+        instructions_and_criteria = 3000 + context // 8
         room = (context - output - instructions_and_criteria) * _CHARACTERS_PER_TOKEN
         options = {"max_output_tokens": output, **self._transport.options(self._model)}
         if self._settings.reasoning_effort:

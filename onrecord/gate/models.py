@@ -107,6 +107,9 @@ class Recall:
         if not attempts:
             return Findings(verdicts=unassessed((each.id for each in request.criteria), "budget"))
         known, key = self.scenario.verdicts, request_key(request)
+        if request.second_look and key not in known:
+            # Taken to agree, so that no new rejection goes unflagged and new bands need no model.
+            return Findings(verdicts={e.id: record.state.verdict(e.id) for e in request.criteria})
         if self._lacks(key, known):
             reply, calls = await self.models.call(partial(self.assess, request), attempts)
             known[key] = [snapshotting.accept(record, request, reply).costing(calls)]

@@ -11,7 +11,7 @@ from onrecord.policy.v1.policy import POLICY as POLICY_1
 from onrecord.policy.v2.policy import POLICY as POLICY_2
 
 POLICIES = {each.version: each for each in (POLICY_1, POLICY_2)}
-LATEST = POLICY_1
+LATEST = POLICIES[max(POLICIES)]
 """For new cases, and for questions about a rubric that no case has frozen yet."""
 
 

@@ -53,7 +53,7 @@ async def test_a_close_is_in_temporals_history_before_it_is_sealed(client):
         for event in history.events
         if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED
     )
-    assert scheduled.activity_type.name == "onrecord.seal"
+    assert scheduled.activity_type.name == "onrecord.seal.v2"
 
 
 async def test_a_reply_that_comes_while_the_store_is_down_is_kept(deployment, monkeypatch):
@@ -75,10 +75,14 @@ async def test_a_reply_that_comes_while_the_store_is_down_is_kept(deployment, mo
 
 async def test_an_attempt_that_was_given_up_on_makes_no_call(client, assessor, monkeypatch):
     read, woke = Models._request, asyncio.Event()
-    check = models.check_still_wanted
+    check, attempts = models.check_still_wanted, []
+
+    def is_first():
+        attempts.append(activity.info().activity_id)
+        return attempts[0] == activity.info().activity_id
 
     def stall_once(self, task):
-        if activity.info().attempt == 1:
+        if is_first():
             while not assessor.requests:  # Until the next attempt has made the call.
                 time.sleep(0.05)
         return read(self, task)
@@ -87,7 +91,7 @@ async def test_an_attempt_that_was_given_up_on_makes_no_call(client, assessor, m
         try:
             await check()
         finally:
-            if activity.info().attempt == 1:
+            if is_first():
                 woke.set()
 
     monkeypatch.setattr(effects, "HEARTBEAT_TIMEOUT", timedelta(seconds=1))

@@ -31,7 +31,7 @@ RUBRIC = rubric(
 
 @pytest.fixture(scope="module")
 async def rejected(_shared):
-    """The record of a case with a ballot, an approval, a check and a rejection."""
+    """The record of a case with a ballot, an approval, a check, a second look and a rejection."""
     client, assessor = _shared
     assessor.reset()
     case = (await client.start(RUBRIC, evidence=Text("See R-1.\nimpact weak@2: a little"))).case
@@ -83,7 +83,7 @@ async def test_a_case_replays_without_a_model_or_temporal(client, assessor, reje
 
     assert (result.ok, result.decision, result.notes) == (True, "reject", ())
     assert (result.decisions_matched, result.decisions, result.checks) == (2, 2, 2)
-    assert (result.requests, result.quotes) == (2, 5)
+    assert (result.requests, result.quotes) == (3, 6)
     assert [(each.origin, each.problem) for each in result.histories] == [("archive", None)]
     assert assessor.requests == assessor.ballots == []
     assert (await client.show(rejected.case)).head == rejected.head.digest
@@ -98,13 +98,13 @@ async def test_a_case_replays_without_a_model_or_temporal(client, assessor, reje
         ("receipt", 0, "receipt.menu", (), "receipt.menu"),
         ("ballot", 0, "ballot.questions_left", 99, "questions_left"),
         ("snapshot", -1, "snapshot.plan.evidence", ((2, 2),), "plan.evidence"),
-        ("assessed", -1, "verdicts.team.quotes.0.text", "team: of nine", "quotes words"),
-        ("assessed", -1, "verdicts.team.quotes.0.evidence", "e1", "quotes words"),
-        ("assessed", -1, "verdicts.team.quotes", (), "quotes nothing"),
-        ("assessed", -1, "verdicts.impact.score", 9.0, "no score on the criterion's scale"),
-        ("assessed", -1, "verdicts.impact.state", State.SUFFICIENT, "score of 1 rules out"),
-        ("assessed", -1, "verdicts.ref.state", State.NEGATIVE, "check for ref"),
-        ("assessed", -1, "usage.calls", 50, "more model calls"),
+        ("assessed", 1, "verdicts.team.quotes.0.text", "team: of nine", "quotes words"),
+        ("assessed", 1, "verdicts.team.quotes.0.evidence", "e1", "quotes words"),
+        ("assessed", 1, "verdicts.team.quotes", (), "quotes nothing"),
+        ("assessed", 1, "verdicts.impact.score", 9.0, "no score on the criterion's scale"),
+        ("assessed", 1, "verdicts.impact.state", State.SUFFICIENT, "score of 1 rules out"),
+        ("assessed", 1, "verdicts.ref.state", State.NEGATIVE, "check for ref"),
+        ("assessed", 1, "usage.calls", 50, "more model calls"),
         ("received", 1, "message.body.by", "Mallory", "not among its approvers"),
     ],
 )
@@ -119,7 +119,7 @@ def test_a_forged_event_is_named_by_its_entry(rejected, kind, nth, path, new, pr
 
 
 def test_a_plausible_forged_verdict_no_longer_gives_the_receipt(rejected):
-    forged, _ = forge(rejected, "assessed", -1, "verdicts.impact.state", State.WEAK)
+    forged, _ = forge(rejected, "assessed", 1, "verdicts.impact.state", State.WEAK)
 
     result = rederive(forged)
 
@@ -144,7 +144,7 @@ def test_a_pattern_that_times_out_on_replay_is_noted_and_its_quotes_checked(reje
     monkeypatch.setattr(checks, "match_pattern", _too_slow)
     result = rederive(rejected)
     assert (result.ok, len(result.notes), "check for ref" in result.notes[0]) == (True, 2, True)
-    forged, _ = forge(rejected, "assessed", -1, "verdicts.ref.quotes.0.text", "R-2")
+    forged, _ = forge(rejected, "assessed", 1, "verdicts.ref.quotes.0.text", "R-2")
     assert "quotes words" in rederive(forged).mismatches[0].problem
 
 

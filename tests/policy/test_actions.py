@@ -9,8 +9,7 @@ from onrecord.policy.messages import Pin, Review
 from onrecord.policy.requests import Pick
 from onrecord.policy.tools import ToolInfo
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation1 as Simulation
-from tests.support.simulation import submit
+from tests.support.simulation import Simulation, submit
 
 READ = ToolInfo(fingerprint="1", irreversible=False)
 RISKY = ToolInfo(fingerprint="2", irreversible=True, approvers=("Robin",))
@@ -226,4 +225,6 @@ def test_a_trigger_that_is_in_doubt_escalates():
     def failing(request):
         return "timeout" if request.criteria[0].id == "outage" else reply_from(request)
 
-    assert Simulation(careful, "order: 1", assessor=failing).case.outcome == "escalated"
+    assert (
+        Simulation(careful, "order: 1", assessor=failing).wait(hours=1).case.outcome == "escalated"
+    )

@@ -4,22 +4,23 @@ import random
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
+from typing import get_args
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onrecord.errors import InputError, RefusedError
+from onrecord.lookback.replay import rederive
 from onrecord.policy import events, messages
 from onrecord.policy.requests import Pick
 from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
-from onrecord.policy.v1 import facts, transitions
-from onrecord.policy.v1.decide import decide
-from onrecord.policy.verdicts import SETTLED, Citation, Claim, Reply, Usage
+from onrecord.policy.v1 import facts
+from onrecord.policy.verdicts import SETTLED, ActKind, Citation, Claim, Reply, Usage
 from onrecord.rubrics.schema import State
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation1 as Simulation
-from tests.support.simulation import submit
+from tests.support.simulation import Simulation, submit
 
 IDS = ["a", "b", "c", "d"]
 MARK = "Zq"  # In all evidence, and in all that the model writes.
@@ -35,6 +36,7 @@ criterion_fields = st.fixed_dictionaries(
         "weight": st.sampled_from([0.5, 2, 7]),
         "required": st.booleans(),
         "levels": st.just({1: "Poor", 5: "Good"}),
+        "help": st.just("Look on the box."),
         "accept": st.just(["unavailable"]),
         "actions": st.fixed_dictionaries(
             {},
@@ -55,6 +57,7 @@ rubrics = st.builds(
         optional={
             "questions": st.integers(1, 8),
             "per_criterion": st.integers(1, 3),
+            "replies": st.integers(1, 4),
             "model_calls": st.integers(1, 20),
             "tokens": st.integers(100, 2000),
             "tool_calls": st.integers(0, 2),
@@ -64,6 +67,8 @@ rubrics = st.builds(
     assessment=st.sampled_from(["together", "isolated"]),
     selection=st.sampled_from([{}, {"by": "model", "min_confidence": 0.5}]),
     approval=st.sampled_from([{}, {}, {"questions": True}]),
+    decision=st.sampled_from([None, {"pass": 0.7, "reject": 0.6}]),
+    faq=st.just([{"question": "When?", "answer": "Soon."}]),
     ask_optional=st.booleans(),
 )
 
@@ -72,13 +77,26 @@ lines = st.builds(
     st.sampled_from([*IDS, "variant.x", "other"]),
     st.sampled_from(["sufficient", "weak", "negative", "unavailable", "declined", "conflict"]),
 )
-texts = st.lists(lines, min_size=1, max_size=2).map("\n".join)
+acts = st.builds(
+    f"!{{}} {{}}: {MARK}".format,
+    st.sampled_from(get_args(ActKind)),
+    st.sampled_from(["1", "de", "ja", "unsure"]),
+)
+texts = st.lists(lines | acts | st.just("No"), min_size=1, max_size=2).map("\n".join)
 bodies = st.one_of(
     texts.map(submit),
     st.builds(submit, texts, question=st.sampled_from(["q1", "q2"])),
     st.builds(submit, texts, supersedes=st.sampled_from(["e1", "e2"])),
     st.builds(submit, texts, st.just("note"), internal=st.booleans()),
-    st.sampled_from([messages.Skip(), messages.TakeOver(by="Sam"), messages.HandBack(by="Sam")]),
+    st.sampled_from(
+        [
+            messages.Skip(),
+            messages.Unskip(),
+            messages.SetVariant(variant="y", by="Sam"),
+            messages.TakeOver(by="Sam"),
+            messages.HandBack(by="Sam"),
+        ]
+    ),
 )
 moves = st.one_of(
     st.tuples(st.just("send"), bodies, st.sampled_from([None, None, "same"]), st.booleans()),
@@ -114,10 +132,10 @@ def unruly(chance):
 
 
 @st.composite
-def runs(draw):
+def runs(draw, policy):
     chance = random.Random(draw(st.integers(0, 1000)))
     results = {"read": draw(texts), "risky": draw(texts)}
-    run = Simulation(draw(rubrics), tools=TOOLS, results=results, **unruly(chance))
+    run = Simulation(draw(rubrics), tools=TOOLS, results=results, policy=policy, **unruly(chance))
     for move in draw(st.lists(moves, min_size=4, max_size=14)):
         if run.state.closure:
             break
@@ -135,10 +153,7 @@ def runs(draw):
 
 
 def moments(run):
-    state = transitions.begin(run.events[0])
-    for event in run.events[1:]:
-        before, state = state, transitions.apply(state, event)
-        yield before, event, state
+    return [(each.before, each.event, each.after) for each in run.record.moments()][1:]
 
 
 def no_quote_no_credit(run):
@@ -162,7 +177,11 @@ def code_decides(run):
     for before, event, _ in moments(run):
         if isinstance(event, events.Decided):
             carried = CaseState.model_validate_json(before.model_dump_json())
-            assert decide(carried, event.at) == event
+            assert run.record.policy.decide(carried, event.at) == event
+
+
+def the_record_replays(run):
+    assert rederive(run.record).mismatches == ()
 
 
 def budgets_are_hard(run):
@@ -187,10 +206,14 @@ def nothing_settled_is_asked_or_quietly_reopened(run):
             assert before.verdict(after.questions[-1].criterion).state not in SETTLED
         for id in IDS:
             if before.verdict(id).state in SETTLED and after.verdict(id).state not in SETTLED:
-                corrected = (
-                    isinstance(event, events.Received) and event.message.body.items[0].supersedes
-                )
-                assert corrected or after.verdict(id).conflict
+                assert after.verdict(id).conflict or reopens(event) or id in after.second_looks
+
+
+def reopens(event):
+    if isinstance(event, events.Assessed):
+        return any(each.kind == "corrects" for each in event.acts or ())
+    body = event.message.body
+    return isinstance(body, messages.Unskip) or body.items[0].supersedes
 
 
 def each_message_counts_once(run):
@@ -219,13 +242,68 @@ def receipts_hold_no_ones_words(run):
     assert not any(MARK in receipt.model_dump_json() for receipt in run.receipts)
 
 
-@settings(max_examples=400)
-@given(runs())
-def test_the_invariants_hold_whatever_happens(run):
+def every_message_is_heard(run):
+    """It is quoted by a verdict, replied to, or raised; and never only met with silence."""
+    waiting, heard = set(), set()
+    for before, event, after in moments(run):
+        new = after.evidence[len(before.evidence) :]
+        waiting |= {each.id for each in new if each.kind in ("answer", "message")}
+        heard |= {quote.evidence for each in after.verdicts.values() for quote in each.quotes}
+        heard |= {each.id for each in after.evidence if each.superseded_by}
+        heard |= {each.quote.evidence for each in after.conversation.raised if each.quote}
+        if isinstance(event, events.Telling) and event.say:
+            cues = {each.kind for each in event.say.cues} - {"thanks", "still_open", "delayed"}
+            heard |= waiting if cues - {"closing"} else set()
+        if isinstance(event, events.Heard) and (event.ending or event.cues):
+            heard |= waiting
+        is_at_rest = isinstance(event, events.Reminded) or after.closure
+        if is_at_rest:
+            bare = {each.id for each in after.evidence if each.kind == "message" and each.question}
+            assert waiting - bare <= heard
+    assert run.case.say
+
+
+def no_question_comes_twice_without_a_reason(run):
+    last = None
+    for _, event, after in moments(run):
+        if isinstance(event, events.Telling) and (question := after.open_question):
+            is_quiet = isinstance(event, events.Replied) and not event.say
+            if question.text == last and not is_quiet:
+                assert event.say and event.say.text != "Thank you."
+            last = question.text
+
+
+def respondents_see_neither_the_bar_nor_a_models_words(run):
+    for _, event, after in moments(run):
+        assert MARK not in (after.conversation.say or "")
+        if question := getattr(event, "question", None):
+            assert "is given" not in question.text + question.why
+
+
+def no_negative_rejects_unless_looked_at_twice(run):
+    if run.case.decision == "reject":
+        verdicts = run.state.verdicts.items()
+        agreed = {id for id, look in run.state.second_looks.items() if look == "agreed"}
+        kept = {id: v for id, v in verdicts if v.state is not State.NEGATIVE or id in agreed}
+        rubric = run.state.rubric
+        assert run.record.policy.screen(rubric.decision, run.state.criteria, kept) == "reject"
+
+
+@pytest.mark.parametrize("policy", [1, 2])
+@settings(max_examples=300)
+@given(st.data())
+def test_the_invariants_hold_and_the_case_ends_whatever_happens(policy, data):
+    run = data.draw(runs(policy))
     no_quote_no_credit(run)
     code_decides(run)
+    the_record_replays(run)
     budgets_are_hard(run)
     nothing_settled_is_asked_or_quietly_reopened(run)
     each_message_counts_once(run)
     a_pick_is_not_a_permission(run)
     receipts_hold_no_ones_words(run)
+    if policy > 1:
+        every_message_is_heard(run)
+        no_question_comes_twice_without_a_reason(run)
+        respondents_see_neither_the_bar_nor_a_models_words(run)
+        no_negative_rejects_unless_looked_at_twice(run)

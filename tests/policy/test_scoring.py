@@ -6,7 +6,7 @@ from onrecord.policy.v1 import scoring
 from onrecord.policy.verdicts import Verdict
 from onrecord.rubrics.schema import State
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation1 as Simulation
+from tests.support.simulation import Simulation
 
 LEVELS = {1: "Poor", 3: "Fair", 5: "Good"}
 SCREEN = rubric(
@@ -80,6 +80,7 @@ def test_nobody_passes_on_a_verdict_that_the_latest_evidence_never_reached():
     run = Simulation(SCREEN.model_copy(update={"assessment": "isolated"}), "code@5: a\ndesign@5: b")
     run.assessor = lambda r: "timeout" if r.criteria[0].id == "code" else reply_from(r)
     case = run.answer("talk: c\ncode negative: I copied it").case
+    case = run.wait(hours=1).case
     assert (case.outcome, case.decision) == ("abstained", "hold")
 
 

@@ -3,6 +3,8 @@
 By default the assessor reads instructions in the evidence. A line `order: A-17` makes criterion
 `order` sufficient, quoting that line, and `order weak: somewhere` gives it another state. A level
 goes after an @, as in `impact@2: some`; `order conflict: …` reports a conflict. The last line wins.
+A line `!asks_why` says what the message does, and `!asks_other 2: …`, `!language de: …` or
+`!withdraws unsure: …` adds its detail.
 """
 
 import asyncio
@@ -18,7 +20,7 @@ import pytest
 
 from onrecord.client import Client
 from onrecord.policy.requests import Pick, Setup
-from onrecord.policy.verdicts import Citation, Claim, Reply, Usage
+from onrecord.policy.verdicts import ActClaim, Citation, Claim, Reply, Usage
 from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from onrecord.rubrics.schema import Rubric
@@ -59,7 +61,21 @@ def claim_from(criterion, passages):
 
 def reply_from(request):
     claims = tuple(claim_from(each, request.passages) for each in request.criteria)
-    return Reply(claims=claims, usage=Usage(calls=1, input_tokens=100, output_tokens=20))
+    usage = Usage(calls=1, input_tokens=100, output_tokens=20)
+    return Reply(claims=claims, acts=tuple(acts_from(request)), usage=usage)
+
+
+def acts_from(request):
+    for passage in (each for each in request.passages if each.evidence in request.heard):
+        for match in re.finditer(r"^!(\w+)(?: (\w+))?(?:: .+)?$", passage.text, re.MULTILINE):
+            detail = match[2] or ""
+            yield ActClaim(
+                kind=match[1],
+                citation=Citation(evidence=passage.evidence, text=match[0]),
+                sure=detail != "unsure",
+                faq=int(detail) if detail.isdecimal() else None,
+                language=detail if match[1] == "language" else None,
+            )
 
 
 class ScriptedAssessor:
