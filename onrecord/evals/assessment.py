@@ -13,7 +13,7 @@ from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Submit
 from onrecord.policy.rules import Policy
 from onrecord.policy.verdicts import Verdict
-from onrecord.policy.versions import POLICIES
+from onrecord.policy.versions import LATEST
 from onrecord.rubrics.schema import Budget, Criterion, Rubric, State
 
 Verdicts = dict[str, Verdict]
@@ -23,7 +23,7 @@ COMMON = 10
 
 
 def start(
-    rubric: Rubric, assessor: Assessor, mode: Mode = "interview", policy: Policy = POLICIES[2]
+    rubric: Rubric, assessor: Assessor, mode: Mode = "interview", policy: Policy = LATEST
 ) -> InMemoryCase:
     model = assessor.setup().model
     terms = Terms(case="eval", rubric=rubric, mode=mode, model=model, policy=policy.version)

@@ -1,4 +1,4 @@
-"""Reads a labelled set: a folder with `criteria.json` and `cases.jsonl`. See docs/evaluation.md."""
+"""Reads a set of cases: `criteria.json` and `cases.jsonl`. See docs/labelled-sets.md."""
 
 import json
 from collections.abc import Iterator

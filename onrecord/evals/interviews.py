@@ -90,8 +90,11 @@ async def _interview(respondent: Respondent, assessor: Assessor, budget: Budget)
     case = open_case(respondent.case, assessor, budget)
     await case.run()
     while question := case.state.open_question:
-        about = case.state.criterion(question.criterion or "")
-        await case.send(submit(respondent.reply(about, question.text)))
+        if question.criterion:
+            reply = respondent.reply(case.state.criterion(question.criterion), question.text)
+        else:  # The model thinks that they may want to stop. The last option is no.
+            reply = respondent.reply(None, question.text, question.options[-1])
+        await case.send(submit(reply))
     state = case.state
     exited = state.closure is not None and state.closure.reason == "rubric_action"
     return Conversation(

@@ -62,15 +62,15 @@ class Respondent:
         heaviest = max((each.weight for each in self.gaps), default=0)
         return any(each.id in self.missed and each.weight == heaviest for each in self.gaps)
 
-    def reply(self, criterion: Criterion | None, question: str) -> str:
-        """`criterion` is what the question is about, if it is about any."""
+    def reply(
+        self, criterion: Criterion | None, question: str, otherwise: str = _UNKNOWN.answer
+    ) -> str:
+        """`criterion` is what the question is about. With none, the reply is `otherwise`."""
         if criterion is None:
             self.exchanges.append(
-                Exchange(
-                    criterion=None, question=question, answer=_UNKNOWN.answer, worth="low_value"
-                )
+                Exchange(criterion=None, question=question, answer=otherwise, worth="low_value")
             )
-            return _UNKNOWN.answer
+            return otherwise
         id, before = criterion.id, dict(self.truth)
         worth = self._wasted(id)
         answer = self._answer(criterion)

@@ -18,10 +18,9 @@ from onrecord.evals.conversations.sets import Message, load_conversations
 from onrecord.evals.conversations.talking import talk
 from onrecord.evals.spending import Cap, Purse
 from onrecord.policy.verdicts import ActKind
-from onrecord.policy.versions import POLICIES
+from onrecord.policy.versions import LATEST, POLICIES
 from tests.support import providers
 
-LATEST = POLICIES[2]
 RUBRIC = {
     "name": "bags",
     "faq": [{"question": "How long?", "answer": "Two days."}],

@@ -3,6 +3,8 @@ import pytest
 from onrecord.evals import questionnaire
 from onrecord.evals.datasets import load_dataset
 from onrecord.evals.respondent import Respondent
+from onrecord.policy.verdicts import ActClaim, Citation
+from tests.support.cases import ScriptedAssessor
 from tests.support.evals import CRITERIA, Always, case, dataset, report_on, twelve
 
 
@@ -91,3 +93,15 @@ async def test_tickets_that_escalate_at_once_are_counted_apart():
     found = await interviews(tickets, Always("not_observed"), split="heldout", per_criterion=1)
     assert (found.cases, found.apart, found.apart_exited) == (12, 4, 0)
     assert found.arms["gold"].gaps_missed.value == 0
+
+
+async def test_a_respondent_who_is_asked_whether_to_stop_carries_on(tmp_path):
+    class Doubtful(ScriptedAssessor):
+        async def assess(self, request):
+            cited = (Citation(evidence=id, text="known") for id in request.heard[:1])
+            acts = tuple(ActClaim(kind="withdraws", citation=each, sure=False) for each in cited)
+            return (await super().assess(request)).model_copy(update={"acts": acts})
+
+    ours = (await interviews(dataset(tmp_path, [case("a", "order")]), Doubtful())).arms["ours"]
+    assert (ours.gaps_missed.value, ours.final_accuracy.value) == (0, 1)
+    assert ours.kinds["low_value"] == 2, "each time it was a question, and it learned nothing"
