@@ -27,7 +27,7 @@ chaos-short: .venv/.installed-dev
 	$(BIN)/python -m tests.chaos --short
 
 mutation: .venv/.installed-dev
-	$(INSTALL) mutmut==3.10.0
+	$(INSTALL) -e '.[mutation]'
 	$(BIN)/python -m tests.released.mutation
 
 bench: .venv/.installed-dev

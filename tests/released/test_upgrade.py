@@ -14,7 +14,6 @@ import pytest
 from onrecord import Client, Settings
 from onrecord.errors import ErasedError, RefusedError
 from onrecord.workers import stack
-from tests.released import first_release
 from tests.released.logs import as_far_as
 from tests.support.cases import eventually
 from tests.support.providers import ProviderServer, hang, keyword_model
@@ -36,11 +35,6 @@ def refund():
         log.write("refunded\\n")
     return "Refunded."
 """
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    return first_release.install(tmp_path_factory.mktemp("release"))
 
 
 def worker_of(settings):

@@ -97,6 +97,7 @@ def _endings():
     unaffordable = rubric(checked, "b", budget={"tokens": 100}, decision=BANDS)
     yield Recording(unaffordable, "a: x", mode="screen")
     yield Recording(rubric("a", handoff=True)).send(Cancel())
+    yield Recording(rubric("a"), "a: x", assessor=lambda request: "budget", mode="judge")
 
 
 def _menus():
