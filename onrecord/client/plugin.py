@@ -37,6 +37,7 @@ class _Preparing:
         try:
             fields = new.model_dump(include={"mode", "subject", "email", "variant", "context"})
             terms = await services.resolver.terms(new.rubric, new.model, key=new.key, **fields)
+            terms = terms.model_copy(update={"policy": min(terms.policy, new.policy)})
             if await asyncio.to_thread(services.records.exists, terms.case):
                 raise RefusedError(
                     f"that key already names {terms.case}, and an id is never reused"

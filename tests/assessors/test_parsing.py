@@ -70,3 +70,22 @@ def test_one_bad_verdict_does_not_spoil_the_others(fault):
 def test_only_an_interview_keeps_a_question():
     assert parse(OUTPUT).claims[0].question == "Which?"
     assert parse(OUTPUT, questions=False).claims[0].question is None
+
+
+def turn(**output):
+    return parse_reply(json.dumps(output), Usage(), questions=True, partial=True)
+
+
+def test_a_turn_may_change_no_verdict_and_still_say_what_the_message_does():
+    asks = {"does": "Asks_Other", "evidence": "e2", "quote": "Open?", "detail": "2"}
+    doubts = {"does": "withdraws", "evidence": "e2", "quote": "Fine now", "detail": "unsure"}
+    reply = turn(acts=[asks, 7, doubts], verdicts=[], questions=[{"criterion": "a", "text": "A?"}])
+    assert (reply.flaw, reply.drafts) == (None, {"a": "A?"})
+    acts = [(each.kind, each.faq, each.sure) for each in reply.acts]
+    assert acts == [("asks_other", 2, True), ("withdraws", None, False)]
+
+
+def test_in_a_turn_a_misshapen_verdict_does_not_pass_for_an_unchanged_one():
+    (claim,) = turn(verdicts=[{"criterion": "a", "state": "sufficient", "quotes": "x"}]).claims
+    assert (claim.criterion, claim.state) == ("a", "")
+    assert turn(verdicts=["a is met"]).flaw == turn(acts=[]).flaw == "malformed"

@@ -1,4 +1,4 @@
-"""Workers of different releases on one task queue, and seals that cannot succeed."""
+"""Workers of different releases on one task queue, outages, and seals that cannot succeed."""
 
 import asyncio
 
@@ -6,7 +6,7 @@ import pytest
 from temporalio.api.enums.v1 import EventType
 from temporalio.client import WorkflowFailureError
 
-from onrecord import Client
+from onrecord import Client, Text
 from onrecord.assessors.base import ModelError
 from onrecord.cases import snapshotting
 from onrecord.cases.casebook import Casebook
@@ -15,7 +15,14 @@ from onrecord.errors import DamagedError
 from onrecord.policy.versions import POLICIES
 from onrecord.workers import hosting
 from onrecord.workflows.case import CASE_WORKFLOWS
-from tests.support.cases import ScriptedAssessor, eventually, own_queue, rubric, running_worker
+from tests.support.cases import (
+    ScriptedAssessor,
+    eventually,
+    own_queue,
+    reply_from,
+    rubric,
+    running_worker,
+)
 
 
 def know_only_policy_1(patch):
@@ -97,3 +104,14 @@ async def test_a_case_whose_close_cannot_be_sealed_ends_with_the_cause(client, m
     with pytest.raises(WorkflowFailureError) as failure:
         await asyncio.wait_for(handle.result(), 60)
     assert "a document is missing" in str(failure.value.cause)
+
+
+async def test_the_first_isolated_call_to_a_provider_is_made_before_the_rest(client, assessor):
+    async def slowly(request):
+        await asyncio.sleep(0.5)
+        beside.append(len(assessor.requests))
+        return reply_from(request)
+
+    assessor.script, beside = [slowly], []
+    await client.judge(rubric(), Text("order: 1"), model="openai:any")
+    assert (beside, len(assessor.requests)) == ([1], 3)

@@ -14,7 +14,9 @@ from onrecord.rubrics.schema import Criterion
 
 def next_assessment(state: CaseState, now: datetime) -> Plan | None:
     """For new evidence; or again after a failure; or the one repair that flawed verdicts get."""
-    if state.assessed < max(assessable(state), default=0):
+    if not (numbers := assessable(state)):
+        return None
+    if state.assessed < numbers[-1]:
         return _plan(state, _due(state))
     failed = [c for c in _due(state) if c.id in state.unread and state.unread[c.id] not in FINAL]
     if failed and _is_due_again(state, now):

@@ -57,7 +57,14 @@ def is_for_a_person(state: CaseState, outcome: Outcome) -> bool:
 
 
 def _is_in_doubt(state: CaseState) -> bool:
-    return any(look != "agreed" for look in state.second_looks.values())
+    """A picture that nobody has read may hold what a rejection says is lacking."""
+    if any(look != "agreed" for look in state.second_looks.values()):
+        return True
+    bands = state.rubric.decision
+    has_a_picture = any("unread" in e.flags and not e.superseded_by for e in state.evidence)
+    if bands is None or not has_a_picture:
+        return False
+    return scoring.screen(bands, state.criteria, state.verdicts) == "reject"
 
 
 def _deciding(state: CaseState) -> list[str]:

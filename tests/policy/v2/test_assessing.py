@@ -12,7 +12,7 @@ from onrecord.policy.tools import ToolInfo
 from onrecord.policy.v2.phrases import PHRASES
 from onrecord.policy.verdicts import Claim, Reply
 from tests.support.cases import reply_from, rubric
-from tests.support.simulation import Simulation
+from tests.support.simulation import Simulation, submit
 
 BANDS = {"pass": 0.7, "reject": 0.4}
 CAREERS = [
@@ -112,6 +112,12 @@ def test_a_negative_that_the_second_look_calls_silence_holds():
 def test_a_second_look_that_cannot_be_had_holds():
     assert screened(lambda _: "timeout").case.decision == "hold"
     assert screened(reply_from, budget={"model_calls": 3}).case.decision == "hold"
+
+
+def test_nobody_is_rejected_while_a_picture_of_theirs_is_unread():
+    asked = rubric({"id": "order", "must_have": True}, decision=BANDS)
+    scan = submit("", "document", flags=("unread",))
+    assert Simulation(asked, "order negative: no", scan, mode="screen").case.decision == "hold"
 
 
 def test_a_negative_that_decides_nothing_gets_no_second_look():
