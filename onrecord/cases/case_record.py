@@ -7,7 +7,7 @@ from itertools import chain
 from onrecord.cases.bodies import Body, submissions
 from onrecord.errors import DamagedError, NotFoundError
 from onrecord.policy import snapshots, views
-from onrecord.policy.amendments import Amendment, Appended, Readdressed
+from onrecord.policy.amendments import Amendment, Appended, Held, Readdressed
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
 from onrecord.policy.receipts import Receipt, Result
@@ -42,6 +42,8 @@ class CaseRecord:
     submissions: tuple[Submission, ...] = ()
     results: dict[str, Result] = field(default_factory=dict)
     """How each completed decision ended, by receipt id."""
+    held: bool = False
+    """As the key file said when the record was read, or in a bundle as its last entry says."""
     size: int = 0
     """Roughly how many bytes this holds once every document is fetched."""
     _documents: dict[str, Content] = field(default_factory=dict, repr=False)
@@ -82,6 +84,7 @@ class CaseRecord:
             amendments=(*self.amendments, body.amendment) if body.amendment else self.amendments,
             submissions=(*self.submissions, *added),
             results=results,
+            held=body.amendment.held if isinstance(body.amendment, Held) else self.held,
             size=self.size + 8 * stored + 8000 * len(body.events),
         )
 
@@ -109,6 +112,8 @@ class CaseRecord:
 
     def view(self) -> views.Case:
         shown = views.view(self.state, self.amendments, self.head.digest)
+        if shown.held != self.held:
+            shown = shown.model_copy(update={"held": self.held})
         if "failed" not in self.results.values():
             return shown
         return shown.model_copy(update={"failed_actions": tuple(self._failed_actions())})

@@ -42,7 +42,8 @@ class Casebook:
         if record is None:
             entries = self.records.read(case, through=through)
             record = CaseRecord.read(entries, partial(self.records.get_blob, case))
-        return self._keep(record)
+        held = self.records.has_hold(case, expected=record.held)
+        return self._keep(record if held == record.held else replace(record, held=held))
 
     def recall(self, case: str, head: Head | None) -> CaseRecord | None:
         """What `read` would return, if that is in memory. It never blocks."""

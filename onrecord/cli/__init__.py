@@ -20,6 +20,7 @@ from onrecord.cli import (
     lookback,
     read,
     records,
+    removals,
     rubric,
     screen,
     serve,
@@ -33,7 +34,7 @@ from onrecord.errors import InputError, OnrecordError, PendingError, Unconfirmed
 _TOPICS = {
     "Cases": (interview, cases, screen, listing),
     "Acting on a case": (steering,),
-    "Looking back": (lookback, records),
+    "Looking back": (lookback, records, removals),
     "Rubrics and quality": (read, judge, evals, gate),
     "Running it": (stack, worker, serve, doctor),
 }

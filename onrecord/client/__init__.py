@@ -13,6 +13,7 @@ from onrecord.client.cases import Cases
 from onrecord.client.conversations import Conversations
 from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
+from onrecord.client.holds import Holds
 from onrecord.client.invitations import Invitations
 from onrecord.client.judgements import Judgements
 from onrecord.client.listings import Listings
@@ -23,6 +24,7 @@ from onrecord.client.opener import Opener
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
+from onrecord.client.removals import Removals
 from onrecord.client.resolver import Resolver
 from onrecord.client.rosters import Rosters
 from onrecord.client.screenings import Screenings
@@ -202,13 +204,20 @@ class Client:
     checkpoint = _proofs(Proofs.checkpoint)
     receipt = _proofs(Proofs.receipt)
 
+    _holds = _Front(lambda services: services.holds)
+    hold = _holds(Holds.hold)
+    release = _holds(Holds.release)
+
     _erasures = _Front(lambda services: services.erasures)
-    hold = _erasures(Erasures.hold)
-    release = _erasures(Erasures.release)
+    plan_erasure = _erasures(Erasures.plan_erasure)
     cases_of = _erasures(Erasures.cases_of)
     erase = _erasures(Erasures.erase)
     erasure = _erasures(Erasures.erasure)
     purge = _erasures(Erasures.purge)
+
+    _removals = _Front(lambda services: services.removals)
+    removals = _removals(Removals.removals)
+    removal = _removals(Removals.removal)
 
     _lookback = _Front(lambda services: services.lookback)
     explain = _lookback(Lookback.explain)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from temporalio.service import RPCError, RPCStatusCode
@@ -38,7 +38,10 @@ class Cases:
     async def show(self, case: str) -> Case:
         """The case as its record tells it. It needs no worker, and outlasts Temporal's history."""
         try:
-            return (await self.read(case)).view()
+            record = await self.read(case)
+            # The read knows the key file. This also finds a hold that was placed directly in S3.
+            held = await asyncio.to_thread(self._records.is_held, case)
+            return replace(record, held=held).view()
         except NotFoundError:
             return views.view(await self.unsealed(case))
 

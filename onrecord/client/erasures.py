@@ -1,145 +1,179 @@
-"""Erases and purges records, and holds those that must be kept."""
+"""Decides what an erasure or a purge takes, and orders it."""
 
 import asyncio
-import secrets
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
-from temporalio.client import WorkflowFailureError
-from temporalio.service import RPCError, RPCStatusCode
-
-from onrecord.activities.payloads import archiving_id
-from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
 from onrecord.client.arguments import check_id, person, remark
 from onrecord.client.cases import Cases
-from onrecord.client.connection import Connection, unreachable
-from onrecord.errors import ErasedError, NotFoundError, RefusedError
-from onrecord.policy.amendments import Held
-from onrecord.record.entries import KEY_CACHE_SECONDS, Erasure
+from onrecord.client.removals import OnProgress, Removals
+from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
+from onrecord.frozen import Frozen
+from onrecord.record.entries import Erasure
 from onrecord.record.records import Records
-from onrecord.settings import Settings
-from onrecord.workers import stack
+from onrecord.record.removals import Removal, new_removal
+
+CASES_PER_PURGE = 1000
+"""More are split between several orders, as an order is rewritten whenever it makes progress."""
+
+
+class ErasurePlan(Frozen):
+    """What an erasure would do now."""
+
+    cases: tuple[str, ...]
+    """The cases that were named, and all that copied their evidence."""
+    held: tuple[str, ...]
+    """Those of them under a legal hold. While there is one, nothing is erased."""
+    same_text: tuple[str, ...]
+    """Cases that would stay readable: those that the evidence came from, and their other copies."""
 
 
 @dataclass
 class Erasures:
-    _settings: Settings
     _records: Records
-    _casebook: Casebook
     _catalog: Catalog
-    _connection: Connection
+    _warn: Callable[[str], None]
     _cases: Cases
-
-    async def hold(self, case: str, *, by: str, reason: str | None = None) -> None:
-        """Places a legal hold, which blocks erasure and purging until it is released."""
-        held = Held(at=datetime.now(UTC), held=True, by=person(by), reason=remark(reason))
-        await asyncio.to_thread(self._records.hold, check_id(case))
-        await self._record_hold(case, held)
-
-    async def release(self, case: str, *, by: str, reason: str | None = None) -> None:
-        """Lifts a legal hold."""
-        released = Held(at=datetime.now(UTC), held=False, by=person(by), reason=remark(reason))
-        if not await asyncio.to_thread(self._records.is_held, check_id(case)):
-            raise RefusedError(f"{case} is not under a legal hold")
-        await self._record_hold(case, released)
-        await asyncio.to_thread(self._records.release, case)
+    _removals: Removals
 
     async def cases_of(self, subject: str) -> list[str]:
-        """Every case about one subject that has not been erased, oldest first."""
-        return await asyncio.to_thread(self._records.cases_of, subject)
-
-    async def erase(self, *cases: str, by: str, reason: str | None = None) -> list[str]:
-        """Makes cases unreadable for good, with the rehearsals and linked cases that copied them.
-
-        Returns all that it erased. If it is interrupted, call it again.
-        """
-        by, reason = person(by), remark(reason)
-        await self._connection.temporal()
-        doomed = await asyncio.to_thread(self._with_copies, [check_id(case) for case in cases])
-        for case in doomed:
-            if await asyncio.to_thread(self._records.is_held, case):
-                raise RefusedError(
-                    f"{case} is under a legal hold, so nothing was erased. "
-                    f"`onrecord hold {case} --release` lifts it."
-                )
-        for case in doomed:
-            await asyncio.to_thread(self._records.begin_erasure, case, by=by, reason=reason)
-            await self.delete_runs(case)
-            await asyncio.to_thread(self._records.destroy_key, case)
-            await self._forget(case)
-        if doomed:
-            await asyncio.gather(self._scrub(), asyncio.sleep(KEY_CACHE_SECONDS))
-        return doomed
+        """Every case about one subject, oldest first, until its erasure or purge is over."""
+        # A table's rows that have only an address are filed under it in lower case.
+        forms = dict.fromkeys((subject, subject.lower() if "@" in subject else subject))
+        return [c for form in forms for c in await asyncio.to_thread(self._records.cases_of, form)]
 
     async def erasure(self, case: str) -> Erasure | None:
         """Who erased the case, when and why, if anyone did."""
         return await asyncio.to_thread(self._records.erasure, check_id(case))
 
-    async def purge(self, *, dry_run: bool = False) -> list[str]:
-        """Deletes the records that are closed or erased, past their retention and not held."""
-        if not dry_run:
-            await self._connection.temporal()
-        purged = await asyncio.to_thread(self._records.purge, datetime.now(UTC), dry_run=dry_run)
-        if purged and not dry_run:
-            for case in purged:
-                await self.delete_runs(case)
-                await self._forget(case)
-            await self._scrub()
-        return purged
+    async def plan_erasure(self, *cases: str) -> ErasurePlan:
+        """What `erase` would take, what would stop it, and where the same text would remain."""
+        records, named = self._records, [check_id(case) for case in cases]
+        sources = await self._sources(named)
 
-    async def _record_hold(self, case: str, held: Held) -> None:
-        with suppress(ErasedError):  # An erased record can be held, but takes no more entries.
-            await self._cases.amend(case, held, f"hold-{secrets.token_hex(8)}")
+        def plan() -> ErasurePlan:
+            taken = self._with_copies(named)
+            related = (case for case in self._with_copies(sources) if case not in taken)
+            return ErasurePlan(
+                cases=tuple(taken),
+                held=tuple(c for c in taken if self._is_readable(c) and records.is_held(c)),
+                same_text=tuple(c for c in related if self._is_readable(c) and records.exists(c)),
+            )
+
+        return await asyncio.to_thread(plan)
+
+    async def erase(
+        self,
+        *cases: str,
+        by: str,
+        reason: str | None = None,
+        wait: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> list[str]:
+        """Makes cases unreadable for good, with the rehearsals and linked cases that copied them.
+
+        Returns all that it erased. Once accepted, it finishes even if this process does not.
+        Without `wait`, it returns as soon as nothing can be read or copied any more.
+        """
+        by, reason = person(by), remark(reason)
+        if not cases:
+            return []
+        plan = await self.plan_erasure(*cases)
+        if plan.same_text and not plan.held:
+            self._warn(f"{', '.join(plan.same_text)} will still hold some of the same text")
+        removal = await self.order_erasure(plan, by=by, reason=reason)
+        if wait:
+            removal = await self._removals.finish(removal, on_progress)
+        return list(in_full(removal).cases)
+
+    async def order_erasure(self, plan: ErasurePlan, *, by: str, reason: str | None) -> Removal:
+        """Returns once the cases are blocked. A repeat joins the erasure that is under way."""
+        erasure = Erasure(at=datetime.now(UTC), by=person(by), reason=remark(reason))
+        if plan.held:
+            raise RefusedError(
+                f"{plan.held[0]} is under a legal hold, so nothing was erased. "
+                f"`onrecord hold {plan.held[0]} --release` lifts it."
+            )
+        for begun in await self._removals.removals():
+            if begun.kind == "erasure" and not begun.kept and set(plan.cases) <= set(begun.cases):
+                await self._removals.start_workflow(begun)
+                return await self._removals.block(begun)
+        removal = new_removal("erasure", plan.cases, plan.same_text)
+        return await self._removals.block(await self._removals.order(removal, erasure))
+
+    async def purge(
+        self, *, dry_run: bool = False, wait: bool = True, on_progress: OnProgress | None = None
+    ) -> list[str]:
+        """Deletes the records that are closed or erased, past their retention and not held.
+
+        Once accepted, it finishes even if this process does not. It also takes up earlier purges
+        that have not finished. Without `wait`, it returns what it is going to delete.
+        """
+        orders = [each for each in await self._removals.removals() if each.kind == "purge"]
+        begun = {case for each in orders for case in each.cases}
+        due = [case for case in await asyncio.to_thread(self._due) if case not in begun]
+        if dry_run:
+            return sorted((*begun, *due))
+        await asyncio.to_thread(self._prepare_purge, due)
+        for each in orders:
+            await self._removals.start_workflow(each)
+        for first in range(0, len(due), CASES_PER_PURGE):
+            removal = new_removal("purge", tuple(due[first : first + CASES_PER_PURGE]))
+            orders.append(await self._removals.order(removal))
+        if wait:
+            orders = [await self._removals.finish(each, on_progress) for each in orders]
+        return sorted({case for each in orders for case in each.cases})
+
+    def _due(self) -> list[str]:
+        """Also the cases that an earlier version's purge deleted, and then left in the catalog."""
+        listed = self._catalog.index.ids()
+        left = (case for case in listed.difference(self._records.cases()) if self._was_purged(case))
+        return sorted({*self._records.expired(datetime.now(UTC)), *left})
+
+    def _prepare_purge(self, due: list[str]) -> None:
+        for case in due:
+            self._records.check_purge_permission(case)
+        self._records.removals.prune()
+
+    async def _sources(self, cases: Iterable[str]) -> list[str]:
+        """The cases that these were given their evidence by, and so on back."""
+        found = list(cases)
+        for case in found:  # The list grows as it is walked.
+            with suppress(DamagedError, ErasedError, NotFoundError):
+                previous = (await self._cases.state(case)).terms.previous
+                if previous and previous not in found:
+                    found.append(previous)
+        return found
 
     def _with_copies(self, cases: list[str]) -> list[str]:
         found = list(dict.fromkeys(cases))
         for case in found:  # The list grows as copies of copies turn up.
-            found += [each for each in self._records.copies_of(case) if each not in found]
-        return [case for case in found if case in cases or self._has_key(case)]
+            found += [each for each in self._records.living_copies(case) if each not in found]
+        return found
 
-    def _has_key(self, case: str) -> bool:
+    def _is_readable(self, case: str) -> bool:
         try:
-            self._records.key(case)
+            self._records.check_readable(case)
         except ErasedError:
             return False
         return True
 
-    async def _forget(self, case: str) -> None:
-        self._casebook.forget(case)
-        await asyncio.to_thread(self._catalog.index.forget, case)
+    def _was_purged(self, case: str) -> bool:
+        with suppress(DamagedError, ErasedError, NotFoundError):
+            return self._records.was_purged(case)
+        return False
 
-    async def _scrub(self) -> None:
-        await asyncio.to_thread(stack.scrub, self._settings)
 
-    async def delete_runs(self, case: str) -> None:
-        """Every run of the case, and of the workflows that it started."""
-        temporal, handle = await self._connection.temporal(), await self._connection.handle(case)
-        try:
-            # Being cancelled makes the workflow try to seal, fail, and leave its worker's memory.
-            with suppress(RPCError, WorkflowFailureError, TimeoutError, ErasedError, NotFoundError):
-                await handle.cancel()
-                await asyncio.wait_for(handle.result(), 2)
-            listed = temporal.list_workflows(f"WorkflowId STARTS_WITH '{case}'")
-            runs = {(run.id, run.run_id) async for run in listed}
-            with suppress(RPCError):  # The listing lags behind a run that has only just begun.
-                latest = (await handle.describe()).run_id
-                runs |= {(case, latest), (archiving_id(case, latest), "")}
-            for id, run in runs:
-                await self._delete_run(WorkflowExecution(workflow_id=id, run_id=run))
-        except RPCError as error:
-            raise unreachable(error) from None
-
-    async def _delete_run(self, run: WorkflowExecution) -> None:
-        temporal = await self._connection.temporal()
-        request = DeleteWorkflowExecutionRequest(
-            namespace=temporal.namespace, workflow_execution=run
+def in_full(removal: Removal) -> Removal:
+    """Refuses to pass off as a success an erasure that a hold has cut short."""
+    if removal.kept:
+        erased = ", ".join(removal.cases)
+        raise RefusedError(
+            f"{', '.join(removal.kept)} came under a legal hold as the erasure began, and "
+            f"can still be read. {f'Erased: {erased}.' if erased else 'Nothing was erased.'} "
+            "Erase again once the hold is released."
         )
-        try:
-            await temporal.workflow_service.delete_workflow_execution(request, retry=True)
-        except RPCError as error:
-            if error.status is not RPCStatusCode.NOT_FOUND:
-                raise
+    return removal

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from onrecord.activities.removing import Remover
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
 from onrecord.client.accounts import Accounts
@@ -11,6 +12,7 @@ from onrecord.client.conversations import Conversations
 from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
 from onrecord.client.histories import Histories
+from onrecord.client.holds import Holds
 from onrecord.client.invitations import Invitations
 from onrecord.client.judgements import Judgements
 from onrecord.client.launcher import Launcher
@@ -22,6 +24,7 @@ from onrecord.client.opener import Opener
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
+from onrecord.client.removals import Removals
 from onrecord.client.resolver import Resolver
 from onrecord.client.rosters import Rosters
 from onrecord.client.screenings import Screenings
@@ -34,6 +37,7 @@ from onrecord.client.versions import RubricVersions
 from onrecord.gate.lineage import Lineage
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workers import stack
 
 
 class Services:
@@ -81,7 +85,12 @@ class Services:
         self.rosters = Rosters(records, catalog, cases, resolver, submissions, opener, invitations)
         self.accounts = Accounts(catalog, invitations)
         self.proofs = Proofs(settings, records, connection, cases)
-        self.erasures = Erasures(settings, records, casebook, catalog, connection, cases)
+        self.holds = Holds(records, catalog, cases)
+        remover = Remover(
+            casebook, catalog.index, connection.temporal, lambda: stack.scrub(settings)
+        )
+        self.removals = removals = Removals(settings, records, connection, remover)
+        self.erasures = Erasures(records, catalog, warn, cases, removals)
         self.lookback = Lookback(
             settings, records, connection, cases, resolver, messenger, launcher
         )

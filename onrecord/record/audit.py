@@ -21,7 +21,8 @@ from onrecord.record.expectations import Expectations
 from onrecord.record.keyfiles import Unwrapped
 from onrecord.record.links import Link
 from onrecord.record.log_audit import History, LogAudit, history_from_proofs
-from onrecord.record.store import Store, not_found
+from onrecord.record.retention import held_in_bucket, locks, locks_have_lapsed
+from onrecord.record.store import Store, gone, not_found
 from onrecord.record.verification import Problem, StoredObject, Verification
 from onrecord.record.verifier import Verifier
 
@@ -46,6 +47,8 @@ def verify_case(
     chain, verifier = store.existing_chain(case), Verifier(expected, history.sightings)
     for problem in history.problems:
         verifier.problem(problem)
+    if found and found.file.purged_at and locks_have_lapsed(locks(chain), datetime.now(UTC)):
+        raise gone(case, found.file)  # A purge is deleting it. A lock would prove that wrong.
     audit = _Audit(chain, verifier)
     key = found.key if found and not found.file.gone else None
     verifier.run(audit, store.keyring.identity.lineage, key, each=audit.check_locks)  # 1 to 8
@@ -61,7 +64,8 @@ def verify_case(
             "checks": report.checks if chain.light else (*report.checks, "locks"),
             "lock_mode": min(modes, key=_STRENGTH.__getitem__, default=None),
             "locked_until": min((lock.until for lock in audit.locks if lock.until), default=None),
-            "held": bool(found and found.file.held) or any(lock.held for lock in audit.locks),
+            "held": bool(found and found.file.held)
+            or (any(lock.held for lock in audit.locks) and held_in_bucket(store, case)),
             "delete_markers": markers,
             "foreign_versions": foreign,
             "unnamed_blobs": unnamed,
@@ -102,7 +106,8 @@ def _check_key(verifier: Verifier, chain: Chain, found: Unwrapped | None) -> lis
         if not verifier.erased:
             verifier.problem("the case key is missing or unreadable, and no erasure was sealed")
     elif verifier.erased or found.file.erasure:
-        return [Problem(message="an erasure has begun, but the key still exists: erase it again")]
+        advice = "erase it again, unless `onrecord removals` shows it under way"
+        return [Problem(message=f"an erasure has begun, but the key still exists: {advice}")]
     return []
 
 

@@ -1,8 +1,9 @@
 """Erasure, in two halves that can each run again: seal it, then destroy the key."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from onrecord.errors import InputError, RefusedError
+from onrecord.errors import ErasedError, InputError, NotFoundError, RefusedError
 from onrecord.record.cipher import Flaw
 from onrecord.record.entries import ERASURE, Erasure
 from onrecord.record.keyfiles import KeyFile, Tombstone
@@ -29,7 +30,7 @@ def begin(store: Store, sealer: Sealer, case: str, *, by: str, reason: str | Non
     def change(file: KeyFile) -> KeyFile:
         if file.erasure:
             return file
-        if file.held:
+        if file.held and not file.gone:
             raise held
         return file.but(erasure=Tombstone(at=erasure.at, details=details))
 
@@ -55,8 +56,27 @@ def note_copy(store: Store, case: str, copy: str) -> None:
         return file.but(copies=(*file.copies, copy))
 
     store.unwrapped(case)
-    store.unwrapped(copy)
-    store.files.update(case, change)
+    copied = store.unwrapped(copy).file
+    try:
+        store.files.update(case, change)
+    except ErasedError:
+        # The copy will never start, and no erasure may know of it, so no subject may lead to it.
+        store.forget_subject(copy, copied)
+        raise
+
+
+def living_copies(store: Store, case: str) -> list[str]:
+    living = []
+    # The list grows, since a copy that has been purged may have copies that have not.
+    copies = list(store.unwrapped(case, fresh=True).file.copies)
+    for copy in copies:
+        with suppress(ErasedError, NotFoundError):  # A restore leaves out keys that are not needed.
+            file = store.unwrapped(copy, fresh=True).file
+            if file.key:
+                living.append(copy)
+            else:
+                copies += [each for each in file.copies if each not in copies]
+    return living
 
 
 def look_up(store: Store, case: str) -> Erasure | None:
@@ -80,4 +100,3 @@ def _seal(store: Store, sealer: Sealer, case: str) -> None:
     if found.key:
         erasing = Case(found.key, found.file, store.chain(case, light=found.file.light))
         sealer.seal_erasure(erasing, Draft(ERASURE, ERASURE, found.file.erasure.at, b"{}"))
-    store.forget_subject(case, found.file)

@@ -15,6 +15,7 @@ from onrecord.record import (
     checkpointing,
     erasure,
     export,
+    purging,
     reading,
     retention,
     rotation,
@@ -28,6 +29,7 @@ from onrecord.record.log import Log
 from onrecord.record.log_audit import LogAudit
 from onrecord.record.masters import master_key
 from onrecord.record.receipts import CaseReceipt
+from onrecord.record.removals import Removals
 from onrecord.record.sealer import Draft, Sealer
 from onrecord.record.store import Buckets, Store, gone, not_found
 from onrecord.record.verification import Verification
@@ -38,6 +40,7 @@ class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._sealer = Sealer(store)
+        self.removals = Removals(store)
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -79,7 +82,7 @@ class Records:
         return self._store.cases()
 
     def cases_of(self, subject: str) -> list[str]:
-        """The subject's cases, oldest first, without those erased or purged."""
+        """The subject's cases, oldest first, until their erasure or purge has finished."""
         return [key.rpartition("/")[2] for key in self._store.unlocked.keys(self._lookups(subject))]
 
     def keyed_digest(self, purpose: str, data: bytes) -> str:
@@ -229,10 +232,20 @@ class Records:
     def is_held(self, case: str) -> bool:
         return retention.is_held(self._store, case)
 
+    def has_hold(self, case: str, *, expected: bool) -> bool:
+        """What the key file says. It costs a request only if the cached one is not as expected."""
+        cached = self._store.unwrapped(case).file.held
+        return cached if cached == expected else self._store.unwrapped(case, fresh=True).file.held
+
+    def is_flagged(self, case: str) -> bool:
+        """Whether `release` has anything to lift: a hold, or S3's flag on any of its objects."""
+        return retention.is_flagged(self._store, case)
+
     def erase(self, case: str, *, by: str, reason: str | None = None) -> None:
         """Both halves, for a case that has no runs in Temporal to delete in between."""
         self.begin_erasure(case, by=by, reason=reason)
         self.destroy_key(case)
+        self.forget_subject(case)
 
     def begin_erasure(self, case: str, *, by: str, reason: str | None = None) -> None:
         """Leave a tombstone and seal the erasure. From here on only the codec can use the key."""
@@ -240,6 +253,9 @@ class Records:
 
     def destroy_key(self, case: str) -> None:
         erasure.destroy_key(self._store, self._sealer, case)
+
+    def forget_subject(self, case: str) -> None:
+        self._store.forget_subject(case, self._store.unwrapped(case, fresh=True).file)
 
     def note_copy(self, case: str, copy: str) -> None:
         """Call before giving `copy` any of the case's evidence, so that an erasure can find it."""
@@ -249,12 +265,38 @@ class Records:
         """The direct copies, oldest first. The list outlives an erasure or a purge."""
         return list(self._store.unwrapped(case, fresh=True).file.copies)
 
+    def living_copies(self, case: str) -> list[str]:
+        """The nearest copies that still have a key."""
+        return erasure.living_copies(self._store, case)
+
     def erasure(self, case: str) -> Erasure | None:
         return erasure.look_up(self._store, case)
 
+    def expired(self, now: datetime) -> list[str]:
+        """The records that are closed or erased, past their retention and not held."""
+        return purging.expired(self._store, now)
+
     def purge(self, now: datetime, *, dry_run: bool = False) -> list[str]:
-        """Delete the records that are closed or erased, expired and not held. Tombstones stay."""
-        return retention.purge(self._store, now, dry_run=dry_run)
+        """Both halves, for records that have no runs in Temporal and no rows in a catalog."""
+        if dry_run:
+            return self.expired(now)
+        buried = [case for case in self.expired(now) if self.bury(case)]
+        for case in buried:
+            self.delete_record(case)
+        return buried
+
+    def check_purge_permission(self, case: str) -> None:
+        purging.check_permission(self._store, case)
+
+    def bury(self, case: str) -> bool:
+        """Leave a tombstone in place of the key, if the record has expired. Tombstones stay."""
+        return purging.bury(self._store, case)
+
+    def delete_record(self, case: str) -> None:
+        purging.delete_record(self._store, case)
+
+    def was_purged(self, case: str) -> bool:
+        return self._store.unwrapped(case, fresh=True).file.purged_at is not None
 
     # Keys
 

@@ -1,21 +1,18 @@
-"""How long a record is kept: its locks, legal holds, and purging once it has expired."""
+"""How long a record is kept: its locks and its legal hold."""
 
-import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
 
-from onrecord.errors import DamagedError, ErasedError, InputError
-from onrecord.record.bucket import Version
+from onrecord.errors import DamagedError
+from onrecord.record.bucket import Absent, Lock, Version
 from onrecord.record.chain import Chain
-from onrecord.record.entries import CLOSING, ERASURE
 from onrecord.record.keyfiles import KeyFile
-from onrecord.record.links import abandoned
 from onrecord.record.sealer import lock_expiry, lockable
 from onrecord.record.store import Store, gone
 
 _PARALLEL_REQUESTS = 8
-_log = logging.getLogger(__name__)
 
 
 def extend_locks(store: Store, case: str, until: datetime) -> None:
@@ -45,14 +42,21 @@ def set_hold(store: Store, case: str, held: bool) -> None:
             raise gone(case, file)
         return file.but(held=held)
 
-    store.unwrapped(case)
-    # The key file first: it stops an erasure, and tells sealers to flag what they write next.
-    if not store.files.update(case, change).light:
-        chain = store.chain(case, light=False)
-        _each_version(chain, lambda version: store.locked.set_hold(version, held))
+    def flag() -> None:
+        if not light:
+            chain = store.chain(case, light=False)
+            _each_version(chain, lambda version: store.locked.set_hold(version, held))
+
+    # The key file decides, so one that is cut short leaves the case held, and can be asked again.
+    light = store.unwrapped(case).file.light
+    if not held:
+        flag()
+    store.files.update(case, change)  # This also tells sealers whether to flag what they write.
+    flag()
 
 
 def is_held(store: Store, case: str) -> bool:
+    """The one answer to whether a case is held. Its record and the catalog only follow this."""
     file = store.unwrapped(case, fresh=True).file
     return file.held or (not file.light and held_in_bucket(store, case))
 
@@ -63,65 +67,22 @@ def held_in_bucket(store: Store, case: str) -> bool:
     return first is not None and any(store.locked.lock(v.key, v.id).held for v in first.written)
 
 
-def purge(store: Store, now: datetime, *, dry_run: bool) -> list[str]:
-    if now.utcoffset() is None:
-        raise InputError("The time to purge by needs a time zone.")
-    # A later `now` cannot open a lock, and the key must not go while the chain has to stay.
-    unlocked_by = now if dry_run else min(now, datetime.now(UTC))
-    purged = []
-    for case in list(store.cases()):
-        try:
-            file = store.unwrapped(case, fresh=True).file
-            chain = store.chain(case, light=file.light)
-            due = file.purged_at or (_expired(chain, file, now) and _unlocked(chain, unlocked_by))
-        except (DamagedError, ErasedError) as error:
-            _log.warning("Not purged: %s", error)
-            continue
-        if due and (dry_run or _delete(store, chain)):
-            purged.append(case)
-    return purged
+def is_flagged(store: Store, case: str) -> bool:
+    """A worker can flag an entry in the seconds after a release, and S3 then keeps that entry."""
+    file = store.unwrapped(case, fresh=True).file
+    return file.held or any(lock.held for lock in locks(store.chain(case, light=file.light)))
 
 
-def _expired(chain: Chain, file: KeyFile, now: datetime) -> bool:
-    if file.held or (file.retain_until and file.retain_until > now):
-        return False
-    if file.erasure and file.key:
-        return False  # Its runs may still be in Temporal, and only `erase` deletes those.
-    abandons, endings = {}, set()
-    for link in chain.links():
-        if link.header.retain_until > now:
-            return False
-        abandons[link.head.sequence] = link.header.abandons
-        if link.header.kind in (CLOSING, ERASURE):
-            endings.add(link.head.sequence)
-    return bool(endings - abandoned(abandons))
+def locks(chain: Chain) -> list[Lock]:
+    found = []
+    for version in [] if chain.light else _written(chain):
+        with suppress(Absent):  # A purge is deleting it.
+            found.append(chain.bucket.lock(version.key, version.id))
+    return found
 
 
-def _unlocked(chain: Chain, now: datetime) -> bool:
-    if chain.light:
-        return True
-    locks = (chain.bucket.lock(version.key, version.id) for version in _written(chain))
-    return not any(lock.held or (lock.until and lock.until > now) for lock in locks)
-
-
-def _delete(store: Store, chain: Chain) -> bool:
-    """The tombstone goes first and the entries last, so the next purge finishes a crashed one."""
-
-    def bury(file: KeyFile) -> KeyFile:
-        if file.held:
-            return file
-        return file.but(key=None, purged_at=file.purged_at or datetime.now(UTC))
-
-    file = store.files.update(chain.case, bury)
-    if file.held:
-        return False
-    if not file.light:
-        store.changes.note_purge(chain.case)
-    store.forget_subject(chain.case, file)
-    for versions in list(chain.objects()):
-        for version in sorted(versions, key=lambda version: not version.marker):
-            chain.bucket.delete(version.key, version.id)
-    return True
+def locks_have_lapsed(found: Iterable[Lock], now: datetime) -> bool:
+    return not any(lock.held or (lock.until and lock.until > now) for lock in found)
 
 
 def _written(chain: Chain) -> list[Version]:

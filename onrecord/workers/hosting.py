@@ -18,6 +18,7 @@ from onrecord.activities.announcing import Announcements
 from onrecord.activities.archive import Archive
 from onrecord.activities.delivery import Deliveries
 from onrecord.activities.models import Models
+from onrecord.activities.removing import Remover
 from onrecord.activities.sealing import Sealer
 from onrecord.activities.tools import Tools
 from onrecord.assessors.base import Assessor
@@ -29,14 +30,22 @@ from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import PythonTool, Toolbox
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workers import stack
 from onrecord.workers.indexing import Indexer
 from onrecord.workers.links import notice_link
 from onrecord.workflows.announce import AnnounceWorkflow
 from onrecord.workflows.archive import ArchiveWorkflow
 from onrecord.workflows.case import CASE_WORKFLOWS
+from onrecord.workflows.remove import RemoveWorkflow
 from onrecord.workflows.send import SendWorkflow
 
-WORKFLOWS = (*CASE_WORKFLOWS.values(), SendWorkflow, AnnounceWorkflow, ArchiveWorkflow)
+WORKFLOWS = (
+    *CASE_WORKFLOWS.values(),
+    SendWorkflow,
+    AnnounceWorkflow,
+    ArchiveWorkflow,
+    RemoveWorkflow,
+)
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
 
@@ -54,6 +63,10 @@ def _as_activity(name: str, function: Callable[[Any], Awaitable[Any]]) -> Callab
         return await function(given)
 
     return activity.defn(name=name)(call)
+
+
+async def _own_client() -> Client:
+    return activity.client()
 
 
 class Host:
@@ -92,6 +105,9 @@ class Host:
             ),
             deliveries.route,
             deliveries.deliver,
+            Remover(
+                casebook, self.catalog.index, _own_client, lambda: stack.scrub(settings)
+            ).remove,
             Announcements(records).find,
             Archive(casebook, self.catalog.index.note).archive,
         ]

@@ -97,7 +97,7 @@ async def test_a_marker_is_nowhere_in_the_clear_and_is_gone_after_erasure(
 
 
 async def test_a_hold_blocks_erasure_and_an_open_case_goes_on_under_it(client, monkeypatch):
-    monkeypatch.setattr("onrecord.client.erasures.KEY_CACHE_SECONDS", 0)
+    monkeypatch.setattr("onrecord.activities.removing.KEY_CACHE_SECONDS", 0)
     id = (await client.start(rubric())).case
     await client.hold(id, by="Robin", reason="A dispute.")
     with pytest.raises(RefusedError, match="legal hold"):

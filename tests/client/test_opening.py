@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from onrecord import Client, Live, Text, Upload
+from onrecord.activities.runs import delete_runs
 from onrecord.errors import InputError, NotFoundError, UnreadableError
 from tests.support.cases import own_queue, rubric
 from tests.support.clients import variant_of
@@ -48,7 +49,7 @@ async def test_attaching_adds_only_what_is_new(client, key):
 
 async def test_a_case_id_is_not_reused_after_its_history_is_gone(client, key, assessor):
     first = await client.start(rubric("order"), key=key, evidence=Text("order: A-17"))
-    await client.services.erasures.delete_runs(first.case)
+    await delete_runs(await client.services.connection.temporal(), first.case)
     again = await client.start(rubric("order"), key=key, evidence=Text("order: A-17"))
     assert (again.case, again.outcome, len(assessor.requests)) == (first.case, "complete", 1)
 

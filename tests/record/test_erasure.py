@@ -144,3 +144,12 @@ def test_copies_can_be_found_after_an_erasure_and_not_made(site, records):
 def test_an_erasure_needs_a_name(records):
     with pytest.raises(InputError, match="name of the person"):
         records.erase(Writer(records).case, by=" ")
+
+
+def test_a_copy_of_a_copy_that_is_gone_is_still_found(records):
+    case, between, last = (Writer(records).case for _ in range(3))
+    records.note_copy(case, between)
+    records.note_copy(between, last)
+    assert records.living_copies(case) == [between]
+    records.erase(between, by="Dana")
+    assert records.living_copies(case) == [last]

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from botocore.exceptions import ClientError
 
-from onrecord.errors import ErasedError, RefusedError
+from onrecord.errors import ErasedError, RefusedError, UnavailableError
 from onrecord.record.chain import folder_of
 from tests.support.records import Crash, Writer, eventually, later
 
@@ -131,3 +131,54 @@ def test_the_next_purge_finishes_one_that_crashed(own_site):
         records.purge(datetime.now(UTC))
     assert own_site.open().purge(datetime.now(UTC)) == [writer.case]
     assert own_site.versions("cases/") == []
+
+
+def test_a_record_that_is_half_purged_reads_as_purged_and_not_as_damaged(own_site):
+    records = own_site.open()
+    writer = Writer(records, until=later(days=-1)).seal(b"a").close()
+    assert records.bury(writer.case)
+    first = own_site.versions(folder_of(writer.case))[0]
+    own_site.s3.delete_object(**own_site.entry(writer.case, 0), VersionId=first["VersionId"])
+    with pytest.raises(ErasedError, match="purged"):
+        records.verify(writer.case)
+
+
+def test_a_tombstone_cannot_pass_off_a_locked_record_as_purged(site, records):
+    case = Writer(records).close().case
+    records._store.files.update(case, lambda file: file.but(key=None, purged_at=later()))
+    assert records.verify(case).status == "damaged"
+
+
+def test_a_purge_that_the_server_forbids_keeps_the_key(own_site):
+    records = own_site.open()
+    writer = Writer(records, until=later(days=-1)).close()
+    denied, tap = own_site.tapped()
+
+    def deny(params, **_):
+        if params["Bucket"] == own_site.locked and "VersionId" in params:
+            raise ClientError(
+                {"Error": {"Code": "AccessDenied"}, "ResponseMetadata": {"HTTPStatusCode": 403}},
+                "DeleteObject",
+            )
+
+    tap.events.register("before-parameter-build.s3.DeleteObject", deny)
+    with pytest.raises(UnavailableError, match="s3:DeleteObjectVersion"):
+        denied.purge(datetime.now(UTC))
+    assert (writer.bodies(), records.verify(writer.case).status) == ([b"closed"], "intact")
+
+    before = own_site.versions()
+    records.check_purge_permission(writer.case)
+    assert own_site.versions() == before
+
+
+def test_a_flag_left_on_a_later_entry_is_no_hold_and_can_be_released(own_site, caplog):
+    records = own_site.open()
+    writer = Writer(records, until=later(days=-1)).seal(b"a").close()
+    own_site.s3.put_object_legal_hold(
+        **own_site.entry(writer.case, 1), VersionId=writer.head.version, LegalHold={"Status": "ON"}
+    )
+    assert not records.is_held(writer.case) and not records.verify(writer.case).held
+    assert (records.purge(datetime.now(UTC)), records.is_flagged(writer.case)) == ([], True)
+    assert "hold --release" in caplog.text
+    records.release(writer.case)
+    assert records.purge(datetime.now(UTC)) == [writer.case]

@@ -84,7 +84,7 @@ async def on_loopback(client, **settings):
 @pytest.fixture
 def prompt_erasure(monkeypatch):
     """Erasing waits for other processes to forget the key, and these tests have no other."""
-    monkeypatch.setattr("onrecord.client.erasures.KEY_CACHE_SECONDS", 0)
+    monkeypatch.setattr("onrecord.activities.removing.KEY_CACHE_SECONDS", 0)
 
 
 @pytest.fixture

@@ -56,7 +56,8 @@ async def test_a_hold_blocks_erasure_and_an_erased_case_is_gone(web, prompt_eras
     assert (await admin.post(f"{url}/hold")).json() == {"held": True}
     assert (await admin.post(f"{url}/erase")).status_code == 409
     assert (await admin.post(f"{url}/release")).json() == {"held": False}
-    assert (await admin.post(f"{url}/erase")).json() == {"erased": [case.case]}
+    erased = await admin.post(f"{url}/erase")
+    assert (erased.status_code, erased.json()["erased"]) == (200, [case.case])
     assert (await web.client.erasure(case.case)).by == "Ed Example"
     assert (await admin.get(url)).status_code == 410
     assert (await admin.post(f"{url}/verify")).json()["status"] == "erased"

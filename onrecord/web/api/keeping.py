@@ -1,4 +1,4 @@
-"""Proving, keeping and erasing a case's record."""
+"""Proving, exporting and holding a case's record."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,16 +27,11 @@ class Hold(Frozen):
     held: bool
 
 
-class Erased(Frozen):
-    erased: tuple[str, ...]
-    """The case, and those that had copied its evidence."""
-
-
 class Bundle(StreamingResponse):
     media_type = "application/zip"
 
 
-_UNSAID = Why()
+UNSAID = Why()
 
 
 @router.post("/verify", dependencies=[requires("inspect")])
@@ -63,28 +58,17 @@ async def export(
 
 
 @router.post("/hold")
-async def hold(client: TheClient, person: Holder, case: CaseId, body: Why = _UNSAID) -> Hold:
+async def hold(client: TheClient, person: Holder, case: CaseId, body: Why = UNSAID) -> Hold:
     """Places a legal hold, which blocks erasure and purging."""
     await client.hold(case, by=person.name, reason=body.reason)
     return Hold(held=True)
 
 
 @router.post("/release")
-async def release(client: TheClient, person: Holder, case: CaseId, body: Why = _UNSAID) -> Hold:
+async def release(client: TheClient, person: Holder, case: CaseId, body: Why = UNSAID) -> Hold:
     """Lifts a legal hold."""
     await client.release(case, by=person.name, reason=body.reason)
     return Hold(held=False)
-
-
-@router.post("/erase")
-async def erase(
-    client: TheClient,
-    person: Annotated[Person, requires("erase")],
-    case: CaseId,
-    body: Why = _UNSAID,
-) -> Erased:
-    """Makes the case unreadable for good. Its chain still verifies. Safe to repeat."""
-    return Erased(erased=tuple(await client.erase(case, by=person.name, reason=body.reason)))
 
 
 async def bundle(client: Client, case: str, person: Person, readable: bool) -> Bundle:

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable, Coroutine
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -25,6 +26,7 @@ from onrecord.lookback.account import account
 from onrecord.policy.amendments import Held
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages import forms
+from onrecord.web.pages.removals import erased_page
 from onrecord.web.pages.rendering import Done, render, see_done
 from onrecord.web.problems import describe
 from onrecord.web.site import Site
@@ -135,7 +137,7 @@ async def _page(
         erasure = await client.erasure(case)
         if erasure is None:
             raise  # Purged: there is no record left to show.
-        return render(request, "case/erased.html", 410, id=case, erasure=erasure)
+        return await erased_page(request, site, case, erasure)
     except DamagedError as damage:
         return render(request, "case/damaged.html", 500, id=case, problem=str(damage))
     except NotFoundError:
@@ -147,6 +149,7 @@ async def _page(
             banner=banner,
             typed=typed,
         )
+    record = replace(record, held=await asyncio.to_thread(site.records.is_held, case))
     told = await asyncio.to_thread(account, record)
     count = len(told.decisions)
     last = count if upto is None else min(max(upto, TURNS), count)

@@ -1,25 +1,19 @@
-"""Proving, exporting, holding and erasing a record."""
+"""Proving, exporting and holding a record."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from onrecord.errors import InputError, OnrecordError
 from onrecord.lookback.account import CLAIM
 from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.api.keeping import bundle
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.forms import Field, typed
-from onrecord.web.pages.rendering import render, see_other
+from onrecord.web.pages.rendering import render
 from onrecord.web.permissions import Person
-from onrecord.web.problems import describe
-from onrecord.web.site import Site
 
 Holder = Annotated[Person, requires("hold")]
-
-_CONFIRMING_CHARACTERS = 6
 
 router = APIRouter(prefix="/cases/{case}")
 _inspect = [requires("inspect")]
@@ -67,50 +61,3 @@ async def release(
 ) -> Response:
     action = site.client.release(case, by=person.name, reason=typed(reason))
     return await acted(request, site, case, "released", action)
-
-
-@router.get("/erase", dependencies=_inspect)
-async def offer_erasure(request: Request, site: TheSite, case: str) -> Response:
-    return await _confirmation(request, site, case)
-
-
-@router.post("/erase")
-async def erase(
-    request: Request,
-    site: TheSite,
-    case: str,
-    person: Annotated[Person, requires("erase")],
-    confirm: Field = "",
-    reason: Field = "",
-) -> Response:
-    try:
-        if confirm.strip() != (ending := case[-_CONFIRMING_CHARACTERS:]):
-            raise InputError(f"Nothing was erased. To confirm, type {ending}.")
-        await site.client.erase(case, by=person.name, reason=typed(reason))
-    except OnrecordError as error:
-        problem = describe(error)
-        return await _confirmation(request, site, case, problem.status, problem.detail, reason)
-    return see_other(f"/cases/{case}")
-
-
-async def _confirmation(
-    request: Request,
-    site: Site,
-    case: str,
-    status: int = 200,
-    problem: str | None = None,
-    reason: str = "",
-) -> Response:
-    """An erasure that was interrupted has left nothing to show, and can still be finished."""
-    begun = await site.client.erasure(case)
-    return render(
-        request,
-        "case/erase.html",
-        status,
-        id=case,
-        case=None if begun else await site.client.show(case),
-        copies=await asyncio.to_thread(site.records.copies_of, case),
-        ending=case[-_CONFIRMING_CHARACTERS:],
-        problem=problem,
-        reason=reason,
-    )

@@ -26,6 +26,7 @@ NAVIGATION = (
     Entry("Dashboard", "/dashboard", "inspect"),
     Entry("Rubrics", "/rubrics", "inspect"),
     Entry("Judging", "/judgements", "inspect"),
+    Entry("Removals", "/removals", "inspect"),
     Entry("Access log", "/access-log", "audit"),
 )
 

@@ -132,6 +132,7 @@ async def test_a_rejection_is_confirmed_overridden_verified_and_erased(web, clie
     assert (await post(http, f"{here}/erase", confirm="yes")).status_code == 422
     assert await client.erasure(case) is None
     await post(http, f"{here}/erase", confirm=case[-6:], reason=MARKUP)
+    await client.erase(case, by="Ann")  # Joins the erasure that the page began, and waits.
     erased = await http.get(here)
     assert erased.status_code == 410 and "&lt;xss" in erased.text
     assert "verifies as erased" in (await post(http, f"{here}/verify")).text
