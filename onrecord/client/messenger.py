@@ -129,7 +129,8 @@ class Messenger:
         state = (await self._read_ended(case)).state
         if policy_of(state).is_repeat(state, (), message):
             return await self._cases.show(case)
-        hint = " To give it new evidence, use `add`." if isinstance(message.body, Submit) else ""
+        hint = " To give it new evidence, use `add`, which starts a linked case."
+        hint = hint if isinstance(message.body, Submit) else ""
         raise ClosedError(f"{case} has closed, so this was not recorded.{hint}") from None
 
     async def _working(self, case: str, message: Message) -> Case:

@@ -52,6 +52,7 @@ def test_a_row_says_what_the_case_says(index):
     note(index, history)
     (row,), view = index.cases().items, history.record.view()
     shared = type(row).model_fields.keys() & type(view).model_fields.keys()
+    shared.remove("failed_actions")  # The row has only their number.
     assert row.model_dump(include=shared) == view.model_dump(include=shared)
     assert (row.decision, row.original_decision) == ("pass", "reject")
     assert (row.stream, row.digest, row.closed_at) == ("bot", SCREEN.sha256(), NOW)

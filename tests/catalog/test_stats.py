@@ -99,7 +99,8 @@ def test_rejections_are_counted_by_what_people_made_of_them(index):
     rejected[1].amend(Overridden, decision="pass", by="Ada", reason="Why")
     rejected[2].amend(Confirmed, by="Ada").amend(Overridden, decision="hold", by="Bo", reason="Why")
     stats = stats_of(index, *rejected)
-    assert dict(stats.rejections) == {"total": 4, "awaiting": 1, "confirmed": 1, "overridden": 2}
+    counts = {"total": 4, "awaiting": 1, "confirmed": 1, "overridden": 2, "superseded": 0}
+    assert dict(stats.rejections) == counts
     assert stats.cases.by_decision == {"pass": 1, "hold": 1, "reject": 2}
 
 
