@@ -36,6 +36,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.sharing
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.catalog
+	$(BIN)/python -m benchmarks.checkpoints
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from onrecord.build import build
 from onrecord.errors import DamagedError
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Amendment, Appended, Archived
@@ -22,6 +23,8 @@ class Body(Frozen):
     it can read under policy 1, and this keeps it from reading them."""
     events: tuple[Event, ...] = ()
     amendment: Amendment | None = None
+    build: str | None = None
+    """The release and the exact code that sealed the entry. The first release did not say."""
 
     @classmethod
     def of(cls, entry: Entry) -> "Body":
@@ -34,7 +37,7 @@ class Body(Frozen):
             ) from None
 
     def encode(self) -> bytes:
-        return self.model_dump_json().encode()
+        return self.model_copy(update={"build": build()}).model_dump_json().encode()
 
     @property
     def kind(self) -> str:

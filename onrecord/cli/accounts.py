@@ -1,5 +1,6 @@
 """An account in the terminal."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -9,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from onrecord.cases import wording
-from onrecord.cli.scorecard import COLOURS, plain
+from onrecord.cli import scorecard
+from onrecord.cli.scorecard import COLOURS
 from onrecord.lookback.account import CLAIM, Account
 from onrecord.lookback.acts import Act
 from onrecord.lookback.arithmetic import number, percent
@@ -18,6 +20,7 @@ from onrecord.policy.verdicts import Quote
 from onrecord.rubrics.schema import State
 
 _EXCERPT = 300
+_LINE_BREAKS = re.compile(r"[\n\r\u2028\u2029]+")
 
 
 def show_account(account: Account) -> None:
@@ -26,7 +29,8 @@ def show_account(account: Account) -> None:
     console.print(plain(heading, "bold"), soft_wrap=True)
     for line in (*account.summary, *_cautions(account)):
         console.print(plain(line), soft_wrap=True)
-    sections = {
+    sections: dict[str, Iterable[RenderableType]] = {
+        "What was checked": map(plain, account.checked),
         "How the result was reached": _arithmetic(account),
         "What each verdict rests on": _verdicts(account),
         "Decisions": (part for turn in account.decisions for part in _turn(account, turn)),
@@ -40,6 +44,11 @@ def show_account(account: Account) -> None:
         for part in list(parts) or [Text("Nothing.", "dim")]:
             console.print(part, soft_wrap=isinstance(part, Text))
     console.print(Text(f"\n{CLAIM}", "dim"))
+
+
+def plain(text: str, style: str = "") -> Text:
+    """On one line, so that a name or a reason cannot pass for a line of the account."""
+    return scorecard.plain(_LINE_BREAKS.sub(" ↵ ", text), style)
 
 
 def state_of(state: State) -> Text:
@@ -66,6 +75,8 @@ def labelled(rows: Iterable[tuple[str, Text]]) -> Padding:
 
 
 def _cautions(account: Account) -> Iterator[str]:
+    if account.verification and not account.verification.ok:
+        yield account.checked[0]
     if account.result.rehearsal:
         yield f"This is a rehearsal of {account.result.previous}. Its decision is not in force."
     elif account.result.previous:
@@ -117,11 +128,11 @@ def _turn(account: Account, turn: Turn) -> Iterator[RenderableType]:
             ("missing", plain(chain.missing).append(claim, "dim")),
             ("question", plain(chain.question.text, "cyan").append(drafted, "dim")),
         ]
-    rows.append(("picked", plain(turn.basis)))
+    rows.append(("why", plain(turn.basis)))
     if given := account.snapshot_of(turn):
         by = f"{given.model}, prompt {given.prompt}" if given.calls else "checks only"
         part = " (in excerpts)" if any(call.excerpts is not None for call in given.calls) else ""
-        rows.append(("snapshot", plain(f"{given.number}: {', '.join(given.evidence)}{part}; {by}")))
+        rows.append(("snapshot", plain(f"{given.number}: {given.held}{part}; {by}")))
     if review := turn.approval:
         verb = "Approved" if review.approved else "Denied"
         rows.append(("approval", plain(f"{verb} by {review.by}.")))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onrecord.cli.running import AsJson, CaseId, Model, print_json, say, with_client
+from onrecord.cli.verifying import Authority, PublicKey
 from onrecord.errors import DamagedError, InputError, NotFoundError
 
 if TYPE_CHECKING:
@@ -34,10 +35,15 @@ def explain(
     internal: Annotated[
         bool, typer.Option(help="Whether to show internal evidence, and reasoning that saw it.")
     ] = True,
+    public_key: PublicKey = None,
+    authority: Authority = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say what a case decided and why, and what the model, code and people each did."""
-    account, page = _explain(target, internal, as_page=html is not None)
+    """Say what a case decided and why, and what the model, code and people each did.
+
+    It verifies the record too, and exits 1 if that fails.
+    """
+    account, page = _explain(target, internal, public_key, authority, as_page=html is not None)
     if html and page:
         _write(html, page, target)
     if as_json:
@@ -48,6 +54,9 @@ def explain(
         from onrecord.cli.accounts import show_account
 
         show_account(account)
+    if account.verification and not account.verification.ok:
+        say(f"error: {account.checked[0]}", err=True)
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -116,22 +125,31 @@ def rejudge(
         show_comparison(result)
 
 
-def _explain(target: str, internal: bool, as_page: bool) -> "tuple[Account, str | None]":
+def _explain(
+    target: str, internal: bool, key: str | None, authority: Path | None, as_page: bool
+) -> "tuple[Account, str | None]":
     async def from_store(client: "Client") -> "tuple[Account, str | None]":
-        page = await client.report(target, internal=internal) if as_page else None
-        return await client.explain(target, internal=internal), page
+        page = await client.report(target, internal=internal, public_key=key) if as_page else None
+        return await client.explain(target, internal=internal, public_key=key), page
 
     if not (bundle := _bundle(target)):
+        if authority:
+            raise InputError("--authority is for a bundle; a store uses timestamp_certificate")
         return with_client(from_store)
     from onrecord.lookback.account import account
     from onrecord.lookback.bundles import read_bundle
+    from onrecord.lookback.kept import expectations
     from onrecord.lookback.report import report
+    from onrecord.lookback.verifying import with_quotes
     from onrecord.lookback.withholding import without_internal
+    from onrecord.record.bundle import check_bundle
 
     with bundle:
         record = read_bundle(bundle)
-        told = account(record) if internal else without_internal(account(record))
-        return told, report(record, internal=internal) if as_page else None
+        found = check_bundle(Path(target), expectations(key, authority=authority))
+        found = with_quotes(found, lambda: record)
+        told = account(record, found) if internal else without_internal(account(record, found))
+        return told, report(record, found, internal=internal) if as_page else None
 
 
 def _replay(target: str) -> "Replay":

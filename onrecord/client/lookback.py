@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from temporalio.client import WorkflowHistory
 from temporalio.service import RPCError
 
+from onrecord.cases.case_record import CaseRecord
 from onrecord.client import naming
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection
@@ -21,10 +22,13 @@ from onrecord.errors import NotFoundError, SettingsError, UnavailableError
 from onrecord.lookback.account import Account, account
 from onrecord.lookback.comparison import Comparison, compare
 from onrecord.lookback.diff import Diff, diff
+from onrecord.lookback.kept import expectations
 from onrecord.lookback.seeing import Seen, assessment, seen
+from onrecord.lookback.verifying import with_quotes
 from onrecord.lookback.withholding import without_internal
 from onrecord.policy.evidence import Item
 from onrecord.record.records import Records
+from onrecord.record.verification import Verification
 from onrecord.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,10 +47,19 @@ class Lookback:
     _messenger: Messenger
     _launcher: Launcher
 
-    async def explain(self, case: str, *, internal: bool = True) -> Account:
-        """What the case decided and why, and what the model, code and people each did."""
-        told = await asyncio.to_thread(account, await self._cases.read(case))
+    async def explain(
+        self, case: str, *, internal: bool = True, public_key: str | None = None
+    ) -> Account:
+        """What the case decided and why, and what the model, code and people each did.
+
+        It verifies the record, and says what that showed. `public_key` pins the signer.
+        """
+        told = await asyncio.to_thread(account, *await self._verified(case, public_key))
         return told if internal else without_internal(told)
+
+    async def unverified_account(self, case: str) -> Account:
+        """For pages that show a part of it, and cannot wait for every lock to be read back."""
+        return await asyncio.to_thread(account, await self._cases.read(case))
 
     async def seen(self, case: str, snapshot: int | None = None) -> Seen:
         """The evidence exactly as a snapshot gave it, with quotes marked. By default, the last."""
@@ -69,11 +82,14 @@ class Lookback:
             )
         return item.content.text.encode()
 
-    async def report(self, case: str, *, internal: bool = True) -> str:
+    async def report(
+        self, case: str, *, internal: bool = True, public_key: str | None = None
+    ) -> str:
         """The account as one self-contained HTML page, with or without internal evidence."""
         from onrecord.lookback.report import report
 
-        return await asyncio.to_thread(report, await self._cases.read(case), internal=internal)
+        record, found = await self._verified(case, public_key)
+        return await asyncio.to_thread(report, record, found, internal=internal)
 
     async def replay(self, case: str) -> "Replay":
         """Re-derives every decision from the record, and replays the workflow's histories.
@@ -140,6 +156,15 @@ class Lookback:
         await self._launcher.launch(terms, run)
         await self._messenger.rest(terms.case)
         return compare(record, then, await self._cases.read(terms.case))
+
+    async def _verified(self, case: str, public_key: str | None) -> tuple[CaseRecord, Verification]:
+        record = await self._cases.read(case)
+
+        def verify() -> Verification:
+            expected = expectations(public_key, authority=self._settings.timestamp_certificate)
+            return with_quotes(self._records.audit(case, expected), lambda: record)
+
+        return record, await asyncio.to_thread(verify)
 
     async def _live_history(self, case: str) -> WorkflowHistory | None:
         with suppress(RPCError, SettingsError, TimeoutError, UnavailableError):

@@ -8,10 +8,12 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.frozen import Frozen
 from onrecord.lookback.acts import Act, acts
 from onrecord.lookback.arithmetic import Arithmetic, arithmetic
+from onrecord.lookback.assurance import assurances
 from onrecord.lookback.seeing import Given, Seen, assessments, seen
 from onrecord.lookback.turns import Turn, turns
 from onrecord.policy.evidence import Evidence, Source
 from onrecord.policy.views import Case
+from onrecord.record.verification import Verification
 
 __all__ = ["Account", "Provenance", "Seen", "account", "seen"]
 
@@ -52,12 +54,15 @@ class Account(Frozen):
     by_people: tuple[Act, ...]
     withheld: bool = False
     """Whether internal evidence was left out."""
+    verification: Verification | None = None
+    checked: tuple[str, ...] = ()
+    """What was checked for this account and what was not, and whose key signed the record."""
 
     def snapshot_of(self, turn: Turn) -> Given | None:
         return next((each for each in self.snapshots if each.number == turn.receipt.snapshot), None)
 
 
-def account(record: CaseRecord) -> Account:
+def account(record: CaseRecord, verification: Verification | None = None) -> Account:
     state, result, done = record.state, record.view(), acts(record)
     rubric, closure = state.rubric, state.closure
     snapshots = tuple(each.given for each in assessments(record))
@@ -76,6 +81,8 @@ def account(record: CaseRecord) -> Account:
         by_model=done["model"],
         by_code=done["code"],
         by_people=done["person"],
+        verification=verification,
+        checked=assurances(verification),
     )
 
 

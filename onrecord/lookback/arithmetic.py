@@ -5,6 +5,8 @@ from math import fsum
 
 from onrecord.cases import wording
 from onrecord.frozen import Frozen
+from onrecord.lookback.conversation import SECOND_LOOKS
+from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.policy.versions import policy_of
 from onrecord.policy.views import score_of
@@ -104,12 +106,23 @@ def _working(state: CaseState, points: float, scored: float, total: float) -> It
     yield f"Upper bound, if it were best: ({earned} + {rest}) ÷ {whole} = {upper}."
 
 
+def _why_a_person(state: CaseState, closure: Closure) -> str:
+    for id, look in state.second_looks.items():
+        if look != "agreed":
+            return f"{id} would have rejected it, and a second look {SECOND_LOOKS[look]}"
+    if closure.outcome == "escalated":
+        return wording.REASONS[closure.reason]
+    if state.choosing_variant:
+        return "it was never settled which variant applies"
+    return "some of the evidence was never assessed"
+
+
 def _grounds(state: CaseState) -> Iterator[str]:
     closure, bands = state.closure, state.rubric.decision
     if closure is None or closure.decision is None or bands is None:
         return
     if policy_of(state).is_for_a_person(state, closure.outcome):
-        yield f"The case holds for a person, whatever its score: {wording.REASONS[closure.reason]}."
+        yield f"The case holds for a person, whatever its score: {_why_a_person(state, closure)}."
         return
     found = [(each, state.verdict(each.id)) for each in state.criteria]
     if conflicts := [each.id for each, verdict in found if each.required and verdict.conflict]:
@@ -140,6 +153,8 @@ def _grounds(state: CaseState) -> Iterator[str]:
             yield f"The evidence shows the opposite of the must-have {id}, and that alone rejects."
         if upper < bands.reject:
             yield rejecting
+        for id, look in state.second_looks.items():
+            yield f"A second look at {id}, on its own, {SECOND_LOOKS[look]}."
     else:
         yield passing
         for id, reached in must_haves.items():

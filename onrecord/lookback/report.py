@@ -12,6 +12,7 @@ from onrecord.lookback.account import CLAIM, account
 from onrecord.lookback.arithmetic import number, percent
 from onrecord.lookback.seeing import marked
 from onrecord.lookback.withholding import without_internal
+from onrecord.record.verification import Verification
 from onrecord.rubrics.schema import State
 
 MAX_UNQUOTED = 200_000
@@ -30,9 +31,9 @@ _MEANINGS = {
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def report(record: CaseRecord, *, internal: bool = True) -> str:
-    """The same record always gives the same page."""
-    told = account(record) if internal else without_internal(account(record))
+def report(record: CaseRecord, found: Verification | None = None, *, internal: bool = True) -> str:
+    """The same record and verification always give the same page."""
+    told = account(record, found) if internal else without_internal(account(record, found))
     last = told.snapshots[-1] if told.snapshots else None
     parts = dict.fromkeys(last.evidence, last.excerpts) if last else {}
     shown = [record.item(each.id) for each in told.evidence if internal or not each.internal]

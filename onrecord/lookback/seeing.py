@@ -12,9 +12,11 @@ from onrecord.frozen import Frozen
 from onrecord.policy.events import Assessed, Snapshotted
 from onrecord.policy.evidence import EvidenceKind, Item
 from onrecord.policy.requests import Span
-from onrecord.policy.snapshots import Snapshot
+from onrecord.policy.snapshots import Snapshot, as_ranges
 from onrecord.policy.state import CaseState
-from onrecord.policy.verdicts import Flaw, Usage, Verdict
+from onrecord.policy.verdicts import Exchange, Flaw, Usage, Verdict
+
+_MAX_RANGES = 6
 
 
 class Call(Frozen):
@@ -40,6 +42,17 @@ class Given(Frozen):
     """What was wrong with the last reply, if this snapshot is its one repair."""
     usage: Usage | None
     """`None` until the assessment is sealed."""
+    second_look: bool = False
+    """Whether it judged again a `negative` that would have rejected someone."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Each request's digest and the provider's id for it. Raw replies stay in the record."""
+
+    @property
+    def held(self) -> str:
+        """Its evidence as ranges. A list in each snapshot would grow with the square of a case."""
+        ranges = as_ranges(int(id[1:]) for id in self.evidence)
+        spans = (f"e{a}" if a == b else f"e{a} to e{b}" for a, b in ranges)
+        return ", ".join(spans) if len(ranges) <= _MAX_RANGES else _counted(self.evidence)
 
     @property
     def excerpts(self) -> list[Span] | None:
@@ -97,7 +110,8 @@ def assessments(record: CaseRecord) -> Iterator[Assessment]:
                 yield latest
             latest = Assessment(event.snapshot, _given(event, moment.entry.sequence), moment.after)
         elif isinstance(event, Assessed) and latest:
-            given = latest.given.model_copy(update={"usage": event.usage})
+            sent = tuple(each.model_copy(update={"reply": None}) for each in event.exchanges)
+            given = latest.given.model_copy(update={"usage": event.usage, "exchanges": sent})
             latest = Assessment(latest.snapshot, given, moment.after)
     if latest:
         yield latest
@@ -182,4 +196,9 @@ def _given(event: Snapshotted, entry: int) -> Given:
         checks=plan.checks,
         repairs=plan.flaws,
         usage=None,
+        second_look=plan.second_look,
     )
+
+
+def _counted(ids: tuple[str, ...]) -> str:
+    return f"{len(ids)} of the items from {ids[0]} to {ids[-1]}"

@@ -7,34 +7,15 @@ from datetime import datetime
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
+from onrecord.lookback import causes
+from onrecord.lookback.causes import RESULTS as RESULTS
 from onrecord.policy import views
 from onrecord.policy.events import Decided, Dispatched, Question, Received
 from onrecord.policy.messages import Review
-from onrecord.policy.receipts import Option, Receipt, Result, Score, Validation
+from onrecord.policy.receipts import Option, Receipt, Score
 from onrecord.policy.state import CaseState
 from onrecord.policy.verdicts import Quote, Verdict
 from onrecord.rubrics.schema import State
-
-RESULTS: dict[Result, str] = {
-    "answered": "It was answered.",
-    "skipped": "The respondent skipped it.",
-    "succeeded": "The call succeeded.",
-    "failed": "The call failed, which is not evidence against anyone.",
-    "queued": "It was queued for sending.",
-    "denied": "A person refused it, so it was not done.",
-    "expired": "Nobody approved it in time, so it was not done.",
-    "overtaken": "Other evidence, or the close, came first.",
-    "stale": "The case, the tool or the clock had moved, so it was not done.",
-    "closed": "The case closed.",
-}
-_UNUSABLE: dict[Validation, str] = {
-    "malformed": "The model's pick could not be read",
-    "unknown": "The model picked something that was not on the menu",
-    "low_confidence": "The model's confidence was under the rubric's minimum",
-    "abstained": "The model abstained",
-    "stale": "The pick went stale",
-    "failed": "The call to the model failed",
-}
 
 
 class Cell(Frozen):
@@ -91,9 +72,14 @@ class Turn(Frozen):
 
 def turns(record: CaseRecord) -> Iterator[Turn]:
     decided, approvals = list[tuple[Moment, Decided]](), dict[str, Approval]()
+    since, observed = list[Moment](), dict[str, str]()
     for moment in record.moments():
+        since.append(moment)
+        if (ended := moment.after.last_result) and ended[0] not in observed:
+            observed[ended[0]] = causes.result(ended[1], since)
         if isinstance(moment.event, Decided):
             decided.append((moment, moment.event))
+            since = []
         elif review := counted_review(moment):
             approvals[review.receipt] = Approval(
                 approved=review.approved, by=review.by, reason=review.reason, at=moment.event.at
@@ -115,8 +101,8 @@ def turns(record: CaseRecord) -> Iterator[Turn]:
             entry=moment.entry.sequence,
             at=event.at,
             action=action(state, receipt),
-            basis=basis(receipt),
-            observed=receipt.result and RESULTS[receipt.result],
+            basis=causes.basis(moment.before or state, receipt),
+            observed=RESULTS["closed"] if receipt.closure else observed.get(receipt.id),
             menu={option.id: _offer(option) for option in receipt.menu},
             approval=approvals.get(receipt.id),
             chain=chain,
@@ -142,24 +128,6 @@ def action(after: CaseState, receipt: Receipt) -> str:
     if receipt.option.action == "ask":
         return f"{_offer(receipt.option)}."
     return wording.action(views.approval_request(after, after.pending))
-
-
-def basis(receipt: Receipt) -> str:
-    if receipt.validation != "valid":
-        return (
-            f"{_UNUSABLE[receipt.validation]}, so the rubric's fallback ran ({receipt.fallback})."
-        )
-    count = len(receipt.menu)
-    if receipt.selector == "rule":
-        return "A rule left no choice."
-    if receipt.selector == "model":
-        sure = "" if receipt.confidence is None else f", with confidence {receipt.confidence:.2f}"
-        return f"A model picked it from {count} permitted actions{sure}, and code checked the pick."
-    if count == 1:
-        return "It was the only action on the menu."
-    if receipt.selector == "pinned":
-        return f"It was pinned, by the rubric or a person, among {count} permitted actions."
-    return f"Code took the first of {count} permitted actions: required first, then the heaviest."
 
 
 def _offer(option: Option) -> str:

@@ -46,10 +46,13 @@ def verify_case(
     records: Records, case: str, expected: Expectations, log: LogAudit | None = None
 ) -> Verification:
     report = records.audit(case, expected, log)
-    return with_quotes(report, partial(_read, records, report)) if _is_readable(report) else report
+    return with_quotes(report, partial(_read, records, report))
 
 
 def with_quotes(report: Verification, read: Callable[[], CaseRecord]) -> Verification:
+    """`read` is called only if the record is sound, and can be read."""
+    if not _is_readable(report):
+        return report
     try:
         record = read()
         count, problems = check_quotes(record)

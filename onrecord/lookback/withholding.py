@@ -49,6 +49,8 @@ def without_internal(account: Account) -> Account:
             "withheld": True,
             "result": result.model_copy(update={"criteria": criteria, "evidence": listed}),
             "decisions": tuple(map(turn, account.decisions)),
+            # With a request's digest, a guess at what was withheld could be confirmed.
+            "snapshots": tuple(s.model_copy(update={"exchanges": ()}) for s in account.snapshots),
             "evidence": tuple(map(item, account.evidence)),
         }
     )

@@ -100,9 +100,14 @@ Body = (
 )
 
 
+Named = Literal["typed", "sign_in", "token"]
+
+
 class Message(Stored):
     id: str
     """A message whose id the case has seen is acknowledged again, and counted once."""
     digest: str = ""
     """A keyed digest of what the sender said, to tell a retry from a reused id."""
+    named: Named | None = None
+    """How the name in the body's `by` was established. The first release did not say."""
     body: Annotated[Body, Field(discriminator="type")]

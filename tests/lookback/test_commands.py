@@ -50,7 +50,8 @@ async def test_explain_shows_the_chain_and_keeps_text_as_text(run, disputed):
     for part in ("The item is given.", "item weak: a thing", "more about the item", "item?"):
         assert part in shown
     assert "[bold]A-17[/bold]" in shown and "\x1b" not in shown
-    assert (await run("explain", folder / "readable.zip")).stdout == shown
+    offline = (await run("explain", folder / "readable.zip")).stdout
+    assert offline.partition("How the result")[2] == shown.partition("How the result")[2] != ""
     told = json.loads((await run("explain", case, "--json", "--html", folder / "r.html")).stdout)
     assert (told["case"], told["result"]["decision"]) == (case, "pass")
     assert "<mark>" in (folder / "r.html").read_text()
@@ -71,7 +72,7 @@ async def test_a_bundle_replays_in_a_process_with_no_settings_or_stack(disputed,
 
 async def test_replay_exits_1_when_the_policy_no_longer_agrees(run, disputed, monkeypatch):
     assert "2 of 2 reached again" in (await run("replay", disputed[0])).stdout
-    monkeypatch.setattr("onrecord.policy.scoring.screen", lambda *args: screen(*args) and "hold")
+    monkeypatch.setattr("onrecord.policy.v1.scoring.screen", lambda *args: screen(*args) and "hold")
 
     result = await run("replay", disputed[0])
 

@@ -1,9 +1,10 @@
-"""A second verifier, which follows docs/record-format.md and imports nothing from onrecord."""
+"""A second verifier, which follows the documents on the format and uses nothing of ours."""
 
 import hashlib
 import json
 import zipfile
 import zlib
+from base64 import b64decode
 
 import pytest
 from cryptography.exceptions import InvalidSignature
@@ -12,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from tests.support.records import Site, Writer, members_of, repack
+from tests.support.records import Site, Writer, checkpoint, members_of, repack
 
 HEADER_FIELDS = {
     *("format", "algorithms", "store", "case", "sequence", "previous", "kind", "operation", "at"),
@@ -114,3 +115,52 @@ def test_a_verifier_written_from_the_document_agrees(seaweedfs, tmp_path):
     changed = [(name, data.replace(b"feedback", b"override")) for name, data in members_of(path)]
     with pytest.raises(InvalidSignature):
         verify(repack(path, changed), pin)
+
+
+def root_from(leaf, index, size, path):
+    """The algorithm of RFC 9162, section 2.1.3.2, which onrecord's own is not."""
+    found, last = hashlib.sha256(b"\0" + leaf.encode()).digest(), size - 1
+    for sibling in map(bytes.fromhex, path):
+        if index % 2 or index == last:
+            found = hashlib.sha256(b"\1" + sibling + found).digest()
+            while index and not index % 2:
+                index, last = index >> 1, last >> 1
+        else:
+            found = hashlib.sha256(b"\1" + found + sibling).digest()
+        index, last = index >> 1, last >> 1
+    assert last == 0
+    return found
+
+
+def test_a_verifier_written_from_the_log_s_document_agrees(seaweedfs, tmp_path):
+    records, path = Site(seaweedfs).open(), tmp_path / "bundle.zip"
+    [pin], (writer, *_) = records.public_keys(), [Writer(records).close() for _ in range(4)]
+    checkpoint(records)
+    writer.amend("note")
+    checkpoint(records)
+    records.export(writer.case, path)
+    member = dict(members_of(path))
+    manifest = json.loads(member["manifest.json"])
+    check_signature(manifest, "manifest")
+    assert (manifest["format"], manifest["proofs"]) == (2, digest(member["proofs.json"]))
+    assert list(member)[-2:] == ["proofs.json", "manifest.json"]
+
+    proofs, key = json.loads(member["proofs.json"])["proofs"], bytes.fromhex(pin)
+    assert len(proofs) == 2
+    for number, proof in enumerate(proofs, 1):
+        text, signature_line = proof["checkpoint"].split("\n\n")
+        origin, size, root, own = text.split("\n")
+        dash, name, signature = signature_line.removesuffix("\n").split(" ")
+        assert (dash, name, origin) == ("—", origin, f"onrecord/{pin}")
+        signature = b64decode(signature)
+        assert signature[:4] == hashlib.sha256(f"{name}\n\1".encode() + key).digest()[:4]
+        Ed25519PublicKey.from_public_bytes(key).verify(signature[4:], f"{text}\n".encode())
+        assert own.startswith(f"checkpoint {number} ")
+        assert root_from(proof["leaf"], proof["index"], int(size), proof["path"]) == b64decode(root)
+        entry = member[f"entries/{number - 1:010d}"]
+        until = json.loads(entry.split(b"\n")[0])["retain_until"]
+        assert proof["leaf"] == f"head {writer.case} {number} {digest(entry)} {until}"
+
+    fields = MANIFEST_FIELDS - {"readable"}
+    receipt = signed(records.receipt(writer.case).canonical(), "receipt", fields)
+    assert (receipt["count"], receipt["head"]) == (manifest["count"], manifest["head"])

@@ -53,7 +53,7 @@ async def inbox(
     async def read(case: str) -> Account | None:
         """The index can be a moment behind. The record says whether it still waits."""
         with suppress(DamagedError, ErasedError, NotFoundError):
-            told = await site.client.explain(case)
+            told = await site.services.lookback.unverified_account(case)
             if told.result.approval or told.result.needs_confirmation:
                 await site.log_access(request, person, case)
                 return told

@@ -24,7 +24,7 @@ router = APIRouter(prefix="/cases/{case}", dependencies=[requires("inspect")])
 async def show_decision(
     request: Request, client: TheClient, case: str, id: str, skip: int = 0
 ) -> Response:
-    told = await client.explain(case)
+    told = await client.services.lookback.unverified_account(case)
     ids = [turn.receipt.id for turn in told.decisions]
     if id not in ids:
         raise NotFoundError(f"{case} has no such decision; it has made {len(ids)}")
