@@ -102,9 +102,6 @@ class Messenger:
         with suppress(TimeoutError, PendingError, UnconfirmedError):
             async with asyncio.timeout(timeout):
                 return await self.send(case, message, wait)
-        with suppress(UnavailableError, errors.NotFoundError):
-            if message.id in (record := await self._cases.read(case)).state.messages:
-                return record.view()
         try:
             await (await self._connection.handle(case)).signal(
                 "leave", message, rpc_timeout=_LEAVING
@@ -115,6 +112,10 @@ class Messenger:
             raise UnconfirmedError(
                 "The connection broke while this was being sent, so it may still take effect."
             ) from None
+        # Only now does the record count: an entry that Temporal never stored can be abandoned.
+        with suppress(UnavailableError, errors.NotFoundError):
+            if message.id in (record := await self._cases.read(case)).state.messages:
+                return record.view()
         return None
 
     async def rest(self, case: str) -> Case:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from temporalio.client import Client as Temporal
@@ -20,6 +20,8 @@ from onrecord.errors import (
     UnconfirmedError,
 )
 from onrecord.policy.amendments import Confirmed
+from onrecord.policy.events import Received
+from onrecord.policy.messages import TakeOver
 from tests.support.cases import (
     ScriptedAssessor,
     eventually,
@@ -112,6 +114,19 @@ async def test_a_connection_that_breaks_midway_is_not_called_a_refusal(client, m
     for action in (client.cancel(case.case), client.answer(case.case, "order: A-17")):
         with pytest.raises(UnconfirmedError, match="may still"):
             await action
+
+
+async def test_an_action_that_is_sealed_and_unknown_to_temporal_is_not_called_done(
+    client, monkeypatch
+):
+    case, services = await client.start(rubric()), client.services
+    message, now = services.messenger.message(case.case, TakeOver(by="Robin")), datetime.now(UTC)
+    after = (await services.cases.read(case.case)).events[-1][0]
+    services.casebook.seal(case.case, after, (Received(at=now, message=message),), now)
+    for call in ("start_update", "signal"):
+        monkeypatch.setattr(WorkflowHandle, call, down)
+    with pytest.raises(UnconfirmedError):
+        await services.messenger.send_or_leave(case.case, message, wait=True, timeout=0.3)
 
 
 async def test_a_case_that_started_with_no_worker_is_named(alone, monkeypatch):
