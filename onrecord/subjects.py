@@ -50,6 +50,13 @@ class Subject(Frozen):
     titled: bool = False
     """The id is a `Subject` cell, which two people may well share."""
 
+    @property
+    def notes(self) -> str | None:
+        """`text` without the name. That is a contact detail, and tells an interview nothing."""
+        lines = ((line, name_in(line)) for line in (self.text or "").split("\n"))
+        kept = (line for line, name in lines if not (name and name in (self.name or "")))
+        return "\n".join(kept) or None
+
 
 class BadRow(Frozen):
     """A row or folder that cannot be used. The others still can."""

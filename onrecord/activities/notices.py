@@ -7,10 +7,12 @@ from pydantic import JsonValue
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
+from onrecord.cases.own_words import own_words
 from onrecord.outbound.notices import Notice
-from onrecord.policy.amendments import NoticeKind
+from onrecord.policy.amendments import NoticeKind, Said
 from onrecord.policy.events import Telling
 from onrecord.policy.views import approval_request
+from onrecord.rubrics.schema import Translation
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
 
@@ -38,18 +40,25 @@ def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
 
 def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, JsonValue]]:
     state = record.state
-    title, who = state.rubric.title or state.rubric.name, state.terms.subject or record.case
+    rubric, who = state.rubric, state.terms.subject or record.case
+    language = state.conversation.language or rubric.language
+    title = rubric.translations.get(language, Translation()).title or rubric.title or rubric.name
+    _ = own_words(language).catalogue.gettext
+    # A notice of a letter is built from the entry that holds it.
+    letter = next((each for head, each in record.letters if head == record.head), None)
     match kind:
         case "question" | "reminder":
             question = state.open_question
             assert question is not None
-            subject = f"{title}: a question" if kind == "question" else f"Reminder: {title}"
+            subject = _("%(title)s: a question") if kind == "question" else _("Reminder: %(title)s")
             shown = question.model_dump(
                 mode="json", include={"id", "criterion", "text", "why", "options"}
             )
             say = state.conversation.say if kind == "question" else None
-            text = "\n\n".join(filter(None, [say, question.text]))
-            return subject, text, {"question": shown, "say": say}
+            text = "\n\n".join(filter(None, [say, question.text, " / ".join(question.options)]))
+            return subject % {"title": title}, text, {"question": shown, "say": say}
+        case "message" if isinstance(letter, Said):
+            return title, f"{letter.text}\n\n{letter.by}", {"message": letter.text, "by": letter.by}
         case "message":
             pending, text = state.pending, state.conversation.say or ""
             if pending and pending.stage == "dispatched" and not pending.question:
@@ -58,6 +67,7 @@ def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, Jso
         case "raised":
             event = record.events[-1][1]
             raised = event.raised if isinstance(event, Telling) else ()
+            raised = record.view().raised[-1:] if letter else raised
             text = "\n".join(map(wording.raised, raised))
             return (
                 f"For staff: {who}",

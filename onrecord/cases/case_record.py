@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from onrecord.cases.bodies import Body, submissions
+from onrecord.cases.letters import with_letters
 from onrecord.errors import DamagedError, NotFoundError
 from onrecord.policy import snapshots, views
-from onrecord.policy.amendments import Amendment, Appended, Held, Readdressed
+from onrecord.policy.amendments import Amendment, Appended, Held, Letter, Readdressed, WroteLate
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
 from onrecord.policy.receipts import Receipt, Result
@@ -39,6 +40,8 @@ class CaseRecord:
     fetch: Callable[[Blob], bytes]
     events: tuple[tuple[Head, Event], ...] = ()
     amendments: tuple[Amendment, ...] = ()
+    letters: tuple[tuple[Head, Letter], ...] = ()
+    """The amendments that are someone's words, each with its entry."""
     submissions: tuple[Submission, ...] = ()
     results: dict[str, Result] = field(default_factory=dict)
     """How each completed decision ended, by receipt id."""
@@ -76,12 +79,14 @@ class CaseRecord:
             if state.last_result:
                 results.update([state.last_result])
         stored = sum(item.content.size for item in added if isinstance(item.content, Blob))
+        letter = ((head, body.amendment),) if isinstance(body.amendment, Letter) else ()
         return replace(
             self,
             head=head,
             state=state,
             events=(*self.events, *((head, event) for event in body.events)),
             amendments=(*self.amendments, body.amendment) if body.amendment else self.amendments,
+            letters=(*self.letters, *letter),
             submissions=(*self.submissions, *added),
             results=results,
             held=body.amendment.held if isinstance(body.amendment, Held) else self.held,
@@ -110,8 +115,14 @@ class CaseRecord:
         """Internal evidence that came after the close."""
         return [item for e in self.amendments if isinstance(e, Appended) for item in e.items]
 
+    @property
+    def late(self) -> list[WroteLate]:
+        """What the respondent wrote after the close."""
+        return [each for _, each in self.letters if isinstance(each, WroteLate)]
+
     def view(self) -> views.Case:
         shown = views.view(self.state, self.amendments, self.head.digest)
+        shown = with_letters(shown, self.events, self.letters)
         if shown.held != self.held:
             shown = shown.model_copy(update={"held": self.held})
         if "failed" not in self.results.values():

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.frozen import Frozen
+from onrecord.policy.conversation import Raised
+from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Outcome, Reason
 from onrecord.policy.verdicts import SCORED
 from onrecord.policy.views import FailedAction
@@ -48,6 +50,10 @@ class Handoff(Frozen):
     failed_actions: tuple[FailedAction, ...] = ()
     appended: tuple[str, ...] = ()
     """The names of internal evidence that came after the close. The case's page has the text."""
+    raised: tuple[Raised, ...] = ()
+    """What the respondent was told had been left for the team."""
+    pictures: tuple[Evidence, ...] = ()
+    """Screenshots, photos and scans. One that is flagged `unread` was not redacted either."""
 
     def markdown(self) -> str:
         return "\n".join(self._lines()) + "\n"
@@ -57,6 +63,9 @@ class Handoff(Frozen):
         yield wording.ending(self.outcome, self.reason, self.trigger and _plain(self.trigger))
         yield from (f"\n**{_plain(wording.failure(each))}**\n" for each in self.failed_actions)
         yield from (f"- {_plain(name)}: {_plain(value)}" for name, value in self.context.items())
+        if self.raised:
+            yield "\n## Raised to staff\n"
+            yield from (f"- {_plain(wording.raised(each))}" for each in self.raised)
         for title, points in (("Known", self.facts), ("Still unknown", self.unknown)):
             yield f"\n## {title}\n"
             if not points:
@@ -71,6 +80,9 @@ class Handoff(Frozen):
                     yield f"  - Missing: {_plain(point.missing)}"
         if self.unread:
             yield f"\nNot assessed, so please read: {', '.join(self.unread)}."
+        for each in self.pictures:
+            how = "not read or redacted" if "unread" in each.flags else "read by OCR"
+            yield f"\nPicture to look at: {_plain(each.name)} ({each.id}, {how})."
         if self.appended:
             yield f"\nAdded after the close: {_plain(', '.join(self.appended))}."
         yield f"\nCase `{self.case}`, record head `{self.head}`."
@@ -117,6 +129,8 @@ def handoff(record: CaseRecord) -> Handoff:
         unread=tuple(item.id for item in unread if not item.superseded_by),
         head=case.head,
         failed_actions=case.failed_actions,
+        raised=case.raised,
+        pictures=tuple(e for e in case.evidence if "picture" in e.flags and not e.superseded_by),
         appended=tuple(each.name for each in record.appended),
     )
 

@@ -75,6 +75,7 @@ class Index:
         needs_confirmation: bool | None = None,
         in_inbox: bool = False,
         action_failed: bool = False,
+        raised: bool = False,
         ids: Collection[str] | None = None,
         search: str | None = None,
         limit: int = 50,
@@ -97,6 +98,8 @@ class Index:
             query = query.where(_case.inbox_since.is_not(None))
         if action_failed:
             query = query.where(_case.failed_actions > 0)
+        if raised:
+            query = query.where(_case.unattended > 0)
         if ids is not None:
             query = query.where(_case.case_id.in_(list(ids)))
         with self._database.reading() as connection:

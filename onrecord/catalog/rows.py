@@ -47,6 +47,8 @@ class CaseRow(Frozen):
     superseded_by: str | None = None
     failed_actions: int = 0
     """Approved tool calls that failed."""
+    unattended: int = 0
+    """Matters raised to staff since one of them last wrote a reply or a note."""
     approval: PendingApproval | None
     opened_at: datetime
     updated_at: datetime

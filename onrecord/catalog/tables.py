@@ -68,6 +68,7 @@ cases = Table(
     _required("rehearsal", Boolean),
     Column("superseded_by", Words),
     _required("failed_actions", Integer, server_default="0"),
+    _required("unattended", Integer, server_default="0"),
     Column("approval", JSON(none_as_null=True)),
     _required("opened_at", Time),
     _required("updated_at", Time),

@@ -11,6 +11,7 @@ import typer
 
 from onrecord.cli import (
     cases,
+    correspondence,
     doctor,
     evals,
     gate,
@@ -33,7 +34,10 @@ from onrecord.errors import InputError, OnrecordError, PendingError, Unconfirmed
 
 _TOPICS = {
     "Cases": (interview, cases, screen, listing),
-    "Acting on a case": (steering,),
+    "Acting on a case": (
+        steering,
+        correspondence,
+    ),
     "Looking back": (lookback, records, removals),
     "Rubrics and quality": (read, judge, evals, gate),
     "Running it": (stack, worker, serve, doctor),

@@ -40,6 +40,10 @@ Context = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="A field for the rubric's tools, and for notices."),
 ]
+Language = Annotated[
+    str | None,
+    typer.Option(metavar="CODE", help="The language to begin in. By default, the rubric's."),
+]
 _Question = Annotated[
     str | None, typer.Option(metavar="ID", help="The question meant. By default, the latest.")
 ]
@@ -60,6 +64,7 @@ def start(
     subject: Subject = None,
     email: Annotated[str | None, typer.Option(help="Where questions are mailed.")] = None,
     context: Context = None,
+    language: Language = None,
     wait: _Wait = True,
     as_json: AsJson = False,
 ) -> None:
@@ -76,6 +81,7 @@ def start(
             subject=subject,
             email=email,
             context=fields,
+            language=language,
             wait=wait,
         ),
         as_json,
@@ -117,13 +123,33 @@ def answer(
 @app.command()
 def skip(
     case: CaseId,
+    text: Annotated[str | None, typer.Argument(help="Any words to keep with the skip.")] = None,
     question: _Question = None,
     message_id: MessageId = None,
     wait: _Wait = True,
     as_json: AsJson = False,
 ) -> None:
     """Decline a question. It is not scored, and not asked again."""
-    print_case(lambda c: c.skip(case, question=question, message_id=message_id, wait=wait), as_json)
+    print_case(
+        lambda c: c.skip(case, text=text, question=question, message_id=message_id, wait=wait),
+        as_json,
+    )
+
+
+@app.command()
+def unskip(
+    case: CaseId,
+    question: Annotated[
+        str | None, typer.Option(metavar="ID", help="By default, the one that was skipped last.")
+    ] = None,
+    message_id: MessageId = None,
+    wait: _Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a skip, and get that question again."""
+    print_case(
+        lambda c: c.unskip(case, question=question, message_id=message_id, wait=wait), as_json
+    )
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -10,24 +11,21 @@ from typing import Any, Self
 from rich.console import Console
 from rich.text import Text
 
+from onrecord.cases.own_words import own_words
+from onrecord.cases.respondent_view import Interview, Prompt, Remark
 from onrecord.cli.running import warn
 from onrecord.cli.scorecard import plain
 from onrecord.client import Client
 from onrecord.client.inputs import located
 from onrecord.errors import ClosedError, InputError, RefusedError
+from onrecord.languages import SOURCE
 from onrecord.policy.views import Case
 from onrecord.settings import Settings
 from onrecord.workers.links import login_name
 
 Step = Coroutine[Any, Any, Case]
 
-_HELP = """\
-Type your answer and press Enter. You can also type:
-  /skip          to pass over this question
-  /correct TEXT  to replace your last answer
-  /add FILE      to add a document or a URL
-  /person        to ask for a person
-  /quit          to leave, and come back later"""
+_LOOK_AGAIN_SECONDS = 2
 
 
 class Conversation:
@@ -39,6 +37,9 @@ class Conversation:
         settings = Settings.load()
         self._embedded = settings.embedded
         self.client = self._runner.run(Client.connect(settings, on_warning=warn))
+        self._words = own_words(SOURCE)
+        self._letters: list[Remark] = []
+        self._on_show: object = None
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401  Importing it gives `input` line editing.
@@ -53,55 +54,131 @@ class Conversation:
     def hold(self, opening: Step, *, resumed_by: Callable[[str], str]) -> Case:
         """`resumed_by` gives the command that goes on with a case that is left open."""
         case = self._runner.run(opening)
-        try:
-            self._introduce(case)
-            case = self._work(self.client.wait(case.case), "Reading what you gave")
-            while case.question:
-                case = self._turn(case)
-        except (EOFError, KeyboardInterrupt):
-            case = self._runner.run(self.client.show(case.case))
+        with suppress(EOFError, KeyboardInterrupt):
+            self._introduce(case, self._look(case.case))
+            self._work(self.client.wait(case.case))
+            while self._turn(case.case):
+                pass
+        case = self._runner.run(self.client.show(case.case))
         self._console.print()
         if case.status != "closed":
-            self._say(_why_paused(case))
-            self._say(f"To go on: {resumed_by(case.case)}", "bold")
+            deadline, command = self._words.minute(case.deadline), resumed_by(case.case)
+            self._say(self._("This is saved, and waits until %(time)s.") % {"time": deadline})
+            self._say(self._("To go on: %(command)s") % {"command": command}, "bold")
         return case
 
-    def _introduce(self, case: Case) -> None:
-        self._say(f"{case.rubric}: {case.case}", "bold")
+    def shows_criteria(self, case: Case) -> bool:
+        """Whoever is at this terminal is the respondent, and a scorecard quotes any evidence."""
+        rubric = self._runner.run(self.client.services.cases.state(case.case)).rubric
+        return rubric.show_criteria and not any(each.internal for each in case.evidence)
+
+    def _introduce(self, case: Case, seen: Interview) -> None:
+        self._say(f"{seen.title.text if seen.title else case.rubric}: {case.case}", "bold")
         if case.status == "closed":
             return
-        if case.model.startswith("local"):
-            self._say(
-                "A small model on this machine assesses your answers. It is weaker than a hosted "
-                "one, and asks when unsure.",
-                "dim",
-            )
+        if seen.provider:
+            sent = self._("Your answers are sent to %(model)s to be assessed.")
+            self._say(sent % {"model": case.model}, "dim")
         else:
-            self._say(f"Your answers are sent to {case.model} to be assessed.", "dim")
-        self._say("Everything is kept in a sealed record. Type /help for your options.", "dim")
+            small = self._(
+                "A small model on this machine assesses your answers. It is weaker than a hosted "
+                "one, and asks when unsure."
+            )
+            self._say(small, "dim")
+        self._say(self._("Everything is kept in a record. Type /help for your options."), "dim")
         if self.client.settings.web_url:
             theirs = self._runner.run(self.client.invite(case.case))
-            self._say(f"\nTo answer in a browser instead: {theirs}")
+            self._say("\n" + self._("To answer in a browser instead: %(link)s") % {"link": theirs})
             if self._embedded:  # Whoever runs the embedded stack owns it.
                 ours = self._runner.run(self.client.sign_in_link(login_name(), ["admin"]))
                 self._say(f"To watch as an operator: {ours}?next=/cases/{case.case}")
+        if seen.invitation and not (seen.turn or seen.documents):
+            self._say(f"\n{seen.invitation.text} (" + self._("/add FILE") + ")")
 
-    def _turn(self, case: Case) -> Case:
-        assert case.question is not None
+    def _turn(self, case: str) -> bool:
+        """False when there is nothing more for the respondent to do here."""
+        seen = self._look(case)
+        self._show(seen)
+        if seen.stage == "working":
+            self._work(self.client.wait(case))
+        if seen.stage in ("working", "delayed"):
+            time.sleep(_LOOK_AGAIN_SECONDS if seen.stage == "delayed" else 0.2)
+        elif seen.stage in ("question", "with_a_person"):
+            self._listen(case, seen)
+        return seen.stage not in ("closed", "in_review")
+
+    def _look(self, case: str) -> Interview:
+        seen = self._runner.run(self.client.services.correspondence.as_respondent(case))
+        self._words = own_words(seen.language)
+        return seen
+
+    def _show(self, seen: Interview) -> None:
+        """Prints what is new since the last look."""
+        for letter in seen.letters:
+            if letter not in self._letters:
+                self._letters.append(letter)
+                self._say("\n" + (letter.by or self._("A message for you")) + ":", "bold")
+                self._say(letter.text)
+        on_show = (seen.stage, seen.turn, seen.say, seen.question)
+        if seen.stage == "working" or on_show == self._on_show:
+            return
+        self._on_show = on_show
         self._console.print()
-        self._console.print(_progress(case))
-        self._say(case.question.text, "bold cyan")
-        if case.question.why not in case.question.text:
-            self._say(f"Looking for: {case.question.why}", "dim")
-        while True:
-            try:
-                if step := self._interpret(case, self._read()):
-                    return self._work(step, "Assessing")
-            except ClosedError:
-                self._say("The case closed in the meantime, so that was not recorded.", "yellow")
-                return self._runner.run(self.client.show(case.case))
-            except (InputError, RefusedError) as error:
-                self._say(str(error), "yellow")
+        if seen.say:
+            self._say(seen.say)
+        if seen.question:
+            self._ask(seen, seen.question)
+        elif note := self._in_place_of_a_question(seen):
+            self._say(note, "dim" if seen.say else "")
+
+    def _ask(self, seen: Interview, question: Prompt) -> None:
+        place = {"number": question.number, "most": question.most}
+        line = Text(self._("Question %(number)s of at most %(most)s") % place, "dim")
+        done, total = seen.progress
+        if total:
+            filled, covered = round(20 * done / total), {"done": done, "total": total}
+            line.append("  ").append("━" * filled, "green").append("─" * (20 - filled))
+            line.append("  " + self._("%(done)s of %(total)s covered") % covered)
+        self._console.print(line)
+        self._say(question.text, "bold cyan")
+        if question.why:
+            self._say(self._("Why we ask:") + f" {question.why}", "dim")
+        for number, option in enumerate(question.options, start=1):
+            self._say(f"  {number}. {option}")
+
+    def _in_place_of_a_question(self, seen: Interview) -> str | None:
+        match seen.stage:
+            case "delayed":
+                return self._("This goes on by itself. To leave and come back later, press Ctrl-C.")
+            case "with_a_person":
+                return self._(
+                    "A person has taken over. Write to them here, or press Enter to look for a "
+                    "reply."
+                )
+            case "in_review":
+                return self._("A person needs to look at the next step first.")
+            case _:
+                return None if seen.say else self._("Thank you. This interview has ended.")
+
+    def _listen(self, case: str, seen: Interview) -> None:
+        line = self._read()
+        try:
+            if step := self._interpret(case, seen, line):
+                self._work(step)
+                self._on_show = None
+        except ClosedError:
+            self._pass_on(case, line.removeprefix("/skip").removeprefix("/correct"))
+        except (InputError, RefusedError) as error:
+            self._say(str(error), "yellow")
+
+    def _pass_on(self, case: str, words: str) -> None:
+        try:
+            self._runner.run(self.client.services.correspondence.write_late(case, words))
+        except (InputError, RefusedError):
+            self._say(self._("It had ended, so that was not added."), "yellow")
+        else:
+            passed = self._("It had ended, so your message has been left for the team to read.")
+            self._say(passed, "yellow")
 
     def _read(self) -> str:
         if sys.stdin.isatty() and not self._console.stderr:
@@ -113,57 +190,63 @@ class Conversation:
             self._say(line.rstrip())
         return line.strip()
 
-    def _interpret(self, case: Case, line: str) -> Step | None:
-        assert case.question is not None
-        client, question = self.client, case.question.id
+    def _interpret(self, case: str, seen: Interview, line: str) -> Step | None:
+        client, question = self.client, seen.question.id if seen.question else None
         word, _, rest = line.partition(" ")
         match word.lower():
+            case "" if not question:
+                return None
             case "/quit" | "/exit":
                 raise EOFError
             case "/skip":
-                return client.skip(case.case, question=question)
+                return client.skip(case, text=rest, question=question)
+            case "/back":
+                return client.unskip(case)
             case "/person":
-                return client.request_person(case.case)
+                return client.request_person(case)
             case "/add" if where := rest.strip().strip("'\""):
                 is_home = where.startswith("~/")
-                return client.add(
-                    case.case, located(Path(where).expanduser() if is_home else where)
-                )
+                return client.add(case, located(Path(where).expanduser() if is_home else where))
             case "/correct" if rest:
-                answers = [
-                    e.id for e in case.evidence if e.kind == "answer" and not e.superseded_by
-                ]
-                if not answers:
-                    raise InputError("You have given no answer to correct yet.")
-                return client.answer(case.case, rest, corrects=answers[-1])
+                return self._correct(case, rest)
             case _ if not line or (line.startswith("/") and line[1:].isalpha()):
-                self._say(_HELP, "dim")
+                self._say(self._help(), "dim")
                 return None
             case _:
-                return client.answer(case.case, line, question=question)
+                options = seen.question.options if seen.question else ()
+                numbered = {str(number): each for number, each in enumerate(options, start=1)}
+                text = line if line in options else numbered.get(line.rstrip("."), line)
+                return client.answer(case, text, question=question)
 
-    def _work(self, step: Step, doing: str) -> Case:
-        with self._console.status(Text(f"{doing}…", "dim")):
+    async def _correct(self, case: str, text: str) -> Case:
+        """Their last message may have been a question, so one that was quoted comes first."""
+        shown = await self.client.show(case)
+        given = [e.id for e in shown.evidence if e.kind == "answer" and not e.superseded_by]
+        if not given:
+            raise InputError(self._("You have given no answer to correct yet."))
+        quoted = {quote.evidence for each in shown.criteria.values() for quote in each.quotes}
+        used = [id for id in given if id in quoted]
+        return await self.client.answer(case, text, corrects=(used or given)[-1])
+
+    def _help(self) -> str:
+        commands = {
+            "/skip": self._("to pass over this question; any words after it are kept"),
+            "/back": self._("to go back to the question that you skipped"),
+            self._("/correct TEXT"): self._("to replace your last answer"),
+            self._("/add FILE"): self._("to add a document or a URL"),
+            "/person": self._("to ask for a person"),
+            "/quit": self._("to leave, and come back later"),
+        }
+        heading = self._("Type your answer and press Enter. You can also type:")
+        return "\n".join([heading, *(f"  {name:15} {does}" for name, does in commands.items())])
+
+    def _work(self, step: Step) -> Case:
+        with self._console.status(Text(self._("One moment…"), "dim")):
             return self._runner.run(step)
+
+    def _(self, text: str) -> str:
+        return self._words.catalogue.gettext(text)
 
     def _say(self, text: str, style: str = "") -> None:
         # Commands and links are left on one line, so that they can be copied.
         self._console.print(plain(text, style), soft_wrap="onrecord " in text or "://" in text)
-
-
-def _progress(case: Case) -> Text:
-    done, total = case.progress
-    line = Text(f"Question {case.questions_asked} of at most {case.question_budget}", "dim")
-    if total and case.question and case.question.criterion:
-        filled = round(20 * done / total)
-        line.append("  ").append("━" * filled, "green").append("─" * (20 - filled))
-        line.append(f"  {done} of {total} topics covered")
-    return line
-
-
-def _why_paused(case: Case) -> str:
-    if case.taken_over_by:
-        return "A person has taken over this case."
-    if case.status == "awaiting_approval":
-        return "The next step is waiting for a person's approval."
-    return f"The case is saved, and waits until {case.deadline:%Y-%m-%d %H:%M} UTC."

@@ -25,6 +25,7 @@ def interview(
     model: Model = None,
     subject: cases.Subject = None,
     context: cases.Context = None,
+    language: cases.Language = None,
     as_json: AsJson = False,
 ) -> None:
     """Hold an interview in the terminal."""
@@ -49,16 +50,17 @@ def interview(
                 model=model,
                 subject=subject,
                 context=fields,
+                language=language,
                 wait=False,
             )
             if loaded
             else client.add(resume or "", given, wait=False),
             resumed_by=lambda id: f"onrecord interview --resume {id}",
         )
+        shows_criteria = conversation.shows_criteria(case)
     if as_json:
         print_json(case)
-    elif case.status == "closed" and any(each.internal for each in case.evidence):
-        # Whoever is at this terminal is the respondent, and the scorecard would quote it.
-        say("Thank you. That is all that we need from you.")
-    elif case.status == "closed":
+    elif case.status == "closed" and shows_criteria:
         show_case(case)
+    elif case.status == "closed":
+        say(f"For staff, the result: onrecord show {case.case}")

@@ -43,6 +43,9 @@ def list_cases(
     action_failed: Annotated[
         bool, typer.Option("--action-failed", help="Only cases where an approved action failed.")
     ] = False,
+    raised: Annotated[
+        bool, typer.Option("--raised", help="Only what was raised, with no reply or note since.")
+    ] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"By default {_SHOWN}, or all with --json.")
     ] = None,
@@ -68,6 +71,7 @@ def list_cases(
                 needs_confirmation=needs_confirmation or None,
                 in_inbox=inbox,
                 action_failed=action_failed,
+                raised=raised,
                 limit=min(wanted - len(rows), _PAGE) if wanted else _PAGE,
                 cursor=cursor,
             )

@@ -42,6 +42,7 @@ def _cells(row: CaseRow) -> tuple[str, str, str, str, str]:
         if row.outcome and row.gap_count
         else None,
         "action failed" if row.failed_actions else None,
+        "raised" if row.unattended else None,
         "stalled" if row.stalled else None,
         "taken over" if row.taken_over and not row.outcome else None,
         "legal hold" if row.held else None,

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Draft, check, list and copy rubrics.", no_args_is_help=True)
 app.command()(new)
 
+_SPOKEN = ("closing", "faq", "translations")
+
 Source = Annotated[
     str,
     typer.Argument(metavar="RUBRIC", help="A YAML, JSON, CSV or XLSX file, or a shipped name."),
@@ -93,10 +95,11 @@ def _describe(rubric: "Rubric") -> Iterator[str]:
     yield _row("record", f"{rubric.record}, kept {format_duration(rubric.retention)}")
     shown = {"name", "title", "criteria", "variants", "budget", "decision", "assessment", "wording"}
     others = rubric.model_dump(
-        mode="json", exclude_defaults=True, exclude={*shown, "record", "retention"}
+        mode="json", exclude_defaults=True, exclude={*shown, "record", "retention", *_SPOKEN}
     )
     for key, value in others.items():
-        yield _row(key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        yield _row(key, _as_text(value))
+    yield from _for_respondents(rubric)
     for variant in rubric.variants or (None,):
         criteria = rubric.criteria_for(variant.id if variant else None)
         total = sum(each.weight for each in criteria if each.scored)
@@ -107,6 +110,28 @@ def _describe(rubric: "Rubric") -> Iterator[str]:
             # A shared criterion's share differs by variant, but its wording is given only once.
             if variant is None or variant is rubric.variants[0] or criterion in variant.criteria:
                 yield from (f"    {line}" for line in _wording(criterion))
+
+
+def _for_respondents(rubric: "Rubric") -> Iterator[str]:
+    closing = rubric.closing
+    if isinstance(closing, str):
+        yield _row("closing", closing)
+    elif closing:
+        for outcome, text in closing.model_dump(exclude_none=True).items():
+            yield _row("closing", f"if {outcome}: {text}")
+    for entry in rubric.faq:
+        yield _row("faq", entry.question)
+        yield _row("", entry.answer)
+    for language, translation in rubric.translations.items():
+        yield _row("translation", language)
+        fields = translation.model_dump(mode="json", exclude_defaults=True)
+        for id, words in fields.pop("criteria", {}).items():
+            fields |= {f"{id}.{key}": text for key, text in words.items()}
+        yield from (_row("", f"{key}: {_as_text(value)}") for key, value in fields.items())
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _row(label: str, value: str) -> str:
@@ -126,8 +151,9 @@ def _standing(criterion: "Criterion", total: float) -> str:
 
 def _wording(criterion: "Criterion") -> Iterator[str]:
     yield from criterion.text.splitlines()
-    if criterion.question:
-        yield f"question: {criterion.question}"
+    for key in ("label", "question", "help", "why", "example"):
+        if words := getattr(criterion, key):
+            yield f"{key}: {words}"
     for level, text in sorted(criterion.levels.items()):
         yield f"level {level}: {text}"
     if criterion.levels:

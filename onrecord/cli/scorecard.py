@@ -37,8 +37,14 @@ def show_case(case: Case) -> None:
         console.print(_table(case))
     for line in (*wording.result(case), *_notes(case)):
         console.print(plain(line), soft_wrap=True)
+    if case.say or case.question:
+        console.print()
+    if case.say:
+        console.print(plain(case.say), soft_wrap=True)
     if case.question:
-        console.print(plain(f"\n{case.question.id}: {case.question.text}", "bold"), soft_wrap=True)
+        console.print(plain(f"{case.question.id}: {case.question.text}", "bold"), soft_wrap=True)
+        if case.question.options:
+            console.print(plain(f"Options: {' / '.join(case.question.options)}"), soft_wrap=True)
         console.print(plain(f'Reply with: onrecord answer {case.case} "…"', "dim"), soft_wrap=True)
 
 
@@ -79,6 +85,8 @@ def _notes(case: Case) -> Iterator[str]:
             yield f"{item.name} ({item.id}) held hidden text, which was set aside."
         if "redacted" in item.flags:
             yield f"A credential or card number was redacted from {item.name} ({item.id})."
+    for each in case.raised:
+        yield f"Raised to staff. {wording.raised(each)}"
     if case.taken_over_by:
         yield f"{case.taken_over_by} has taken over, so no questions are being asked."
     if case.held:

@@ -141,6 +141,21 @@ def pin(
 
 
 @app.command()
+def set_variant(
+    case: CaseId,
+    variant: str,
+    by: By,
+    message_id: MessageId = None,
+    seen: _Seen = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose which variant's questions the case asks."""
+    print_case(
+        lambda c: c.set_variant(case, variant, by=by, message_id=message_id, seen=seen), as_json
+    )
+
+
+@app.command()
 def cancel(
     case: CaseId,
     by: ByOrUser,

@@ -11,6 +11,7 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.client.accounts import Accounts
 from onrecord.client.cases import Cases
 from onrecord.client.conversations import Conversations
+from onrecord.client.correspondence import Correspondence
 from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
 from onrecord.client.holds import Holds
@@ -122,7 +123,13 @@ class Client:
     answer = _conversations(Conversations.answer)
     add = _conversations(Conversations.add)
     skip = _conversations(Conversations.skip)
+    unskip = _conversations(Conversations.unskip)
     request_person = _conversations(Conversations.request_person)
+
+    _correspondence = _Front(lambda services: services.correspondence)
+    say = _correspondence(Correspondence.say)
+    note = _correspondence(Correspondence.note)
+    transcript = _correspondence(Correspondence.transcript)
 
     _steering = _Front(lambda services: services.steering)
     approve = _steering(Steering.approve)
@@ -131,6 +138,7 @@ class Client:
     hand_back = _steering(Steering.hand_back)
     extend = _steering(Steering.extend)
     pin = _steering(Steering.pin)
+    set_variant = _steering(Steering.set_variant)
     cancel = _steering(Steering.cancel)
     handoff = _steering(Steering.handoff)
 

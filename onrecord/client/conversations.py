@@ -16,8 +16,11 @@ from onrecord.client.inputs import File, Input, Retrieved, Upload, as_document
 from onrecord.client.messenger import Messenger
 from onrecord.client.opener import Opener
 from onrecord.client.submissions import Submissions
+from onrecord.client.terms import require_policy
 from onrecord.errors import ClosedError, InputError
-from onrecord.policy.messages import RequestPerson, Skip
+from onrecord.policy.evidence import Submission
+from onrecord.policy.messages import RequestPerson, Skip, Unskip
+from onrecord.policy.state import CaseState
 from onrecord.policy.views import Case
 
 
@@ -82,12 +85,39 @@ class Conversations:
         case: str,
         *,
         question: str | None = None,
+        text: str | None = None,
         message_id: str | None = None,
         wait: bool = True,
     ) -> Case:
-        """Declines a question. Its criterion is not scored, and is never asked about again."""
+        """Declines a question. Its criterion is not scored, and is not asked about again.
+
+        `text` is whatever had been typed. It is kept, and assessed like an answer.
+        """
+        said, items = (question or "").encode(errors="replace"), tuple[Submission, ...]()
+        if text and text.strip():
+            state = await self._cases.state(case)
+            if state.terms.policy == 1:
+                return await self._answer_and_skip(state, text, question, message_id, wait)
+            given = Retrieved((as_document(text, "answer"),), "answer")
+            staging = self._submissions.staging(case, state.keep_until)
+            items = (await asyncio.to_thread(self._submissions.stage, staging, given)).items
+            said += given.identity()
+        skip = Skip(question=question, items=items)
+        message = self._messenger.message(case, skip, message_id, said)
+        return await self._messenger.send(case, message, wait)
+
+    async def unskip(
+        self,
+        case: str,
+        *,
+        question: str | None = None,
+        message_id: str | None = None,
+        wait: bool = True,
+    ) -> Case:
+        """Takes back a skip, by default the latest, and puts that question again at no cost."""
+        require_policy(await self._cases.state(case), 2, "undo a skip")
         said = (question or "").encode(errors="replace")
-        message = self._messenger.message(case, Skip(question=question), message_id, said)
+        message = self._messenger.message(case, Unskip(question=question), message_id, said)
         return await self._messenger.send(case, message, wait)
 
     async def request_person(
@@ -98,6 +128,17 @@ class Conversations:
         return await self._messenger.send(
             case, self._messenger.message(case, request, message_id), wait
         )
+
+    async def _answer_and_skip(
+        self, state: CaseState, text: str, question: str | None, id: str | None, wait: bool
+    ) -> Case:
+        """Policy 1 has no skip that carries words, so they go first."""
+        case, asked = state.terms.case, state.open_question
+        question = question or (asked.id if asked else None)
+        await self.answer(case, text, question=question, message_id=id and f"{id}/text", wait=False)
+        with suppress(ClosedError):  # The words may have been all that the case needed.
+            return await self.skip(case, question=question, message_id=id, wait=wait)
+        return await self._cases.show(case)
 
     async def _send_item(
         self,

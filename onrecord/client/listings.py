@@ -45,6 +45,7 @@ class Listings:
         needs_confirmation: bool | None = None,
         in_inbox: bool = False,
         action_failed: bool = False,
+        raised: bool = False,
         search: str | None = None,
         subject: str | None = None,
         limit: int = 50,
@@ -52,7 +53,8 @@ class Listings:
     ) -> Page[CaseRow]:
         """Newest first. `search` is the start of a case id, or part of a rubric's name.
 
-        `in_inbox` keeps what waits for a person: approvals, and rejections to confirm.
+        `in_inbox` keeps what waits for a person: approvals, and rejections to confirm. `raised`
+        keeps cases with something raised to staff since one of them last used `say` or `note`.
         """
         ids = None if subject is None else await asyncio.to_thread(self._records.cases_of, subject)
         return await asyncio.to_thread(
@@ -67,6 +69,7 @@ class Listings:
             needs_confirmation=needs_confirmation,
             in_inbox=in_inbox,
             action_failed=action_failed,
+            raised=raised,
             ids=ids,
             search=search,
             limit=limit,

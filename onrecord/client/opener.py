@@ -47,6 +47,7 @@ class Opener:
         subject: str | None = None,
         email: str | None = None,
         context: Mapping[str, str] | None = None,
+        language: str | None = None,
         wait: bool = True,
     ) -> Case:
         """Starts an interview, and returns at its first question or its end.
@@ -65,7 +66,13 @@ class Opener:
             subject=subject or key,
             email=email,
             context=dict(context or {}),
+            language=checking.language_code(language) if language else None,
         )
+        if terms.language not in (None, terms.rubric.language, *terms.rubric.translations):
+            self._warn(
+                f'rubric "{terms.rubric.name}" has no translations for {terms.language}, so its '
+                "own words stay as they were written"
+            )
         return await self.open(terms, await self._submissions.retrieve(evidence), wait, key)
 
     async def open(
@@ -108,6 +115,7 @@ class Opener:
             "the rubric as it was then": wanted.rubric != old.rubric,
             f"the model {old.model}": wanted.model != old.model,
             "its selector": wanted.selector not in (None, old.selector or old.model),
+            "its language": wanted.language not in (None, old.language or old.rubric.language),
             "its variant": wanted.variant not in (None, state.variant),
         }
         if kept := " and ".join(what for what, differing in differs.items() if differing):

@@ -117,7 +117,7 @@ class Rosters:
         self, shared: Terms, subject: Subject, life: timedelta | None, reopen: bool
     ) -> Invitation:
         # The other cells are the inviter's notes about the subject, and not for the subject's eyes.
-        notes = [Text(subject.text, _DETAILS, internal=True)] if subject.text else []
+        notes = [Text(subject.notes, _DETAILS, internal=True)] if subject.notes else []
         given: list[Input] = [*map(File, subject.files), *map(Url, subject.urls), *notes]
         row = Invitation(
             subject=subject.id,

@@ -9,6 +9,7 @@ from onrecord.client.accounts import Accounts
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection
 from onrecord.client.conversations import Conversations
+from onrecord.client.correspondence import Correspondence
 from onrecord.client.decisions import Decisions
 from onrecord.client.erasures import Erasures
 from onrecord.client.histories import Histories
@@ -69,6 +70,7 @@ class Services:
         self.recovery = Recovery(warn, cases, histories, messenger, launcher)
         self.staleness = staleness = Staleness(records, cases)
         self.notices = notices = Notices(settings, records, connection, cases)
+        self.correspondence = Correspondence(settings, cases, staleness, messenger, notices)
         self.decisions = decisions = Decisions(casebook, cases, staleness, messenger, notices)
         self.steering = Steering(warn, cases, histories, staleness, messenger, decisions)
         self.screenings = Screenings(records, casebook, resolver, submissions, opener)

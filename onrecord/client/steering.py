@@ -22,6 +22,7 @@ from onrecord.client.histories import Histories
 from onrecord.client.messenger import Messenger
 from onrecord.client.retrying import Unanswered
 from onrecord.client.staleness import Staleness
+from onrecord.client.terms import require_policy
 from onrecord.errors import (
     ClosedError,
     InputError,
@@ -32,7 +33,17 @@ from onrecord.errors import (
     UnconfirmedError,
 )
 from onrecord.policy.events import Received
-from onrecord.policy.messages import Body, Cancel, Extend, HandBack, Message, Pin, Review, TakeOver
+from onrecord.policy.messages import (
+    Body,
+    Cancel,
+    Extend,
+    HandBack,
+    Message,
+    Pin,
+    Review,
+    SetVariant,
+    TakeOver,
+)
 from onrecord.policy.views import Case
 
 
@@ -147,6 +158,21 @@ class Steering:
         """Makes the next decision act on this criterion if the menu permits, with no selector."""
         pin = Pin(criterion=criterion, by=person(by))
         return await self._steer(case, pin, Asked.of(message_id, seen, timeout))
+
+    async def set_variant(
+        self,
+        case: str,
+        variant: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
+        """Assesses the evidence again under this variant. Evidence no longer changes it."""
+        require_policy(await self._cases.state(case), 2, "change its variant")
+        chosen = SetVariant(variant=variant, by=person(by))
+        return await self._steer(case, chosen, Asked.of(message_id, seen, timeout))
 
     async def cancel(
         self,

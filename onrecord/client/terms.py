@@ -4,9 +4,11 @@ import re
 import zlib
 from typing import TypedDict, Unpack
 
-from onrecord.errors import InputError
+from onrecord.cases.own_words import offered
+from onrecord.errors import InputError, RefusedError
 from onrecord.intake.redaction import redact_text
 from onrecord.policy.events import Mode, Terms
+from onrecord.policy.state import CaseState
 from onrecord.policy.versions import LATEST, policy_of
 from onrecord.rubrics.schema import Rubric
 from onrecord.workflows.interface import Run
@@ -31,6 +33,7 @@ class Given(TypedDict, total=False):
     stream: str | None
     previous: str | None
     rehearsal: bool
+    language: str | None
 
 
 def new_terms(case: str, rubric: Rubric, model: str, **given: Unpack[Given]) -> Terms:
@@ -49,6 +52,12 @@ def checked(terms: Terms) -> Terms:
     if terms.variant not in (None, *variants):
         known = f"its variants are {', '.join(variants)}" if variants else "it has none"
         raise InputError(f'rubric "{rubric.name}" has no variant "{terms.variant}"; {known}')
+    languages = sorted({rubric.language, *rubric.translations, *offered()})
+    if terms.language not in (None, *languages):
+        raise InputError(
+            f'rubric "{rubric.name}" cannot be held in that language; give one of the codes '
+            f"{', '.join(languages)}, or add it to the rubric's translations"
+        )
     if terms.mode == "screen" and rubric.decision is None and not terms.rehearsal:
         raise InputError(
             f'rubric "{rubric.name}" has no bands to decide by. Add, for example, '
@@ -78,6 +87,11 @@ def checked(terms: Terms) -> Terms:
     return terms
 
 
+def language_code(given: str) -> str:
+    """Browsers and helpdesks say `pt-BR` or `pt_BR`, and a rubric has only `pt`."""
+    return re.split("[-_]", given.strip().lower())[0]
+
+
 def address(email: str) -> str:
     if not _EMAIL.fullmatch(email) or len(email) > MAX_FIELD or not email.isprintable():
         raise InputError(f"{email[:100]!r} is not an email address")
@@ -92,6 +106,14 @@ def refuse_secrets(terms: Terms) -> None:
                 f'the context field "{name}" looks like a credential or a card number; leave it '
                 "out or, if it is neither, set ONRECORD_REDACT=false"
             )
+
+
+def require_policy(state: CaseState, version: int, to: str) -> None:
+    """An earlier policy would acknowledge a message that it does not know, and ignore it."""
+    if state.terms.policy < version:
+        raise RefusedError(
+            f"{state.terms.case} runs under policy {state.terms.policy}, which cannot {to}"
+        )
 
 
 def needs_model(terms: Terms) -> bool:

@@ -116,6 +116,8 @@ def _of_message(moment: Moment, body: messages.Body) -> Act:
         case messages.Submit():
             first = body.items[0]
             by = RESPONDENT if first.kind == "answer" else None
+            if first.kind == "message":
+                return did(RESPONDENT, f"Wrote {_added(moment)}, which is not assessed.")
             if first.supersedes:
                 return did(by, f"Replaced {first.supersedes} with {_added(moment)}.")
             if first.question:
@@ -171,6 +173,13 @@ def _of_amendment(
             yield did(amendment.by, "Corrected the respondent's email address.")
         case amendments.Appended():
             yield did(None, "Added internal evidence after the close. It was not assessed.")
+        case amendments.Said():
+            yield did(amendment.by, "Wrote to the respondent.", amendment.text)
+        case amendments.Noted():
+            # Reports go to respondents, so only the transcript has a note's words.
+            yield did(amendment.by, "Kept a note for staff. It was not assessed.")
+        case amendments.WroteLate():
+            yield did(RESPONDENT, "Wrote after the close. It was not assessed.", amendment.text)
         case amendments.Rated():
             fair = "fair" if amendment.fair else "unfair"
             why = f" ({amendment.reason.replace('_', ' ')})" if amendment.reason else ""

@@ -61,6 +61,36 @@ class Appended(_Amendment):
     items: tuple[Submission, ...]
 
 
+class Said(_Amendment):
+    """A named person wrote to the respondent."""
+
+    type: Literal["said"] = "said"
+    id: str
+    """Of the request, so that a repeat counts once."""
+    by: str
+    text: str
+
+
+class Noted(_Amendment):
+    """A note for staff. It is never assessed, and never shown to the respondent."""
+
+    type: Literal["noted"] = "noted"
+    id: str
+    by: str
+    text: str
+
+
+class WroteLate(_Amendment):
+    """What the respondent wrote after the close. It is raised to staff, and never assessed."""
+
+    type: Literal["wrote_late"] = "wrote_late"
+    id: str
+    text: str
+
+
+Letter = Said | Noted | WroteLate
+
+
 class Rated(_Amendment):
     """Feedback on one verdict. A person's later feedback on it replaces their earlier."""
 
@@ -116,6 +146,9 @@ Amendment = Annotated[
     | Superseded
     | Readdressed
     | Appended
+    | Said
+    | Noted
+    | WroteLate
     | Rated
     | Held
     | Exported

@@ -113,6 +113,8 @@ class Case(Frozen):
     """What the respondent is told now, before the question or as the closing words."""
     raised: tuple[Raised, ...]
     """What the respondent wrote that staff should see, oldest first."""
+    unattended: int = 0
+    """How many of those came after a member of staff last wrote a reply or a note."""
     superseded_by: str | None
     """The later case that made a recommended rejection lapse. The decision is then a hold."""
     failed_actions: tuple[FailedAction, ...] = ()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from onrecord.rubrics import schema
@@ -33,6 +33,7 @@ _LEVEL = re.compile(
     r"(?:(?:levels?|score|l)[ _.]?|level-)?(-?\d{1,4})(?: ?(?:points?|pts?)|\s*[-–:=(]\s*\D.*)?",
     re.DOTALL,
 )
+_IN_A_LANGUAGE = re.compile(r"(.{1,40}?) ?[(\[]([a-z]{2,3})[)\]]")
 _SECTIONS = {
     "budget": schema.Budget,
     "decision": schema.Bands,
@@ -40,6 +41,7 @@ _SECTIONS = {
     "fallback": schema.Fallback,
     "selection": schema.Selection,
     "approval": schema.Approval,
+    "closing": schema.Closing,
 }
 SETTINGS: dict[str, tuple[str, ...]] = {
     **{key: (key,) for key in keys_of(schema.Rubric) if key not in ("criteria", "variants")},
@@ -56,6 +58,15 @@ class Column(NamedTuple):
     """A criterion's key, or `variant`, `when` or `rubric`. For a level, its number."""
     is_level: bool = False
     is_percentage: bool = False
+    language: str | None = None
+    """The column translates the one with the same key."""
+
+
+def translated(heading: str, keys: Collection[str]) -> tuple[str, str] | None:
+    """The key and the language, if the heading is such as `Question (de)`."""
+    match = _IN_A_LANGUAGE.fullmatch(heading.strip().lower())
+    key = match and next((each for each in keys if fold(each) == fold(match[1])), None)
+    return (key, match[2]) if match and key else None
 
 
 def recognise(cells: Sequence[str]) -> int:
@@ -79,6 +90,8 @@ def read_columns(header: Row, problems: Problems) -> list[Column]:
         typed = unicodedata.normalize("NFKC", cell).lower()
         if level := _LEVEL.fullmatch(typed):
             column = Column(position, str(int(level[1])), is_level=True)
+        elif (pair := translated(typed, keys_of(schema.Wording))) and keys.count(known) > 1:
+            column = Column(position, pair[0], language=pair[1])
         elif known and not typed.startswith("#"):
             column = Column(position, known, is_percentage=known == "weight" and "%" in typed)
         elif not cell or _IGNORED.fullmatch(typed):
@@ -92,7 +105,7 @@ def read_columns(header: Row, problems: Problems) -> list[Column]:
             )
             problems.add(header.line, f'the column "{excerpt(cell)}" is unknown; {way_out}')
             continue
-        if columns.setdefault(column.key, column) is not column:
+        if columns.setdefault(f"{column.key}{column.language or ''}", column) is not column:
             problems.add(header.line, f'two columns stand for "{excerpt(cell)}"; keep one')
     if missing := [key for key in ("id", "text") if key not in columns]:
         if missing[0] in guesses:

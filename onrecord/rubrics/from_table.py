@@ -5,12 +5,15 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+from babel import Locale
+
 from onrecord.errors import RubricError
 from onrecord.rubrics import scalars
-from onrecord.rubrics.columns import SETTINGS, Column, read_columns
+from onrecord.rubrics.columns import SETTINGS, Column, read_columns, translated
 from onrecord.rubrics.from_yaml import read_yaml
 from onrecord.rubrics.nodes import Fields, Items, Node, Problems, Scalar, closest, excerpt
-from onrecord.rubrics.phrasing import slug
+from onrecord.rubrics.phrasing import keys_of, slug
+from onrecord.rubrics.schema import Translation
 from onrecord.tables.reading import Table, fold
 from onrecord.tables.rows import ERROR_CELL, Row
 
@@ -28,6 +31,19 @@ class _Variant:
     criteria: list[Node] = field(default_factory=list)
 
 
+@dataclass
+class _Translation:
+    settings: Pairs = field(default_factory=list)
+    faq: list[Node] = field(default_factory=list)
+    criteria: dict[str, Pairs] = field(default_factory=dict)
+
+    def node(self, line: int) -> Fields:
+        worded = (_pair(line, id, Fields(line, tuple(e))) for id, e in self.criteria.items())
+        faq = _pair(line, "faq", Items(line, tuple(self.faq)))
+        criteria = _pair(line, "criteria", Fields(line, tuple(worded)))
+        return Fields(line, (*self.settings, faq, criteria))
+
+
 def read_table(table: Table, problems: Problems) -> Fields:
     top = table.header.line
     if not 1 <= len(table.rows) <= _MAX_ROWS:
@@ -37,6 +53,7 @@ def read_table(table: Table, problems: Problems) -> Fields:
     shared: list[Node] = []
     variants: dict[str, _Variant] = {}
     names: dict[str, Scalar] = {}
+    translations: dict[str, _Translation] = {}
     for row in table.rows:
         if row.fault:
             problems.add(row.line, row.fault)
@@ -49,11 +66,15 @@ def read_table(table: Table, problems: Problems) -> Fields:
         }
         if name := about.get("rubric"):
             names.setdefault(name, _text(row.line, name))
+        _move_translations(row.line, cells, translations)
         criterion = [_criterion(row.line, cells, problems)] if cells else []
         owners = _variants(row.line, about, variants, problems)
         for criteria in [each.criteria for each in owners] or [shared]:
             criteria += criterion
-    pairs = _settings(table.above, problems)
+    pairs = _settings(table.above, translations, problems)
+    if translations:
+        languages = tuple(_pair(top, code, each.node(top)) for code, each in translations.items())
+        pairs.append(_pair(top, "translations", Fields(top, languages)))
     pairs += [_pair(name.line, "name", name) for name in names.values()]
     if not any(key.text == "name" for key, _ in pairs):
         pairs.append(_pair(top, "name", _text(top, slug(PurePath(problems.name).stem) or "rubric")))
@@ -71,6 +92,19 @@ def _text(line: int, text: str) -> Scalar:
 
 def _pair(line: int, key: str, value: Node) -> tuple[Scalar, Node]:
     return _text(line, key), value
+
+
+def _move_translations(
+    line: int, cells: dict[Column, str], translations: dict[str, _Translation]
+) -> None:
+    """Variants may share an id, and then its first row with a translation counts."""
+    id = next((cell for column, cell in cells.items() if column.key == "id"), "")
+    found: dict[str, Pairs] = {}
+    for column in [each for each in cells if each.language]:
+        words = _pair(line, column.key, _text(line, cells.pop(column)))
+        found.setdefault(column.language or "", []).append(words)
+    for language, pairs in found.items():
+        translations.setdefault(language, _Translation()).criteria.setdefault(id, pairs)
 
 
 def _criterion(line: int, cells: dict[Column, str], problems: Problems) -> Fields:
@@ -162,35 +196,60 @@ def _variant(id: str, variant: _Variant) -> Fields:
     return Fields(line, tuple(pairs))
 
 
-def _settings(above: tuple[Row, ...], problems: Problems) -> Pairs:
+def _settings(
+    above: tuple[Row, ...], translations: dict[str, _Translation], problems: Problems
+) -> Pairs:
     """Rows such as `pass, 70%` over the header. Other rows there are titles, and are ignored."""
     paths = {fold(label): path for label, path in SETTINGS.items()}
     pairs: Pairs = []
     sections: dict[str, Pairs] = {}
+    faq: list[Node] = []
     for row in above:
         label, *values = row.filled
         if not values and ":" in label:
             label, *values = (each.strip() for each in label.split(":", 1))
         if not any(values):
             continue
-        if (path := paths.get(fold(label))) is None:
+        key, language = translated(label, keys_of(Translation)) or (fold(label), None)
+        translation = translations.setdefault(language, _Translation()) if language else None
+        if key == "faq":
+            (translation.faq if translation else faq).extend(_faq(row.line, values, problems))
+        elif (path := (key,) if translation else paths.get(key)) is None:
             if (guess := closest(label, SETTINGS)) and abs(len(guess) - len(label)) <= 2:
                 problems.add(row.line, f'"{excerpt(label)}" is unknown; did you mean "{guess}"?')
         elif len(values) > 1 or row.fault:
             problems.add(row.line, f'"{excerpt(label)}" needs its value in one cell; join them')
         else:
-            value = _text(row.line, values[0])
+            value = _text(row.line, _code(values[0]) if key == "language" else values[0])
             under = sections.setdefault(path[0], []) if len(path) > 1 else pairs
-            under.append(_pair(row.line, path[-1], value))
+            (translation.settings if translation else under).append(
+                _pair(row.line, path[-1], value)
+            )
+    if faq:
+        pairs.append(_pair(faq[0].line, "faq", Items(faq[0].line, tuple(faq))))
     for key, under in sections.items():
         line = under[0][0].line
         pairs.append(_pair(line, key, Fields(line, tuple(under))))
     return pairs
 
 
+def _faq(line: int, values: list[str], problems: Problems) -> list[Node]:
+    if len(values) != 2:
+        problems.add(line, '"faq" needs two cells after it: a question, and its answer')
+        return []
+    cells = zip(("question", "answer"), values, strict=True)
+    return [Fields(line, tuple(_pair(line, key, _text(line, text)) for key, text in cells))]
+
+
+def _code(language: str) -> str:
+    """A sheet says `Language: English` more often than it gives a code."""
+    codes: dict[str, str] = {name.casefold(): code for code, name in Locale("en").languages.items()}
+    return codes.get(language.casefold(), language.lower()).partition("_")[0]
+
+
 def _refuse_unclear_cells(table: Table, columns: list[Column], problems: Problems) -> None:
     rows = [row for row in table.rows if not row.fault]
-    at = {column.key: column.position for column in columns}
+    at = {column.key: column.position for column in columns if not column.language}
     for row in rows:
         for heading, cell in zip(table.header.cells, row.cells, strict=True):
             if cell and not heading and not (cell.isdigit() and cell == row.cells[0]):

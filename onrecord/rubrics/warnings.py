@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from onrecord.rubrics.schema import Criterion, Rubric, State
+from onrecord.rubrics.schema import Criterion, Rubric, State, Wording
 
 _MANY_CRITERIA = 15
 _VAGUE = re.compile(
@@ -38,6 +38,8 @@ def _about(criterion: Criterion, rubric: Rubric) -> Iterator[str]:
         yield "has two levels with the same text; say what sets them apart"
     elif all(_is_label(text, words=1) for text in criterion.levels.values()):
         yield "has levels that are only labels; say what the evidence shows at each"
+    if criterion.example and not criterion.check:
+        yield 'has an example, which is said only when a check fails; put it in "help"'
     if criterion.must_have and rubric.decision is None:
         yield 'is must_have, which matters only in a screening; add "decision" bands'
     if not criterion.scored and criterion.weight != 1:
@@ -88,8 +90,22 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
     ]:
         yield (
             f"there is no question for {', '.join(dict.fromkeys(unworded))}, so an interview may "
-            "have to make one from the text; write one, or set budget.questions to 0"
+            f"have to ask by the {'text' if rubric.show_criteria else 'label or the id'}; "
+            "write one, or set budget.questions to 0"
         )
+    for language, translation in rubric.translations.items():
+        if untranslated := [
+            f'"{each.id}"'
+            for each in _every_criterion(rubric)
+            if _is_asked(each, rubric)
+            and each.question
+            and not translation.criteria.get(each.id, Wording()).question
+        ]:
+            yield (
+                f"translations for {language} have no question for "
+                f"{', '.join(dict.fromkeys(untranslated))}, so it may be asked as it was written; "
+                "translate it"
+            )
     budget = rubric.budget
     if budget.model_calls and budget.model_calls < budget.questions:
         yield (

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -94,8 +95,29 @@ async def test_the_end_of_input_leaves_the_case_waiting_and_says_how_to_resume(o
     id = out.split("onrecord interview --resume ")[1].strip()
     typed = "/add missing.pdf\n/correct order: [red]B-2\nitem: a lamp\n"
     status, out, _ = await onrecord("interview", "--resume", id, typed=typed)
-    assert "missing.pdf" in out and "“order: [red]B-2”" in out and "Complete:" in out
-    assert (status, "\x1b" in out) == (0, False)
+    assert "missing.pdf" in out and "no more questions" in out and "sufficient" not in out
+    _, shown, _ = await onrecord("show", id)
+    assert "“order: [red]B-2”" in shown and "Complete:" in shown
+    assert (status, "\x1b" in out + shown) == (0, False)
+
+
+async def test_the_terminal_replies_before_it_asks_and_staff_can_join_in(onrecord):
+    typed = "/skip\n/back\n!other_matter: Charged twice\n!withdraws unsure: Hm\n1\n"
+    _, out, _ = await onrecord("interview", "refund.yaml", typed=typed)
+    said = [
+        "Question 1",
+        "Question 2",
+        "that you skipped",
+        "Question 1",
+        "another matter",
+        "1. Yes",
+    ]
+    assert re.search(".*".join([*said, "I have closed this"]), out, re.DOTALL), out
+    assert "Why we ask" not in out
+    id = out.split("onrecord show ")[1].strip()
+    _, shown, _ = await onrecord("say", id, "We have refunded it.", "--by", "Ann")
+    assert "We have refunded it." in shown and "Charged twice" in shown
+    assert "Ann wrote to the respondent" in (await onrecord("transcript", id))[1]
 
 
 async def test_the_respondents_terminal_shows_no_internal_evidence(onrecord, tmp_path):

@@ -164,3 +164,28 @@ def test_any_bytes_give_a_rubric_or_a_rubric_error(data, name):
         assert parse_rubric(data, name).sha256()
     except RubricError as error:
         assert all(line.startswith(f"{name}:") for line in str(error).split("\n"))
+
+
+def test_a_sheet_can_hold_what_respondents_are_told_and_its_translations():
+    sheet = (
+        "Language,English\ngreeting,Hello.\nGreeting (de),Hallo.\nclosing.escalated,We will call.\n"
+        "FAQ,Is it free?,Yes.\nfaq (de),Ist es kostenlos?,Ja.\n\n"
+        "id,text,Question (de),question,help,label\n"
+        "order,The order is named.,Welche Bestellung?,Which order?,See the receipt.,Order\n"
+    )
+    read = parse_rubric(sheet.encode(), "shop.csv")
+    (order,), german = read.criteria, read.translations["de"]
+    assert (read.language, read.greeting, german.greeting) == ("en", "Hello.", "Hallo.")
+    assert (read.faq[0].answer, german.faq[0].answer) == ("Yes.", "Ja.")
+    assert (order.question, order.help, order.label) == (
+        "Which order?",
+        "See the receipt.",
+        "Order",
+    )
+    assert german.criteria["order"].question == "Welche Bestellung?"
+    assert read.closing.escalated == "We will call."
+
+
+def test_a_question_column_with_a_note_in_brackets_is_no_translation_by_itself():
+    read = parse_rubric(b"id,text,Question (opt)\norder,It is named.,Which?\n", "shop.csv")
+    assert (read.criteria[0].question, read.translations) == ("Which?", {})

@@ -31,6 +31,8 @@ def test_a_rubric_that_never_asks_needs_no_questions():
         ({"levels": {1: "Poor", 2: "Good"}}, "levels that are only labels"),
         ({"levels": {1: "It is there", 2: "it is there"}}, "two levels with the same text"),
         ({"question": None}, 'no question for "a"'),
+        ({"question": None}, "ask by the label or the id"),
+        ({"example": "A-17"}, "said only when a check fails"),
         ({"must_have": True}, "only in a screening"),
         ({"check": {"pattern": "x"}}, "only passes or fails"),
         ({"required": False}, "no required criterion"),
@@ -47,6 +49,7 @@ def test_a_weak_criterion_is_named(changes, said):
         ({"budget": {"model_calls": 3}}, "runs out before budget.questions"),
         ({"budget": {"model_calls": 1, "questions": 0}, "assessment": "isolated"}, "2 model calls"),
         ({"decision": {"pass": 0, "reject": 0}}, "no evidence can pass"),
+        ({"translations": {"de": {"criteria": {"a": {"question": "Welche?"}}}}}, 'for "b", so'),
         ({"variants": [{"id": "v", "when": "It is so."}]}, "only one variant"),
     ],
 )

@@ -33,6 +33,7 @@ EXPECTED = [
     (r"POST .*/(approve|deny)", {"approver", "admin"}),
     (r"POST .*/override", {"operator", "approver", "admin"}),
     (r"POST .*/(take-over|hand-back|extend|pin|resend|address|rejudge|hold|release)", OPERATORS),
+    (r"POST .*/(say|notes?|variant)", OPERATORS),
     (r"POST .*/ratings", {"integrator", "operator", "approver", "admin"}),
     (r"POST .*/(verify|replay|diff)", STAFF),
     (r"GET /v1/cases/\{case\}(/handoff|/links)?", EVERY_ROLE),

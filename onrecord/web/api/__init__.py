@@ -3,6 +3,7 @@
 from onrecord.web.api import (
     auditing,
     conversing,
+    correspondence,
     judging,
     keeping,
     learning,
@@ -19,6 +20,7 @@ routers = [
     opening.router,
     listing.router,
     conversing.router,
+    correspondence.router,
     steering.router,
     records.router,
     keeping.router,

@@ -24,12 +24,22 @@ class Message(Body):
     """Yours. Sending the same one again changes nothing."""
 
 
-class Skip(Message):
+class _AboutAQuestion(Message):
     question: Id | None = None
     """The question's id. By default, the latest."""
 
 
-class Answer(Skip):
+class Skip(_AboutAQuestion):
+    text: str | None = None
+    """Whatever had been typed. It is kept, and assessed like an answer."""
+
+
+class Unskip(Message):
+    question: Id | None = None
+    """By default, the one that was skipped last."""
+
+
+class Answer(_AboutAQuestion):
     text: str
 
 
@@ -76,6 +86,7 @@ class Revoked(Frozen):
 
 # What a request with no body means.
 _LATEST, _NO_ID, _NO_REASON, _USUAL = Skip(), Message(), Cancellation(), LinkTerms()
+_LAST_SKIP = Unskip()
 
 
 @router.post("/answers", status_code=202, dependencies=[_converse])
@@ -104,8 +115,23 @@ async def correct(
 async def skip(
     site: TheSite, case: CaseId, body: Skip = _LATEST, key: IdempotencyKey = None, wait: Wait = 0
 ) -> Case:
-    """Declines a question. Its criterion is not scored, and is never asked about again."""
+    """Declines a question. Its criterion is not scored, and is not asked about again."""
     shown = await site.client.skip(
+        case, question=body.question, text=body.text, message_id=body.message_id or key, wait=False
+    )
+    return await site.settled(shown, wait)
+
+
+@router.post("/unskip", status_code=202, dependencies=[_converse])
+async def unskip(
+    site: TheSite,
+    case: CaseId,
+    body: Unskip = _LAST_SKIP,
+    key: IdempotencyKey = None,
+    wait: Wait = 0,
+) -> Case:
+    """Takes back a skip, and puts that question again. It spends no question."""
+    shown = await site.client.unskip(
         case, question=body.question, message_id=body.message_id or key, wait=False
     )
     return await site.settled(shown, wait)

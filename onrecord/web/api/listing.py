@@ -28,6 +28,9 @@ async def list_cases(
     mode: Mode | None = None,
     stalled: bool | None = None,
     needs_confirmation: bool | None = None,
+    raised: Annotated[
+        bool, Query(description="Only cases with something raised, and no reply or note since.")
+    ] = False,
     subject: str | None = None,
     search: Annotated[
         str | None, Query(description="The start of a case's id, or part of a rubric's name.")
@@ -44,6 +47,7 @@ async def list_cases(
         mode=mode,
         stalled=stalled,
         needs_confirmation=needs_confirmation,
+        raised=raised,
         subject=subject,
         search=search,
         limit=limit,

@@ -43,6 +43,8 @@ class Start(_Opening):
     """Where an email channel sends the respondent's questions."""
     context: dict[str, str] = {}
     """Fields for the rubric's tool calls, passed back in notices."""
+    language: str | None = None
+    """A code such as `de`. By default, the rubric's own."""
 
 
 class Screen(_Opening):
@@ -78,6 +80,7 @@ async def start(
         subject=body.subject,
         email=body.email,
         context=body.context,
+        language=body.language,
         wait=False,
     )
     return await opened(request, response, site, person, case, wait)

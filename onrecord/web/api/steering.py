@@ -37,6 +37,10 @@ class Pin(Action):
     criterion: Id
 
 
+class VariantChoice(Action):
+    variant: Id
+
+
 class Resent(Frozen):
     resent: int
 
@@ -167,6 +171,24 @@ async def pin(
         lambda id: client.pin(
             case,
             body.criterion,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
+        ),
+    )
+
+
+@router.post("/variant", responses=PENDING)
+async def set_variant(
+    acting: Acting, client: TheClient, person: Operator, case: CaseId, body: VariantChoice
+) -> Acted:
+    """Assesses the evidence again under this variant. Evidence no longer changes it."""
+    return await acting(
+        body,
+        lambda id: client.set_variant(
+            case,
+            body.variant,
             by=person.name,
             message_id=id,
             seen=body.seen,

@@ -49,7 +49,8 @@ def error_page(request: Request, status: int, title: str, detail: str) -> Respon
     if (path := request.scope["path"]).startswith("/r/"):
         is_live = getattr(request.state, "linked_case", None)
         base = f"/r/{path.split('/')[2]}" if is_live else None
-        return render(request, "respondent/error.html", status, base=base, detail=detail)
+        language = respondent.browser_language(request)
+        return render(request, "respondent/error.html", status, language, base=base, detail=detail)
     return render(request, "error.html", status, title=title, detail=detail)
 
 

@@ -22,14 +22,16 @@ from onrecord.web.site import Site
 
 PAGE = 25
 
-View = Literal["all", "waiting", "stalled", "awaiting_approval", "action_failed", "closed"]
+View = Literal[
+    "all", "raised", "waiting", "stalled", "awaiting_approval", "action_failed", "closed"
+]
 
 _EXPORT_PAGE = 100
 _COLUMNS = (
     *("case", "subject", "rubric", "variant", "mode", "status", "outcome", "reason", "decision"),
     *("needs_confirmation", "score", "coverage", "lower_bound", "upper_bound", "gap_count"),
     *("questions_asked", "stalled", "held", "opened_at", "updated_at", "closed_at"),
-    *("failed_actions", "superseded_by"),
+    *("failed_actions", "superseded_by", "unattended"),
 )
 
 router = APIRouter()
@@ -93,6 +95,7 @@ async def _find(
         status=view if view == "waiting" or view == "closed" else None,
         in_inbox=view == "awaiting_approval",
         action_failed=view == "action_failed",
+        raised=view == "raised",
         stalled=view == "stalled" or None,
         subject=query if is_subject else None,
         search=None if is_subject else query or None,

@@ -11,7 +11,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 
 from onrecord.cases.handoff import handoff
-from onrecord.cases.wording import CAUSES
+from onrecord.cases.transcript import transcript
+from onrecord.cases.wording import CAUSES, RAISED
 from onrecord.errors import (
     DamagedError,
     ErasedError,
@@ -45,6 +46,9 @@ DONE = {
     "taken-over": "You have taken this case over. It asks nothing until it is handed back.",
     "handed-back": "Handed back. The case goes on by itself.",
     "extended": "The deadline was moved.",
+    "variant-set": "The variant is set, in your name.",
+    "said": "Your message is in the record, and on the respondent’s page.",
+    "noted": "Your note is in the record.",
     "cancelled": "The case is cancelled.",
     "resent": "The failed notices are being sent again.",
     "held": "The case is under a legal hold.",
@@ -164,6 +168,8 @@ async def _page(
         turns=told.decisions[first:last],
         window=(first, last, TURNS),
         causes=CAUSES,
+        raised_as=RAISED,
+        transcript=(await asyncio.to_thread(transcript, record)).lines,
         handoff=handoff(record),
         all_ratings=standing(record.amendments),
         failed_sends=await client.failed_sends(case),

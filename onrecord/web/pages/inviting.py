@@ -7,8 +7,10 @@ import secrets
 from collections.abc import Sequence
 from typing import Annotated
 
+from babel import Locale
 from fastapi import APIRouter, Form, Request, Response
 
+from onrecord.cases.own_words import offered
 from onrecord.client.inputs import Input, Text
 from onrecord.client.rosters import COLUMNS, Invitation
 from onrecord.errors import InputError, OnrecordError, UnavailableError
@@ -47,6 +49,7 @@ async def start(
     address: Field = "",
     note: Field = "",
     context: Field = "",
+    language: Field = "",
     key: Field = "",
     files: Files = None,
 ) -> Response:
@@ -66,6 +69,7 @@ async def start(
             subject=subject,
             email=email.strip() or None,
             context=_fields(context),
+            language=language or None,
             wait=False,
         )
         await site.log_access(request, person, case.case, always=True)
@@ -142,6 +146,7 @@ async def _form(
         problem=problem,
         unsettled=unsettled,
         rubrics=[(name, name) for name in names],
+        languages=[(code, Locale(code).get_language_name("en")) for code in offered()],
         key=typed.get("key") or secrets.token_hex(16),
         most=MAX_UPLOADED_ROWS,
     )

@@ -8,6 +8,8 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from onrecord.cases.own_words import OwnWords, own_words
+from onrecord.languages import SOURCE
 from onrecord.web.access import person_of
 from onrecord.web.pages import formats
 from onrecord.web.permissions import Permission
@@ -31,10 +33,12 @@ NAVIGATION = (
 )
 
 
-def render(request: Request, template: str, /, status: int = 200, **context: object) -> Response:
+def render(
+    request: Request, template: str, /, status: int = 200, language: str = SOURCE, **context: object
+) -> Response:
     """Besides `context`, a template gets `person`, `path` and `status`, and nothing else."""
     given = {"person": person_of(request), "path": request.scope["path"], "status": status}
-    html = _environment().get_template(template).render(given | context)
+    html = _environment(own_words(language)).get_template(template).render(given | context)
     response = HTMLResponse(html.encode(errors="replace"), status)
     if _banner(request):
         site_of(request).banner.clear(response)
@@ -69,9 +73,11 @@ def url(path: str, /, **query: str | int | None) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(own: OwnWords) -> Environment:
+    """One for each language, because imported macros see only an environment's globals."""
     environment = Environment(
         loader=PackageLoader("onrecord.web"),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -82,5 +88,6 @@ def _environment() -> Environment:
         *(formats.when, formats.span, formats.ago, formats.indented),
     )
     environment.filters.update({each.__name__: each for each in filters})
-    environment.globals.update(navigation=NAVIGATION, url=url)
+    environment.globals.update(navigation=NAVIGATION, url=url, own=own)
+    environment.install_gettext_translations(own.catalogue, newstyle=True)  # type: ignore[attr-defined]
     return environment

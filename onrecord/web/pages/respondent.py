@@ -1,6 +1,5 @@
 """The interview behind a private link. Every post is acknowledged before a model runs."""
 
-import asyncio
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +7,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.own_words import offered
+from onrecord.cases.respondent_view import Interview, answers
 from onrecord.client import Client
 from onrecord.client.inputs import Input
 from onrecord.errors import (
@@ -16,24 +16,20 @@ from onrecord.errors import (
     InputError,
     NotFoundError,
     OnrecordError,
+    PendingError,
     RefusedError,
     UnreadableError,
 )
-from onrecord.policy.state import CaseState
+from onrecord.languages import SOURCE
 from onrecord.web.access import Respondent, TheSite
 from onrecord.web.pages import forms
 from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.forms import Field, Files
 from onrecord.web.pages.rendering import render, see_other
-from onrecord.web.pages.respondent_view import Interview, Reply, answers, interview
 from onrecord.web.problems import describe
 
 WAIT_SECONDS = 20
 """Under the idle timeout of common proxies."""
-
-_TRY_AGAIN = "We could not save that just now. Please send it again: it will count only once."
-# The cause is not told: it would say which host names exist on the server's own network.
-_NO_PAGE = "That page could not be read. Check that anyone can open it, or upload it as a file."
 
 router = APIRouter(prefix="/r/{token}")
 
@@ -45,41 +41,54 @@ class Visit:
     case: str
     base: str
 
-    async def source(self) -> CaseRecord | CaseState:
-        try:
-            return await self.client.services.cases.read(self.case)
-        except NotFoundError:
-            return await self.client.services.cases.state(self.case)
-
     async def interview(self) -> Interview:
-        return await asyncio.to_thread(interview, await self.source())
+        return await self.client.services.correspondence.as_respondent(self.case)
+
+    async def interview_if_readable(self) -> Interview | None:
+        """For a post with words in it. If this fails, sending fails too, and gives them back."""
+        with suppress(OnrecordError):
+            return await self.interview()
+        return None
 
     def page(self, name: str, seen: Interview, status: int = 200, **context: object) -> Response:
         given = {"interview": seen, "base": self.base, "problem": None, "text": "", **context}
-        return render(self.request, f"respondent/{name}.html", status, **given)
+        return render(self.request, f"respondent/{name}.html", status, seen.language, **given)
 
-    def go(self, page: str, **query: str | None) -> Response:
+    def go(self, page: str, **query: str | int | None) -> Response:
         return see_other(f"{self.base}/{page}", **query)
 
-    async def send(self, sending: Awaitable[object], draft: str, text: str) -> Response:
-        """If the words cannot be taken, they come back in a page, ready to be sent again."""
+    async def send(
+        self, sending: Awaitable[object], draft: str, text: str, turn: int | None = None
+    ) -> Response:
+        """Words that come after the close go to staff. Any that cannot be taken come back."""
         try:
-            await sending
-        except ClosedError:
-            return self.page("closed", await self.interview(), 409, text=text)
+            try:
+                with suppress(PendingError):  # It was acknowledged.
+                    await sending
+            except ClosedError:
+                if text.strip():
+                    await self.client.services.correspondence.write_late(self.case, text)
         except OnrecordError as error:
-            form = await self.request.form()
-            return render(
-                self.request,
-                "respondent/unsent.html",
-                describe(error).status,
-                base=self.base,
-                problem=_explained(error) if text.strip() else "Please write something first.",
-                text=text,
-                draft=draft,
-                question=form.get("question", ""),
-            )
-        return self.go("working", sent=draft)
+            return await self._give_back(error, draft, text)
+        return self.go("working", sent=draft, turn=turn)
+
+    async def _give_back(self, error: OnrecordError, draft: str, text: str) -> Response:
+        seen, status = await self.interview_if_readable(), describe(error).status
+        if seen and seen.stage == "closed" and isinstance(error, RefusedError):
+            return self.page("closed", seen, status, problem="full", text=text)
+        form = await self.request.form()
+        return render(
+            self.request,
+            "respondent/unsent.html",
+            status,
+            seen.language if seen else browser_language(self.request),
+            base=self.base,
+            problem=_problem(error) if text.strip() else "empty",
+            detail=_detail(error),
+            text=text,
+            draft=draft,
+            hidden={name: form.get(name, "") for name in ("question", "turn")},
+        )
 
 
 async def _visit(request: Request, site: TheSite, case: Respondent, token: str) -> Visit:
@@ -89,10 +98,17 @@ async def _visit(request: Request, site: TheSite, case: Respondent, token: str) 
 TheVisit = Annotated[Visit, Depends(_visit)]
 
 
+def browser_language(request: Request) -> str:
+    """For a page that cannot read its case. Browsers list languages with the favourite first."""
+    wanted = request.headers.get("accept-language", "").lower().split(",")
+    codes = (each.partition(";")[0].partition("-")[0].strip() for each in wanted)
+    return next((each for each in codes if each in offered()), SOURCE)
+
+
 @router.get("")
 async def arrive(visit: TheVisit) -> Response:
     seen = await visit.interview()
-    is_new = not (seen.replies or seen.letters) and seen.stage != "closed"
+    is_new = not (seen.turn or seen.letters) and seen.stage != "closed"
     return visit.page("welcome", seen) if is_new else _present(visit, seen)
 
 
@@ -102,58 +118,96 @@ async def about(visit: TheVisit) -> Response:
 
 
 @router.get("/question")
-async def present(visit: TheVisit) -> Response:
-    return _present(visit, await visit.interview())
+async def present(visit: TheVisit, greeted: bool = False) -> Response:
+    seen = await visit.interview()
+    if greeted and seen.say and seen.greeting:  # The welcome page has just said it.
+        seen = seen.model_copy(update={"say": seen.say.removeprefix(seen.greeting.text).strip()})
+    return _present(visit, seen, greeted)
 
 
 @router.get("/working")
-async def working(visit: TheVisit, sent: str = "") -> Response:
+async def working(
+    visit: TheVisit, sent: str = "", turn: int | None = None, greeted: bool = False
+) -> Response:
     """The record can lag behind an acknowledgement, so this page goes on by way of `next`."""
-    return visit.page("working", await visit.interview(), sent=sent)
+    query = {"sent": sent, "turn": turn, "greeted": greeted or None}
+    return visit.page("working", await visit.interview(), query=query)
+
+
+@router.get("/delayed")
+async def delayed(visit: TheVisit) -> Response:
+    return _present(visit, await visit.interview())
 
 
 @router.get("/next")
-async def wait(visit: TheVisit, site: TheSite, sent: str = "") -> Response:
-    case = await site.settle(visit.case, WAIT_SECONDS)
-    if case.status == "working" or (case.question and case.question.id == sent):
-        return visit.go("working", sent=sent)
-    return visit.go("question")
+async def wait(
+    visit: TheVisit, site: TheSite, sent: str = "", turn: int | None = None, greeted: bool = False
+) -> Response:
+    """Something was sent in `turn`, so the record is behind until that turn has passed."""
+    await site.settle(visit.case, WAIT_SECONDS)
+    seen = await visit.interview()
+    if seen.stage == "working" or (seen.turn == turn and seen.stage != "closed"):
+        return visit.go("working", sent=sent, turn=turn, greeted=greeted or None)
+    if seen.stage == "delayed":
+        return visit.go("delayed")
+    return visit.go("question", greeted=greeted or None)
 
 
 @router.post("/answer")
-async def answer(visit: TheVisit, question: Field = "", text: Field = "") -> Response:
-    """The question's id makes the message id, so no tab or button can answer it twice."""
-    text, seen = forms.typed(text), None
-    with suppress(OnrecordError):  # Sending will fail too, and give the words back.
-        seen = await visit.interview()
-    if seen and seen.stage != "closed" and (earlier := seen.reply_to(question)):
-        if text.strip() in ("", earlier.text.strip()):
+async def answer(
+    visit: TheVisit, question: Field = "", turn: Field = "", text: Field = "", choice: Field = ""
+) -> Response:
+    """The form and its words make the message id, so no tab or button can send them twice."""
+    text, seen = forms.typed(text), await visit.interview_if_readable()
+    has_moved_on = seen and seen.stage != "closed" and seen.open_question != question
+    if seen and has_moved_on and (earlier := seen.replies_to(question)):
+        if (text := text or choice).strip() in ("", *(each.text.strip() for each in earlier)):
             return visit.go("working", sent=question)
-        return _offer_to_replace(visit, seen, earlier, text)
-    sending = visit.client.answer(
-        visit.case,
-        text,
-        question=question or None,
-        message_id=f"web/answer/{question}" if question else f"web/more/{text}",
-        wait=False,
-    )
-    return await visit.send(sending, question or "more", text)
+        return visit.page("correct", seen, 409, reply=earlier[-1], text=text, replacing=True)
+
+    async def send() -> None:
+        # A button is a message of its own, so that what was typed beside it is kept too.
+        for words in filter(str.strip, (choice, text)) if choice else (text,):
+            id = f"web/answer/{question}/{turn}/{words}"
+            with suppress(PendingError):
+                await visit.client.answer(
+                    visit.case, words, question=question or None, message_id=id, wait=False
+                )
+
+    return await visit.send(send(), question or "more", text or choice, _now(seen, turn))
 
 
 @router.post("/skip")
-async def skip(visit: TheVisit, question: Field = "") -> Response:
-    open_now = (await visit.interview()).question
-    if open_now and open_now.id == question:
-        with suppress(ClosedError):
-            id = f"web/skip/{question}"
-            await visit.client.skip(visit.case, question=question, message_id=id, wait=False)
-    return visit.go("working", sent=question)
+async def skip(
+    visit: TheVisit, question: Field = "", turn: Field = "", text: Field = ""
+) -> Response:
+    text, seen = forms.typed(text), await visit.interview_if_readable()
+    if seen and not (seen.question and seen.question.id == question):
+        is_sent = text.strip() in ("", *(each.text.strip() for each in seen.replies_to(question)))
+        if is_sent:
+            return visit.go("working", sent=question)
+        return await answer(visit, question, turn, text)
+    id = f"web/skip/{question}/{turn}/{text}"
+    skipping = visit.client.skip(
+        visit.case, text=text, question=question, message_id=id, wait=False
+    )
+    return await visit.send(skipping, question, text, _now(seen, turn))
+
+
+@router.post("/unskip")
+async def unskip(visit: TheVisit, question: Field = "", turn: Field = "") -> Response:
+    seen, id = await visit.interview(), f"web/unskip/{question}/{turn}"
+    if any(each.undoable and each.question == question for each in seen.lines):
+        with suppress(RefusedError):
+            await visit.client.unskip(visit.case, question=question, message_id=id, wait=False)
+            return visit.go("working", turn=_now(seen, turn))
+    return visit.go("question")
 
 
 @router.get("/answers/{number}")
 async def offer_correction(visit: TheVisit, number: int) -> Response:
     seen = await visit.interview()
-    reply = next((each for each in seen.replies if each.number == number), None)
+    reply = next((each for each in seen.lines if each.number == number), None)
     if reply is None or seen.stage == "closed":
         return visit.go("question")
     return visit.page("correct", seen, reply=reply, text=reply.text, replacing=False)
@@ -186,23 +240,27 @@ async def ask_for_documents(visit: TheVisit) -> Response:
 
 
 @router.post("/documents")
-async def add_documents(visit: TheVisit, files: Files = None, address: Field = "") -> Response:
+async def add_documents(
+    visit: TheVisit, files: Files = None, address: Field = "", greeted: bool = False
+) -> Response:
     seen = await visit.interview()
     if seen.stage == "closed":  # `add` would start a linked case, which is for staff to decide.
-        return visit.page("closed", seen, 409, problem="It had ended, so that was not added.")
+        return visit.page("closed", seen, 409, problem="ended")
     uploads, pages = await forms.uploads(files), forms.addresses(address)
     given: list[Input] = [*uploads, *pages]
     if not given:
-        return visit.go("question")
+        return visit.go("question", greeted=greeted or None)
     try:
-        await visit.client.add(visit.case, given, wait=False)
+        with suppress(PendingError):
+            await visit.client.add(visit.case, given, wait=False)
     except OnrecordError as error:
-        problem = _explained(error)
-        about_a_file = problem.startswith(tuple(each.name for each in uploads))
+        problem, detail, status = _problem(error), _detail(error), describe(error).status
+        about_a_file = detail.startswith(tuple(each.name for each in uploads))
         if pages and isinstance(error, UnreadableError) and not about_a_file:
-            problem = _NO_PAGE
-        return visit.page("documents", seen, describe(error).status, problem=problem, text=address)
-    return visit.go("working", sent="documents")
+            # The cause is not told: it would say which host names exist on the server's network.
+            problem, detail = "no_page", ""
+        return visit.page("documents", seen, status, problem=problem, detail=detail, text=address)
+    return visit.go("working", sent="documents", greeted=greeted or None)
 
 
 @router.get("/person")
@@ -214,7 +272,7 @@ async def offer_a_person(visit: TheVisit) -> Response:
 
 @router.post("/person")
 async def ask_for_a_person(visit: TheVisit) -> Response:
-    with suppress(ClosedError):
+    with suppress(ClosedError, PendingError):
         await visit.client.request_person(visit.case, wait=False)
     return visit.go("working", sent="person")
 
@@ -237,15 +295,21 @@ async def download_receipt(visit: TheVisit) -> Response:
     return Response(receipt, media_type="application/json", headers=attachment("receipt.json"))
 
 
-def _explained(error: OnrecordError) -> str:
+def _now(seen: Interview | None, turn: str) -> int | None:
+    """The form's turn, if it is the present one. An older form may be a repeat, and add nothing."""
+    return seen.turn if seen and str(seen.turn) == turn else None
+
+
+def _detail(error: OnrecordError) -> str:
     """Only these errors are about what the respondent gave. The rest are for operators."""
-    return str(error) if type(error) in (InputError, UnreadableError) else _TRY_AGAIN
+    return str(error) if type(error) in (InputError, UnreadableError) else ""
 
 
-def _present(visit: Visit, seen: Interview) -> Response:
+def _problem(error: OnrecordError) -> str:
+    """One of those that `parts.problem` has words for."""
+    return "unusable" if _detail(error) else "try_again"
+
+
+def _present(visit: Visit, seen: Interview, greeted: bool = False) -> Response:
     pages = {"in_review": "paused", "with_a_person": "paused"}
-    return visit.page(pages.get(seen.stage, seen.stage), seen, sent="")
-
-
-def _offer_to_replace(visit: Visit, seen: Interview, earlier: Reply, text: str) -> Response:
-    return visit.page("correct", seen, 409, reply=earlier, text=text, replacing=True)
+    return visit.page(pages.get(seen.stage, seen.stage), seen, query={"greeted": greeted or None})

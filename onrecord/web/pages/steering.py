@@ -63,6 +63,34 @@ async def extend(
     return await acted(request, site, case, "extended", action)
 
 
+@router.post("/variant")
+async def set_variant(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer, variant: Field = ""
+) -> Response:
+    action = site.client.set_variant(
+        case, variant, by=person.name, message_id=stamp.id, seen=stamp.seen, timeout=ACTION_SECONDS
+    )
+    return await acted(request, site, case, "variant-set", action)
+
+
+@router.post("/say")
+async def say(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer, text: Field = ""
+) -> Response:
+    words = typed(text)
+    action = site.client.say(case, words, by=person.name, message_id=stamp.id, seen=stamp.seen)
+    return await acted(request, site, case, "said", action)
+
+
+@router.post("/note")
+async def note(
+    request: Request, site: TheSite, case: str, stamp: Stamp, person: Steerer, text: Field = ""
+) -> Response:
+    words = typed(text)
+    action = site.client.note(case, words, by=person.name, message_id=stamp.id, seen=stamp.seen)
+    return await acted(request, site, case, "noted", action)
+
+
 @router.post("/resend", dependencies=[requires("steer")])
 async def resend(request: Request, site: TheSite, case: str) -> Response:
     action = site.client.resend(case)

@@ -37,14 +37,18 @@ function showStray(key, text) {
   template.before(card);
 }
 
+// During an outage the case tries again by itself, so this page only looks now and then.
 async function waitForNext() {
+  const delayed = "delayed" in waiting.dataset;
+  const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
   for (;;) {
+    if (delayed) await pause(10_000);
     const response = await fetch(document.getElementById("next").href).catch(() => null);
     const passing = !response || response.status === 429 || response.status >= 500;
-    if (!passing && !new URL(response.url).pathname.endsWith("/working")) {
+    if (!passing && !new URL(response.url).pathname.endsWith(delayed ? "/delayed" : "/working")) {
       return location.replace(response.url);
     }
-    await new Promise((resolve) => setTimeout(resolve, passing ? 5000 : 500));
+    await pause(passing ? 5000 : 500);
   }
 }
 

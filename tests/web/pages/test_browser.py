@@ -23,15 +23,17 @@ async def answer(page, text):
 
 
 async def test_a_whole_interview_on_a_phone(visit, live, client):
-    case = (await client.start(rubric("order", "item", "reason", "date"))).case
+    case = (
+        await client.start(rubric("order", "item", "reason", "date", documents="A resume?"))
+    ).case
     page = await visit(live.url + await live.link(case), phone=True)
     await assert_accessible(page)
     resume = {"name": "resume.txt", "mimeType": "text/plain", "buffer": b"order: A-17"}
-    await page.get_by_label("Upload a resume").set_input_files(resume)
+    await page.get_by_label("Upload a file").set_input_files(resume)
     await press(page, "Begin")
 
     await reach(page, "item?")
-    await page.get_by_text("1 of 4 topics covered").wait_for()
+    await page.get_by_text("1 of 4 covered").wait_for()
     await page.get_by_role("textbox").fill("item: a lamp")
     await page.reload()
     assert await page.get_by_role("textbox").input_value() == "item: a lamp"
@@ -39,7 +41,7 @@ async def test_a_whole_interview_on_a_phone(visit, live, client):
 
     await reach(page, "reason?")
     assert await page.get_by_text("A draft that is still").count() == 0
-    await page.get_by_text("What you have sent so far").click()
+    await page.get_by_text("The conversation so far").click()
     await assert_accessible(page)
     await page.get_by_role("link", name="Correct this answer").click()
     await page.get_by_role("textbox").fill("item: a desk")
@@ -52,7 +54,7 @@ async def test_a_whole_interview_on_a_phone(visit, live, client):
     await page.emulate_media(color_scheme="dark")
     await assert_accessible(page)
     await answer(page, "date: Monday")
-    await reach(page, "Thank you")
+    await reach(page, "No more questions")
     await assert_accessible(page)
 
     found = (await client.show(case)).criteria

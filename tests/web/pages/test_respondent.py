@@ -26,7 +26,7 @@ async def test_no_page_holds_anything_internal(web, client):
     pages += [await http.get(link + page, follow_redirects=True) for page in PAGES]
 
     assert {page.status_code for page in pages} == {200}
-    assert "1 of 3 topics covered" in pages[2].text
+    assert "1 of 3 covered" in pages[2].text
     for word in ("INTERNAL", case, "sufficient", "observed", "escalat", "score", "It says so"):
         assert not any(word in page.text for page in pages), word
 
@@ -81,12 +81,13 @@ async def test_words_that_cannot_be_taken_come_back(web, client, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(web.client, "answer", down)
         failed = await http.post(f"{link}/answer", data=form)
+    assert failed.status_code == 503
+    assert "My careful words" in failed.text and case not in failed.text
+
     await http.post(f"{link}/person")
     assert (await client.wait(case)).reason == "person_requested"
-    late = await http.post(f"{link}/answer", data=form)
-
-    assert (failed.status_code, late.status_code) == (503, 409)
-    assert all("My careful words" in p.text and case not in p.text for p in (failed, late))
+    await http.post(f"{link}/answer", data=form)
+    assert (await client.show(case)).raised[0].quote.text == "My careful words"
 
 
 async def test_a_message_is_shown_only_once_approved(web, client):

@@ -104,7 +104,10 @@ async def test_the_start_form_sent_twice_makes_one_case(web, client):
     [
         ("auditor", {"export"}),
         ("approver", set()),
-        ("operator", {"export", "take-over", "extend", "hold", "cancel", "links", "address"}),
+        (
+            "operator",
+            {"export", "take-over", "extend", "hold", "cancel", "links", "address", "say", "note"},
+        ),
     ],
 )
 async def test_a_role_is_offered_only_what_it_may_do(web, client, role, expected):

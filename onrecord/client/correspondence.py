@@ -1,0 +1,119 @@
+"""Words that pass between people about a case, open or closed. No assessor sees any of them.
+
+They are amendments, so they work under every policy. A repeat with the same `message_id` counts
+once. `seen` is the `head` of the case that the person looked at.
+"""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.respondent_view import Interview, interview
+from onrecord.cases.transcript import Transcript, transcript
+from onrecord.client.arguments import person
+from onrecord.client.cases import Cases
+from onrecord.client.inputs import well_formed
+from onrecord.client.messenger import Messenger
+from onrecord.client.notices import Notices
+from onrecord.client.staleness import Staleness
+from onrecord.errors import InputError, NotFoundError, RefusedError
+from onrecord.intake.redaction import redact_text
+from onrecord.policy.amendments import Letter, Noted, NoticeKind, Said, WroteLate
+from onrecord.policy.views import Case
+from onrecord.settings import Settings
+
+MAX_CHARACTERS = 20_000
+MAX_LATE = 20
+"""Whoever has a link can write, and each message is locked in the store and sent to staff."""
+
+
+@dataclass
+class Correspondence:
+    _settings: Settings
+    _cases: Cases
+    _staleness: Staleness
+    _messenger: Messenger
+    _notices: Notices
+
+    async def say(
+        self,
+        case: str,
+        text: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+    ) -> Case:
+        """Writes to the respondent in a person's name, on their page and in a `message` notice."""
+        id = self._id(case, message_id)
+        letter = Said(at=datetime.now(UTC), id=id, by=person(by), text=self._checked(text))
+        return await self._write(case, letter, "message", seen)
+
+    async def note(
+        self,
+        case: str,
+        text: str,
+        *,
+        by: str,
+        message_id: str | None = None,
+        seen: str | None = None,
+    ) -> Case:
+        """Keeps a note for staff. It is never assessed, and never shown to the respondent."""
+        id = self._id(case, message_id)
+        letter = Noted(at=datetime.now(UTC), id=id, by=person(by), text=self._checked(text))
+        return await self._write(case, letter, None, seen)
+
+    async def transcript(self, case: str) -> Transcript:
+        """Everything said, by whom and when, with staff's notes."""
+        return await asyncio.to_thread(transcript, await self._cases.read(case))
+
+    async def write_late(self, case: str, text: str) -> Case:
+        """Raises to staff what a respondent wrote after the close. The same words count once."""
+        record, text = await self._cases.read(case), self._checked(text)
+        letter = WroteLate(at=datetime.now(UTC), id=self._id(case, f"late/{text}"), text=text)
+        if not record.state.closure:
+            raise RefusedError(f"{case} is open, so send this as an answer")
+        if len(record.late) >= MAX_LATE and not _with_id(record, letter.id):
+            raise RefusedError(f"{case} takes at most {MAX_LATE} messages after its close")
+        return await self._write(case, letter, "raised", None)
+
+    async def as_respondent(self, case: str) -> Interview:
+        """The conversation as the respondent may see it."""
+        try:
+            return await asyncio.to_thread(interview, await self._cases.read(case))
+        except NotFoundError:
+            return interview(await self._cases.state(case))
+
+    async def _write(
+        self, case: str, letter: Letter, notice: NoticeKind | None, seen: str | None
+    ) -> Case:
+        record, operation = await self._cases.read(case), f"letter-{letter.id}"
+        if not _with_id(record, letter.id):
+            await self._staleness.check(case, seen, Said, WroteLate)
+            if notice:
+                record = await self._notices.amend_and_tell(case, letter, operation, notice)
+            else:
+                record = await self._cases.amend(case, letter, operation)
+        written = _with_id(record, letter.id)
+        if not written or written.model_copy(update={"at": letter.at}) != letter:
+            raise InputError("that message id was used for a different message; use a new id")
+        return record.view()
+
+    def _id(self, case: str, message_id: str | None) -> str:
+        return self._messenger.id_of(case, message_id or secrets.token_hex(16))
+
+    def _checked(self, text: str) -> str:
+        if not (text := well_formed(text).strip()):
+            raise InputError("there is nothing to send; write something first")
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(
+                f"that has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}; "
+                "send it in parts"
+            )
+        return redact_text(text) if self._settings.redact else text
+
+
+def _with_id(record: CaseRecord, id: str) -> Letter | None:
+    return next((letter for _, letter in record.letters if letter.id == id), None)
