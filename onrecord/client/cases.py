@@ -13,6 +13,7 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.client import naming
 from onrecord.client.arguments import check_id
 from onrecord.client.connection import Connection, unreachable
+from onrecord.client.identity import how_named
 from onrecord.errors import NotFoundError, UnavailableError, UnconfirmedError
 from onrecord.policy import views
 from onrecord.policy.amendments import Amendment, Archived
@@ -77,6 +78,9 @@ class Cases:
             return (await self.unsealed(case)).terms.email
 
     async def amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
+        if named := how_named(amendment):
+            amendment = amendment.model_copy(update={"named": named})
+
         def amend() -> CaseRecord:
             try:
                 record = self._casebook.amend(case, amendment, operation)

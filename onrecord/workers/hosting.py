@@ -16,6 +16,7 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from onrecord.activities import payloads
 from onrecord.activities.announcing import Announcements
 from onrecord.activities.archive import Archive
+from onrecord.activities.checkpoints import Authority, Checkpoints
 from onrecord.activities.delivery import Deliveries
 from onrecord.activities.models import Models
 from onrecord.activities.removing import Remover
@@ -23,6 +24,7 @@ from onrecord.activities.sealing import Sealer
 from onrecord.activities.tools import Tools
 from onrecord.assessors.base import Assessor
 from onrecord.assessors.models import assessor_for
+from onrecord.build import build
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
@@ -36,6 +38,7 @@ from onrecord.workers.links import notice_link
 from onrecord.workflows.announce import AnnounceWorkflow
 from onrecord.workflows.archive import ArchiveWorkflow
 from onrecord.workflows.case import CASE_WORKFLOWS
+from onrecord.workflows.checkpoint import CheckpointWorkflow, PublishWorkflow
 from onrecord.workflows.remove import RemoveWorkflow
 from onrecord.workflows.send import SendWorkflow
 
@@ -43,6 +46,8 @@ WORKFLOWS = (
     *CASE_WORKFLOWS.values(),
     SendWorkflow,
     AnnounceWorkflow,
+    CheckpointWorkflow,
+    PublishWorkflow,
     ArchiveWorkflow,
     RemoveWorkflow,
 )
@@ -90,6 +95,9 @@ class Host:
         models = Models(casebook, assessors)
         calls = Tools(casebook, Toolbox.from_settings(settings, tools), settings.redact)
         deliveries = Deliveries(casebook, channels, indexer.now, self._link)
+        authority = Authority.from_settings(settings)
+        checkpoints = Checkpoints(records, self.catalog.index, channels, authority)
+        build()  # Read now, before an upgrade can change the files under us.
         of_a_case: dict[str, Callable[[Any], Awaitable[Any]]] = {
             payloads.SEAL: Sealer(casebook, assessors, channels, indexer.now, indexer.soon).seal,
             payloads.ASSESS: models.assess,
@@ -110,6 +118,9 @@ class Host:
             ).remove,
             Announcements(records).find,
             Archive(casebook, self.catalog.index.note).archive,
+            checkpoints.write,
+            checkpoints.stamp,
+            checkpoints.send,
         ]
 
     def worker(self, client: Client) -> Worker:
