@@ -29,14 +29,15 @@ def read_opendocument(data: bytes) -> Extraction:
     content = package.xml("content.xml")
     styles = package.xml("styles.xml") if "styles.xml" in package.names else content
     writer = _Writer(package, [styles, content])
+    kind = "spreadsheet" if content.find("body/text") is None else "text"
     # A spreadsheet's headers are for printing, and hold only its name and page numbers.
-    master = styles.findall("master-styles/master-page")[: content.find("body/text") is not None]
+    master = styles.findall("master-styles/master-page")[:1] if kind == "text" else []
     above, below = ([y for x in master for y in x.findall(tag)] for tag in ("header", "footer"))
     page = render_html("".join(map(writer.html, [*above, *content.findall("body"), *below])))
     comments = ["".join(map(str, each.itertext())) for each in content.iter("annotation")]
     return extracted(
         page.text,
-        package.archive.read("mimetype").decode("ascii").strip(),
+        f"application/vnd.oasis.opendocument.{kind}",
         versions("opendocument/1", "lxml", "selectolax"),
         hidden=page.hidden,
         warnings=["its comments were not read"] if comments else [],
