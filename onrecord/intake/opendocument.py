@@ -133,4 +133,5 @@ class _Writer:
 
 
 def _repeats(element: _Element) -> int:
-    return int(element.get("number-columns-repeated") or element.get("number-rows-repeated") or 1)
+    count = element.get("number-columns-repeated") or element.get("number-rows-repeated", "")
+    return int(count) if re.fullmatch("[0-9]{1,12}", count) else 1
