@@ -19,3 +19,10 @@ async def test_a_picture_is_sealed_and_shown_to_staff_and_nothing_else_is_served
     assert (served.content, served.headers["content-type"]) == (photo, "image/png")
     assert served.headers["x-content-type-options"] == "nosniff"
     assert (await http.get(f"{here}/e2/picture")).status_code == 404
+
+
+async def test_the_hand_off_lists_a_picture(web, client):
+    case = (await client.start(rubric(), evidence=Upload(picture(), "lid.png"))).case
+    await client.take_over(case, by="Ann Example")
+    page = Html((await (await web.browser("admin")).get(f"/cases/{case}")).text)
+    assert "Picture to look at: lid.png (not read or redacted)" in page.css_first("main").text()
