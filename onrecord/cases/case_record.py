@@ -47,6 +47,8 @@ class CaseRecord:
     """How each completed decision ended, by receipt id."""
     held: bool = False
     """As the key file said when the record was read, or in a bundle as its last entry says."""
+    builds: tuple[str, ...] = ()
+    """Those that sealed its entries, as far as the entries say."""
     size: int = 0
     """Roughly how many bytes this holds once every document is fetched."""
     _documents: dict[str, Content] = field(default_factory=dict, repr=False)
@@ -90,6 +92,7 @@ class CaseRecord:
             submissions=(*self.submissions, *added),
             results=results,
             held=body.amendment.held if isinstance(body.amendment, Held) else self.held,
+            builds=tuple(dict.fromkeys(filter(None, (*self.builds, body.build)))),
             size=self.size + 8 * stored + 8000 * len(body.events),
         )
 

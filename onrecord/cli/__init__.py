@@ -27,6 +27,7 @@ from onrecord.cli import (
     serve,
     stack,
     steering,
+    verifying,
     worker,
 )
 from onrecord.cli.running import print_json, say
@@ -38,7 +39,7 @@ _TOPICS = {
         steering,
         correspondence,
     ),
-    "Looking back": (lookback, records, removals),
+    "Looking back": (lookback, verifying, records, removals),
     "Rubrics and quality": (read, judge, evals, gate),
     "Running it": (stack, worker, serve, doctor),
 }

@@ -154,7 +154,7 @@ def _acts(acts: Iterable[Act]) -> Iterator[RenderableType]:
     rows = []
     for act in acts:
         reason = f" {excerpt(act.reason)}" if act.reason else ""
-        by = plain(f"{act.by}: " if act.by else "", "bold")
+        by = plain(f"{act.who}: " if act.by else "", "bold")
         rows.append((f"{act.at:%Y-%m-%d %H:%M}", Text.assemble(by, plain(act.what + reason))))
     if rows:
         yield labelled(rows)

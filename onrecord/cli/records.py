@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onrecord.cli import keys, verifying
+from onrecord.cli import keys
 from onrecord.cli.running import AsJson, ByOrUser, CaseId, print_json, say, with_client
 
 if TYPE_CHECKING:
     from onrecord.client import Client
 
 app = typer.Typer()
-app.registered_commands += verifying.app.registered_commands
 app.add_typer(keys.app, name="keys")
 
 

@@ -97,7 +97,7 @@ class Correspondence:
             else:
                 record = await self._cases.amend(case, letter, operation)
         written = _with_id(record, letter.id)
-        if not written or written.model_copy(update={"at": letter.at}) != letter:
+        if not written or written.model_copy(update={"at": letter.at, "named": None}) != letter:
             raise InputError("that message id was used for a different message; use a new id")
         return record.view()
 

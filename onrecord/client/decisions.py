@@ -92,7 +92,7 @@ class Decisions:
                 await self._check_confirmable(record)
             operation = f"decision-{len(_rulings(record)) + 1}"
             record = await self._notices.amend_and_tell(case, ruling, operation, "result")
-        if ours.model_dump(exclude={"at"}) != ruling.model_dump(exclude={"at"}):
+        if ours.model_dump(exclude={"at", "named"}) != ruling.model_dump(exclude={"at", "named"}):
             raise InputError("that message id was used for a different message; use a new id")
         return record.view()
 

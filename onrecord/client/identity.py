@@ -1,5 +1,7 @@
 """Whether the name on an action was authenticated, or only typed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from onrecord.policy.messages import Named
@@ -7,9 +9,14 @@ from onrecord.policy.messages import Named
 _authenticated = ContextVar[tuple[str, Named] | None]("authenticated", default=None)
 
 
-def authenticated(name: str, how: Named) -> None:
-    """The web server calls this for the request in hand. It lasts as long as that task."""
-    _authenticated.set((name.strip(), how))
+@contextmanager
+def authenticated(name: str, how: Named) -> Iterator[None]:
+    """The web server handles a request inside this, so that no route has to pass it on."""
+    token = _authenticated.set((name.strip(), how))
+    try:
+        yield
+    finally:
+        _authenticated.reset(token)
 
 
 def how_named(action: object) -> Named | None:

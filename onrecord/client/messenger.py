@@ -23,6 +23,7 @@ from onrecord.cases.casebook import Casebook
 from onrecord.client.arguments import check_id
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection
+from onrecord.client.identity import how_named
 from onrecord.client.retrying import (
     Ended,
     Unanswered,
@@ -73,6 +74,7 @@ class Messenger:
         return Message(
             id=self.id_of(case, id) if id else secrets.token_hex(12),
             digest=self._records.keyed_digest("said", body.type.encode() + said)[:12],
+            named=how_named(body),
             body=body,
         )
 

@@ -19,7 +19,7 @@ from onrecord.client.connection import Connection, unreachable
 from onrecord.errors import DamagedError, ErasedError, InputError, RefusedError, UnavailableError
 from onrecord.lookback.kept import File, expectations
 from onrecord.lookback.verifying import verify_case
-from onrecord.policy.amendments import Exported
+from onrecord.policy.amendments import Disclosed, Exported
 from onrecord.record.entries import Checkpointed
 from onrecord.record.records import Records
 from onrecord.record.verification import LogVerification, Problem, Verification
@@ -117,6 +117,15 @@ class Proofs:
             raise RefusedError(f"{case} is still open; a receipt is given once it has closed")
         receipt = await asyncio.to_thread(self._records.receipt, case)
         return receipt.canonical().decode() + "\n"
+
+    async def note_disclosure(self, case: str, text: str, language: str) -> None:
+        """Once for each wording. The first release could not read it, so not under policy 1."""
+        record = await self._cases.read(case)
+        told = (each.text for each in record.amendments if isinstance(each, Disclosed))
+        if record.policy.version > 1 and not record.state.closure and text not in told:
+            disclosed = Disclosed(at=datetime.now(UTC), text=text, language=language)
+            digest = self._records.keyed_digest("disclosure", f"{case}/{text}".encode())
+            await self._cases.amend(case, disclosed, f"disclosed-{digest[:16]}")
 
     async def public_keys(self) -> tuple[str, ...]:
         """The keys that a verifier can pin, oldest first. The first verifies everything."""

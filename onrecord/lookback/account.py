@@ -54,6 +54,8 @@ class Account(Frozen):
     by_people: tuple[Act, ...]
     withheld: bool = False
     """Whether internal evidence was left out."""
+    builds: tuple[str, ...] = ()
+    """Of onrecord, that sealed its entries. The first release did not say."""
     verification: Verification | None = None
     checked: tuple[str, ...] = ()
     """What was checked for this account and what was not, and whose key signed the record."""
@@ -81,6 +83,7 @@ def account(record: CaseRecord, verification: Verification | None = None) -> Acc
         by_model=done["model"],
         by_code=done["code"],
         by_people=done["person"],
+        builds=record.builds,
         verification=verification,
         checked=assurances(verification),
     )

@@ -7,7 +7,7 @@ from typing import Literal, assert_never
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
-from onrecord.lookback import turns
+from onrecord.lookback import causes, conversation, turns
 from onrecord.policy import amendments, events, messages
 from onrecord.policy.receipts import Decision
 from onrecord.policy.state import CaseState
@@ -15,6 +15,7 @@ from onrecord.rubrics.schema import format_duration
 
 Actor = Literal["model", "code", "person"]
 RESPONDENT = "The respondent"
+_NAMED = {"typed": "name as typed", "sign_in": "signed in", "token": "by API token"}
 
 
 class Act(Frozen):
@@ -24,6 +25,12 @@ class Act(Frozen):
     what: str
     reason: str | None = None
     """In the person's own words."""
+    named: messages.Named | None = None
+    """How the name was established, where the record says."""
+
+    @property
+    def who(self) -> str | None:
+        return f"{self.by} ({_NAMED[self.named]})" if self.by and self.named else self.by
 
 
 def acts(record: CaseRecord) -> dict[Actor, tuple[Act, ...]]:
@@ -47,13 +54,17 @@ def _of_event(moment: Moment) -> Iterator[tuple[Actor, Act]]:
             yield did("code", f"Opened the case, and froze the rubric {terms.rubric.name} into it.")
         case events.Received():
             if moment.before and event.message.id not in moment.before.messages:
-                yield "person", _of_message(moment, event.message.body)
+                act = _of_message(moment, event.message.body)
+                yield "person", act.model_copy(update={"named": event.message.named})
         case events.Snapshotted():
             plan = event.snapshot.plan
             purpose = "the one repair" if plan.flaws else "assessment"
+            purpose = "second look" if plan.second_look else purpose
             yield did("code", f"Sealed snapshot {plan.number} before its {purpose}.")
         case events.Assessed():
             yield from _of_assessment(state, event)
+            for what in conversation.readings(state, event.acts):
+                yield did("model", what, terms.model)
         case events.VariantChosen():
             why = "from the evidence" if event.basis == "evidence" else "by the rubric's default"
             yield did("code", f"Chose the variant {event.variant} {why}.")
@@ -73,16 +84,17 @@ def _of_event(moment: Moment) -> Iterator[tuple[Actor, Act]]:
             )
         case events.Observed():
             added = f" It gave {_added(moment)}." if event.items else ""
-            yield did("code", f"{event.receipt}: {turns.RESULTS[event.result]}{added}")
+            yield did("code", f"{event.receipt}: {causes.RESULTS[event.result]}{added}")
         case events.Reminded():
             yield did("code", "Raised a reminder about the open question.")
-        case events.Replied():
-            if event.say:
-                yield did("code", f'Told the respondent: "{event.say.text}"')
-        case events.Surveyed() | events.Balloted() | events.Heard():
+        case events.Heard():
+            yield from (did("code", what) for what in conversation.responses(state, event))
+        case events.Surveyed() | events.Balloted() | events.Replied():
             pass
         case _:
             assert_never(event)
+    if isinstance(event, events.Telling):
+        yield from (did("code", what) for what in conversation.tellings(state, event))
 
 
 def _of_assessment(state: CaseState, event: events.Assessed) -> Iterator[tuple[Actor, Act]]:
@@ -92,6 +104,12 @@ def _of_assessment(state: CaseState, event: events.Assessed) -> Iterator[tuple[A
     def found(ids: Iterable[str]) -> str:
         return ", ".join(f"{id} {wording.STATES[event.verdicts[id].state]}" for id in ids)
 
+    if plan.second_look:
+        for id in event.verdicts:
+            look = conversation.SECOND_LOOKS[state.second_looks[id]]
+            what = f"A second look at {id}, on its own, {look}."
+            yield "model", Act(at=event.at, by=state.terms.model, what=what)
+        return
     answered = [id for id, verdict in event.verdicts.items() if not verdict.cause]
     if judged := [id for id in answered if id not in plan.checks]:
         what = f"Judged snapshot {plan.number}: {found(judged)}."
@@ -158,7 +176,9 @@ def _of_amendment(
     amendment: amendments.Amendment, original: Decision | None
 ) -> Iterator[tuple[Actor, Act]]:
     def did(by: str | None, what: str, reason: str | None = None) -> tuple[Actor, Act]:
-        return "person", Act(at=amendment.at, by=by, what=what, reason=reason)
+        return "person", Act(
+            at=amendment.at, by=by, what=what, reason=reason, named=amendment.named
+        )
 
     match amendment:
         case amendments.Confirmed():
@@ -191,6 +211,9 @@ def _of_amendment(
         case amendments.Exported():
             kind = "a readable" if amendment.readable else "an encrypted"
             yield did(amendment.by, f"Exported {kind} bundle.")
+        case amendments.Disclosed():
+            what = f"Served the respondent's link a page that said: “{amendment.text}”"
+            yield "code", Act(at=amendment.at, what=what)
         case amendments.Archived():
             yield "code", Act(at=amendment.at, what="Archived a run's workflow history.")
         case amendments.Delivered():

@@ -8,7 +8,6 @@ from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
 from onrecord.lookback import causes
-from onrecord.lookback.causes import RESULTS as RESULTS
 from onrecord.policy import views
 from onrecord.policy.events import Decided, Dispatched, Question, Received
 from onrecord.policy.messages import Review
@@ -102,7 +101,7 @@ def turns(record: CaseRecord) -> Iterator[Turn]:
             at=event.at,
             action=action(state, receipt),
             basis=causes.basis(moment.before or state, receipt),
-            observed=RESULTS["closed"] if receipt.closure else observed.get(receipt.id),
+            observed=causes.RESULTS["closed"] if receipt.closure else observed.get(receipt.id),
             menu={option.id: _offer(option) for option in receipt.menu},
             approval=approvals.get(receipt.id),
             chain=chain,

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from onrecord.frozen import Stored
 from onrecord.policy.evidence import Blob, Submission
+from onrecord.policy.messages import Named
 from onrecord.policy.receipts import Decision
 from onrecord.rubrics.schema import State
 
@@ -18,6 +19,8 @@ Complaint = Literal[
 
 class _Amendment(Stored):
     at: datetime
+    named: Named | None = None
+    """How the name in `by` was established. The first release did not say."""
 
 
 class Confirmed(_Amendment):
@@ -118,6 +121,14 @@ class Exported(_Amendment):
     by: str | None = None
 
 
+class Disclosed(_Amendment):
+    """A page was served to the respondent's link that said this about the AI and their data."""
+
+    type: Literal["disclosed"] = "disclosed"
+    text: str
+    language: str
+
+
 class Archived(_Amendment):
     """One run's workflow history, as Temporal's JSON."""
 
@@ -152,6 +163,7 @@ Amendment = Annotated[
     | Rated
     | Held
     | Exported
+    | Disclosed
     | Archived
     | Delivered,
     Field(discriminator="type"),

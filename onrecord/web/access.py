@@ -12,7 +12,6 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.dependencies.models import Dependant
 
 from onrecord.client import Client
-from onrecord.client.identity import authenticated
 from onrecord.web.permissions import Permission, Person, roles_with
 from onrecord.web.site import Site, site_of
 
@@ -57,7 +56,6 @@ class Permitted(Rule):
         if case := request.path_params.get("case"):
             always = request.method not in SAFE_METHODS or self.permission == "export"
             await site_of(request).log_access(request, person, case, always=always)
-        authenticated(person.name, "sign_in" if person.csrf else "token")
         return person
 
     async def check_csrf(self, request: Request, expected: str) -> None:

@@ -3,15 +3,18 @@
 import logging
 import time
 import traceback
+from contextlib import AbstractContextManager, nullcontext
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from onrecord.client.identity import authenticated
 from onrecord.errors import OnrecordError
 from onrecord.web import failures, headers, limits, tracing
 from onrecord.web.access import SAFE_METHODS, Rule, person_of
+from onrecord.web.permissions import Person
 from onrecord.web.site import action_of, address_of, site_of, template_of
 
 logger = logging.getLogger("onrecord.web")
@@ -55,7 +58,8 @@ class Authentication:
         try:
             if scope["path"] not in _PROBES and not scope["path"].startswith("/static/"):
                 await self._screen(request)
-            await self._app(scope, self._metered(request, receive), protect)
+            with _named(person_of(request)):
+                await self._app(scope, self._metered(request, receive), protect)
         except ClientDisconnect:
             status = 499
         except Exception as error:
@@ -127,3 +131,9 @@ class Authentication:
         told = (method, route, status, seconds * 1000)
         logger.log(level, "%s %s %d %.0f ms", *told, extra={"fields": fields})
         tracing.describe(method, route, status)
+
+
+def _named(person: Person | None) -> AbstractContextManager[None]:
+    if person is None:
+        return nullcontext()
+    return authenticated(person.name, "sign_in" if person.csrf else "token")

@@ -7,7 +7,8 @@ from onrecord.lookback.account import account
 from onrecord.lookback.report import report
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.messages import Cancel, Pin, RequestPerson, Submit
-from tests.support.cases import rubric
+from onrecord.policy.verdicts import Claim, Reply
+from tests.support.cases import reply_from, rubric
 from tests.support.simulation import Simulation, Simulation1
 
 
@@ -57,6 +58,41 @@ def test_an_action_that_was_overtaken_says_by_what(begin):
     }
     for words, simulation in overtaken.items():
         assert decisions(simulation)[0].observed == words
+
+
+def said(acts):
+    return [act.what for act in acts]
+
+
+def test_a_conversation_is_told_in_plain_words():
+    simulation = Simulation(rubric("order")).answer("!other_matter: you charged me twice")
+    told = account(simulation.answer("!withdraws: never mind").record)
+    words = "“!other_matter: you charged me twice” (e1)"
+    assert f"Read {words} as bringing up another matter." in said(told.by_model)
+    assert f"Raised to staff that the respondent brought up another matter: {words}." in said(
+        told.by_code
+    )
+    assert "Kept q1 open, since the message did not answer it." in said(told.by_code)
+    assert any(each.startswith("Told the respondent: “You also") for each in said(told.by_code))
+    assert told.decisions[-1].basis == "The rule: A respondent who withdraws is asked nothing more."
+
+
+@pytest.mark.parametrize(
+    ("again", "decision", "words"),
+    [
+        ("negative", "reject", "found the opposite again"),
+        ("not_observed", "hold", "did not find that the evidence says the opposite"),
+    ],
+)
+def test_a_second_look_is_among_the_grounds(again, decision, words):
+    def assessor(request):
+        agrees = again == "negative" or not request.second_look
+        return reply_from(request) if agrees else Reply(claims=[Claim(criterion="a", state=again)])
+
+    banded = rubric({"id": "a", "must_have": True}, decision={"pass": 0.7, "reject": 0.4})
+    told = account(Simulation(banded, "a negative: no", assessor=assessor, mode="screen").record)
+    assert told.result.decision == decision and words in " ".join(told.arithmetic.grounds)
+    assert said(told.by_model)[-1] == f"A second look at a, on its own, {words}."
 
 
 def test_an_account_names_each_snapshot_s_evidence_as_a_range(capsys):

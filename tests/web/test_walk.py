@@ -36,7 +36,7 @@ EXPECTED = [
     (r"POST .*/(say|notes?|variant)", OPERATORS),
     (r"POST .*/ratings", {"integrator", "operator", "approver", "admin"}),
     (r"POST .*/(verify|replay|diff)", STAFF),
-    (r"GET /v1/cases/\{case\}(/handoff|/links)?", EVERY_ROLE),
+    (r"GET /v1/cases/\{case\}(/handoff|/links|/receipt)?", EVERY_ROLE),
     (r"GET /v1/cases/\{case\}/.*", STAFF),
     (r"GET (/v1)?/removals(/.*)?", STAFF),
     (r"GET /v1/.*", EVERY_ROLE),

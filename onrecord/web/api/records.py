@@ -36,7 +36,7 @@ async def evidence(client: TheClient, case: CaseId, id: str) -> Item:
     return await client.evidence(case, id)
 
 
-@router.get("/receipt", dependencies=[_inspect])
+@router.get("/receipt", dependencies=[requires("read")])
 async def receipt(client: TheClient, case: CaseId) -> CaseReceipt:
     """A signed receipt to pass to the respondent of a closed case. It holds no text."""
     return CaseReceipt.model_validate_json(await client.receipt(case))

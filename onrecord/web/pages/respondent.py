@@ -1,11 +1,14 @@
 """The interview behind a private link. Every post is acknowledged before a model runs."""
 
+import logging
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
+from selectolax.lexbor import LexborHTMLParser
+from starlette.background import BackgroundTask
 
 from onrecord.cases.own_words import offered
 from onrecord.cases.respondent_view import Interview, answers
@@ -31,6 +34,7 @@ from onrecord.web.problems import describe
 WAIT_SECONDS = 20
 """Under the idle timeout of common proxies."""
 
+logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/r/{token}")
 
 
@@ -53,6 +57,21 @@ class Visit:
     def page(self, name: str, seen: Interview, status: int = 200, **context: object) -> Response:
         given = {"interview": seen, "base": self.base, "problem": None, "text": "", **context}
         return render(self.request, f"respondent/{name}.html", status, seen.language, **given)
+
+    def disclosing(self, name: str, seen: Interview) -> Response:
+        """A page with the disclosure, whose words go into the record once it has been sent."""
+        page = self.page(name, seen)
+
+        async def note() -> None:
+            [found] = LexborHTMLParser(bytes(page.body).decode()).css("#disclosure")
+            text = " ".join(found.text().split())
+            try:
+                await self.client.services.proofs.note_disclosure(self.case, text, seen.language)
+            except OnrecordError as error:
+                logger.warning("%s: the disclosure was not recorded: %s", self.case, error)
+
+        page.background = BackgroundTask(note)
+        return page
 
     def go(self, page: str, **query: str | int | None) -> Response:
         return see_other(f"{self.base}/{page}", **query)
@@ -109,12 +128,12 @@ def browser_language(request: Request) -> str:
 async def arrive(visit: TheVisit) -> Response:
     seen = await visit.interview()
     is_new = not (seen.turn or seen.letters) and seen.stage != "closed"
-    return visit.page("welcome", seen) if is_new else _present(visit, seen)
+    return visit.disclosing("welcome", seen) if is_new else _present(visit, seen)
 
 
 @router.get("/about")
 async def about(visit: TheVisit) -> Response:
-    return visit.page("about", await visit.interview())
+    return visit.disclosing("about", await visit.interview())
 
 
 @router.get("/question")
