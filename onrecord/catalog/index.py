@@ -55,11 +55,6 @@ class Index:
             connection.execute(delete(suggestions).where(suggestions.c.id.in_(citing)))
             noting.remove(self._database, connection, case)
 
-    def drop(self, case: str) -> None:
-        """Removes a case from the index alone, until it is noted again."""
-        with self._database.writing(case, rebuildable=True) as connection:
-            noting.remove(self._database, connection, case)
-
     # Reading
 
     def cases(

@@ -9,7 +9,7 @@ from onrecord.record.verification import Logged, Verification
 
 def assurances(found: Verification | None) -> tuple[str, ...]:
     if found is None:
-        return ("The record was not verified for this account. `onrecord verify` does that.",)
+        return ("The record was not verified for this account. Verify it before relying on it.",)
     if not found.ok:
         problems = (f"Problem: {each.message}." for each in found.problems)
         return ("The record FAILED verification. Do not rely on this account.", *problems)
@@ -18,7 +18,7 @@ def assurances(found: Verification | None) -> tuple[str, ...]:
         *_of_key(found),
         *of_log(found),
         *of_receipt(found),
-        "Not checked: that each decision follows from the rubric. `onrecord replay` checks that.",
+        "Not checked: that each decision follows from the rubric. A replay checks that.",
     )
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event
 
+from onrecord.catalog import noting
 from onrecord.errors import InputError
 from onrecord.policy.amendments import Confirmed, Delivered, Overridden, Rated
 from onrecord.policy.messages import Cancel, TakeOver
@@ -29,6 +30,11 @@ def eventful():
     history.answer("Private words", order="sufficient").wait(86400).review(False, by="Private")
     history.send(TakeOver(by="Private")).send(Cancel(by="Private", reason="Private"))
     return history.amend(Rated, criterion="order", fair=False, by="Private", note="Private")
+
+
+def drop(index, case):
+    with index._database.writing(case, rebuildable=True) as connection:
+        noting.remove(index._database, connection, case)
 
 
 def everything(index):
@@ -63,7 +69,7 @@ def test_notes_that_are_missed_repeated_or_late_end_in_the_same_index(index, see
     history, chance = eventful(), random.Random(seed)
     note(index, history)
     expected = everything(index)
-    index.drop(history.case)
+    drop(index, history.case)
     some = chance.choices(history.records, k=12) if seed else history.records
     for record in (*some, history.record, *chance.sample(history.records, 3)):
         index.note(record)
@@ -112,7 +118,7 @@ def test_writers_at_once_lose_no_count_and_never_deadlock(index):
     note(index, *kept)
     expected = everything(index)
     for history in kept:
-        index.drop(history.case)
+        drop(index, history.case)
     work = [(index.note, r) for history in kept + erased for r in history.records[::-3]]
     work += [(index.forget, history.case) for history in erased]
     work += [(index.rebuild, history.record) for history in kept]

@@ -4,15 +4,20 @@ import json
 from email.message import EmailMessage
 
 import pytest
+from temporalio.testing import ActivityEnvironment
 from typer.testing import CliRunner
 
-from onrecord import verify_bundle
+from onrecord import Settings, verify_bundle
+from onrecord.activities.checkpoint_payloads import Carrying
+from onrecord.activities.checkpoints import Checkpoints
 from onrecord.cases.bodies import Body
 from onrecord.cli import app
 from onrecord.errors import UnreadableError
 from onrecord.lookback.kept import expectations
+from onrecord.outbound.channels import Channels
 from onrecord.policy.requests import Span
 from tests.support.cases import rubric
+from tests.support.receivers import MailServer
 from tests.support.records import Site, Writer, checkpoint, new_case
 from tests.support.simulation import Simulation
 
@@ -125,6 +130,20 @@ def test_a_checkpoint_is_read_however_it_was_kept(records, tmp_path):
         (tmp_path / name).write_bytes(data)
         [kept] = expectations(checkpoints=tmp_path / name).checkpoints
         assert kept.note == note, name
+
+
+async def test_a_checkpoint_survives_being_mailed(records, tmp_path):
+    written = checkpoint(records)
+    with MailServer() as server:
+        table = server.table(to=["auditor@example.org"], events=["checkpoint"])
+        channels = Channels.from_settings(Settings(channels={"auditor": table}))
+        sending = Checkpoints(records, None, channels, None).send
+        await ActivityEnvironment().run(sending, Carrying(checkpoint=written, channel="auditor"))
+    [mail] = server.messages
+    (tmp_path / "kept.eml").write_bytes(bytes(mail.message))
+    assert [each.note for each in expectations(checkpoints=tmp_path / "kept.eml").checkpoints] == [
+        written.note
+    ]
 
 
 def test_a_file_that_is_not_what_it_is_given_as_is_refused(records, tmp_path):

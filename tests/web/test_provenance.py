@@ -26,7 +26,9 @@ async def test_the_record_says_whether_a_name_was_authenticated_or_typed(web, cl
 async def test_the_record_holds_the_disclosure_that_was_served_once(web, client):
     case = (await client.start(rubric("order", retention="90d"))).case
     link, http = await web.link(case), web.anonymous()
-    for page in ("", "", "/about"):
+    await http.get(link)
+    assert len((await client.services.cases.read(case)).amendments) == 1
+    for page in ("", "/about"):
         await http.get(link + page)
     assert (await client.answer(case, "order: A-17")).outcome == "complete"
 

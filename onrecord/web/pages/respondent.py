@@ -8,7 +8,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 from selectolax.lexbor import LexborHTMLParser
-from starlette.background import BackgroundTask
 
 from onrecord.cases.own_words import offered
 from onrecord.cases.respondent_view import Interview, answers
@@ -58,19 +57,15 @@ class Visit:
         given = {"interview": seen, "base": self.base, "problem": None, "text": "", **context}
         return render(self.request, f"respondent/{name}.html", status, seen.language, **given)
 
-    def disclosing(self, name: str, seen: Interview) -> Response:
-        """A page with the disclosure, whose words go into the record once it has been sent."""
+    async def disclosing(self, name: str, seen: Interview) -> Response:
+        """A page with the disclosure, whose words go into the record before they are shown."""
         page = self.page(name, seen)
-
-        async def note() -> None:
-            [found] = LexborHTMLParser(bytes(page.body).decode()).css("#disclosure")
-            text = " ".join(found.text().split())
-            try:
-                await self.client.services.proofs.note_disclosure(self.case, text, seen.language)
-            except OnrecordError as error:
-                logger.warning("%s: the disclosure was not recorded: %s", self.case, error)
-
-        page.background = BackgroundTask(note)
+        [found] = LexborHTMLParser(bytes(page.body).decode()).css("#disclosure")
+        text = " ".join(found.text().split())
+        try:
+            await self.client.services.proofs.note_disclosure(self.case, text, seen.language)
+        except OnrecordError as error:  # The respondent must be told, even so.
+            logger.warning("%s: the disclosure was not recorded: %s", self.case, error)
         return page
 
     def go(self, page: str, **query: str | int | None) -> Response:
@@ -128,12 +123,12 @@ def browser_language(request: Request) -> str:
 async def arrive(visit: TheVisit) -> Response:
     seen = await visit.interview()
     is_new = not (seen.turn or seen.letters) and seen.stage != "closed"
-    return visit.disclosing("welcome", seen) if is_new else _present(visit, seen)
+    return await visit.disclosing("welcome", seen) if is_new else _present(visit, seen)
 
 
 @router.get("/about")
 async def about(visit: TheVisit) -> Response:
-    return visit.disclosing("about", await visit.interview())
+    return await visit.disclosing("about", await visit.interview())
 
 
 @router.get("/question")
