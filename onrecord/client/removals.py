@@ -99,16 +99,16 @@ class Removals:
                 on_progress(shown := removal)
             if removal.done:
                 return removal
-            before = removal
+            before, is_time_to_look = removal, clock() >= look_at
             try:
-                if clock() >= look_at and not await self._is_attended(removal):
+                if is_time_to_look and not await self._is_attended(removal):
                     removal = await self._remover.advance(await self.removal(removal.id))
                     continue
                 await asyncio.sleep(_POLLING_SECONDS)
                 removal = await self.removal(removal.id)
             except OnrecordError as error:
                 raise _pending(removal, error) from None
-            if clock() >= look_at or (removal != before and not removal.problem):
+            if is_time_to_look or (removal != before and not removal.problem):
                 look_at = clock() + PATIENCE_SECONDS
 
     async def _is_attended(self, removal: Removal) -> bool:

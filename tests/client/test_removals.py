@@ -213,6 +213,13 @@ async def test_a_repeat_finds_the_subject_and_joins_the_erasure_under_way(client
     await assert_erased(alone, case)
 
 
+async def test_a_caller_that_has_waited_for_a_worker_in_vain_does_the_work(alone, monkeypatch):
+    monkeypatch.setattr("onrecord.client.removals.PATIENCE_SECONDS", 0.6)
+    case = Writer(alone.services.records).seal(b"a").case
+    assert await asyncio.wait_for(alone.erase(case, by="Robin"), 60) == [case]
+    await assert_erased(alone, case)
+
+
 async def test_an_erasure_that_temporal_cannot_take_changes_nothing(client, monkeypatch):
     case, temporal = await closed(client), await client.services.connection.temporal()
     start = temporal.start_workflow
