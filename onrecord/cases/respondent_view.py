@@ -68,6 +68,7 @@ class Interview(Frozen):
     open_question: str | None
     """The id of the question that a message would go to, even if it is not on show just now."""
     progress: tuple[int, int]
+    """Nothing of nothing, until the variant says how many topics there are."""
     most_questions: int
     lines: tuple[Remark, ...]
     turn: int
@@ -118,7 +119,7 @@ def interview(source: CaseRecord | CaseState) -> Interview:
         say=say,
         question=case.question and _prompt(case, state, case.question, lines, say),
         open_question=state.open_question and state.open_question.id,
-        progress=case.progress,
+        progress=(0, 0) if state.choosing_variant else case.progress,
         most_questions=case.question_budget,
         lines=shown,
         turn=sum(each.role == "respondent" for each in lines),

@@ -211,7 +211,7 @@ class Steering:
         id, shown = self._messenger.id_of(case, asked.id), await self._cases.show(case)
         if sealed := await self._sealed(case, id):
             # It is sent even so, because the last entries of a record may yet be abandoned.
-            with suppress(UnavailableError):
+            with suppress(UnavailableError if shown.outcome else PendingError):
                 await self._send(case, _repeated(sealed, body), asked, wait)
             return await self._cases.show(case)
         if not shown.outcome and (held := await self._held(case, id, asked.timeout)):

@@ -11,7 +11,7 @@ description: >-
   never how impressive their career is.
 greeting: These questions fill in what a resume usually leaves out. A sentence or two is enough.
 closing: Thank you. There are no more questions, and your answers are saved for your profile.
-documents: If you have a resume, add it first, and you will not be asked what it already says.
+documents: If you have a resume, you can add it first.
 faq:
   - question: Can I stop and come back later?
     answer: Yes. Your answers are saved as you go, and you have two weeks from the start.

@@ -100,7 +100,9 @@ async def acted(
                 await site.services.staleness.check(case, seen, Held, messages=False)
             result = await action
     except OnrecordError as error:
-        return await _page(request, site, case, error=error)
+        with suppress(UnavailableError):
+            return await _page(request, site, case, error=error)
+        raise  # The page cannot be drawn, and must not hide that the action may be pending.
     return see_done(request, done(result) if callable(done) else done, then or f"/cases/{case}")
 
 
