@@ -8,6 +8,7 @@ from pathlib import Path
 
 from onrecord.errors import InputError
 from onrecord.frozen import Frozen
+from onrecord.tables.decoding import Warn
 from onrecord.tables.reading import Table, find_table, fold, open_sheets, read_file
 from onrecord.tables.rows import ERROR_CELL, Row
 
@@ -86,9 +87,11 @@ def read_subjects(path: str | Path, variants: Sequence[str] = ()) -> list[Subjec
     return [_matched(each, variants) for each in subjects]
 
 
-def read_uploaded(data: bytes, name: str, variants: Sequence[str] = ()) -> list[Subject | BadRow]:
+def read_uploaded(
+    data: bytes, name: str, variants: Sequence[str] = (), on_warning: Warn | None = None
+) -> list[Subject | BadRow]:
     """The same for someone else's table. No path is looked up: a row that names a file is bad."""
-    table = _table(data, name)
+    table = _table(data, name, on_warning)
     if not table.rows:
         raise InputError(f"{name}: there are no subjects in it; give each a row")
     if len(table.rows) > MAX_UPLOADED_ROWS:
@@ -166,8 +169,8 @@ def _files_at(path: Path) -> list[Path]:
     return files
 
 
-def _table(data: bytes, name: str) -> Table:
-    table = find_table(open_sheets(data, name, MAX_BYTES), name, _recognise)
+def _table(data: bytes, name: str, on_warning: Warn | None = None) -> Table:
+    table = find_table(open_sheets(data, name, MAX_BYTES, on_warning), name, _recognise)
     if table is None:
         raise InputError(
             f"{name}: no header row names the subjects; "

@@ -2,12 +2,15 @@
 
 import logging
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import chardet
 import webencodings
 
 from onrecord.errors import UnreadableError
+
+Warn = Callable[[str], object]
 
 # Bells, backspaces, form feeds and escapes are left out: logs are full of them.
 _CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
@@ -32,7 +35,8 @@ def decode(data: bytes, declared: str | None = None) -> Decoded:
     encoding = (found["encoding"] or "utf-8") if found["confidence"] > 0.1 else "cp1252"
     warnings = []
     if not encoding.startswith(("utf", "iso2022")) and not data.isascii():
-        label = webencodings.lookup(declared or "")
+        # Mail programs say ASCII when they do not know, and these bytes are not.
+        label = None if "ascii" in (declared or "").lower() else webencodings.lookup(declared or "")
         if label and not label.name.startswith(("utf", "x-user", "replacement")):
             encoding = label.codec_info.name
         elif found["confidence"] < 0.9:
@@ -48,14 +52,14 @@ def decode(data: bytes, declared: str | None = None) -> Decoded:
     return Decoded(text, tuple(warning + advice for warning in warnings))
 
 
-def decode_file(data: bytes, name: str) -> str:
-    """For a rubric or a table, which has nowhere to carry a warning but the log."""
+def decode_file(data: bytes, name: str, on_warning: Warn | None = None) -> str:
+    """For a rubric or a table, which cannot carry a warning. By default that goes to the log."""
     try:
         text, warnings = decode(data)
     except UnreadableError as error:
         raise UnreadableError(f"{name}: {error}") from None
     for warning in warnings:
-        _log.warning("%s: %s", name, warning)
+        (on_warning or _log.warning)(f"{name}: {warning}")
     return text
 
 

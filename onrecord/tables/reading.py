@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onrecord.errors import UnreadableError
-from onrecord.tables.decoding import decode_file
+from onrecord.tables.decoding import Warn, decode_file
 from onrecord.tables.delimited import split_text
 from onrecord.tables.rows import MAX_COLUMNS, MAX_ROWS, Row, Sheet
 
@@ -50,9 +50,11 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def open_sheets(data: bytes, name: str, max_bytes: int) -> list[Sheet]:
+def open_sheets(
+    data: bytes, name: str, max_bytes: int, on_warning: Warn | None = None
+) -> list[Sheet]:
     if not is_workbook(data):
-        return split_text(decode_file(data, name))
+        return split_text(decode_file(data, name, on_warning))
     if not data.startswith(b"PK"):
         raise UnreadableError(
             f"{name}: this is an old Office file or has a password; save it as plain XLSX or CSV"

@@ -94,7 +94,10 @@ async def invite_many(
         if len(tables := await forms.uploads(files)) != 1:
             raise InputError("choose one CSV or XLSX file")
         variants = [each.id for each in loaded.variants]
-        invitees = await asyncio.to_thread(read_uploaded, tables[0].data, tables[0].name, variants)
+        table, warnings = tables[0], list[str]()
+        invitees = await asyncio.to_thread(
+            read_uploaded, table.data, table.name, variants, warnings.append
+        )
         fields = _fields(context)
         invitations = await site.client.invite_all(
             loaded, invitees, model=model, context=fields, reopen=reopen
@@ -104,7 +107,13 @@ async def invite_many(
     # A row can lead to an old case, and its link to that person's answers.
     for case in filter(None, (each.case for each in invitations)):
         await site.log_access(request, person, case, always=True)
-    return render(request, "invited.html", invitations=invitations, download=_as_url(invitations))
+    return render(
+        request,
+        "invited.html",
+        invitations=invitations,
+        download=_as_url(invitations),
+        warnings=warnings,
+    )
 
 
 @router.post("/{case}/links")

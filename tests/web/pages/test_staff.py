@@ -90,6 +90,14 @@ async def test_an_uploaded_table_never_makes_the_server_read_a_file(web, client,
     assert (await client.evidence(first["case"], "e1")).content.text == f"note: {path}"
 
 
+async def test_a_guess_at_an_uploaded_tables_code_page_is_shown(web):
+    table = {"files": ("people.csv", "name,file\nZoë,cv.pdf\n".encode("cp1252"))}
+    page = await post(
+        await web.browser("operator"), "/cases/invite", table, rubric="career-profile"
+    )
+    assert "people.csv: it is not UTF-8, and was read as CP1252" in Html(page.text).text()
+
+
 async def test_the_start_form_sent_twice_makes_one_case(web, client):
     http, subject = await web.browser("operator"), secrets.token_hex(4)
     for _ in range(2):
