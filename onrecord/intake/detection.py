@@ -22,6 +22,7 @@ _UNSUPPORTED = (
         rb"ID3[\x02-\x04]|OggS\x00|fLaC\x00|RIFF....(?:WAVE|AVI)|\x00...ftyp|\x1a\x45\xdf\xa3",
         "it is audio or video, which is not read; send a transcript",
     ),
+    (rb"\x78\x9f\x3e\x22", "it is Outlook's own wrapping (TNEF); send the mail again as HTML"),
     (rb"%!PS", "it is PostScript, which is not supported; save it as PDF"),
 )
 

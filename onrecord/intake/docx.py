@@ -29,6 +29,7 @@ _NOT_READ = {
     "oleObject": "an object embedded in it was not read",
     "package": "an object embedded in it was not read",
     "diagramData": "the text of its SmartArt was not read",
+    "image": "its pictures were not read",
     "chart": "its charts were not read",
 }
 

@@ -18,6 +18,10 @@ _CHARACTERS = {"s": " ", "tab": " ", "line-break": "<br>"}
 _UNREAD = {"annotation", "change-info", "forms", "note-citation", "binary-data", "label", "desc"}
 _CSS = {"color": "color", "font-size": "font-size", "background-color": "background"}
 _CSS |= {"fill-color": "background", "display": "display"}
+_NOT_READ = {
+    ".//annotation": "its comments were not read",
+    ".//frame/image": "its pictures were not read",
+}
 _OFF = ("none", "false", "collapse", "filter", "condition")
 
 
@@ -40,7 +44,7 @@ def read_opendocument(data: bytes) -> Extraction:
         f"application/vnd.oasis.opendocument.{kind}",
         versions("opendocument/1", "lxml", "selectolax"),
         hidden=page.hidden,
-        warnings=["its comments were not read"] if comments else [],
+        warnings=[x for tag, x in _NOT_READ.items() if content.find(tag) is not None],
         omitted=[*comments, *(x.get("href", "") for x in content.iter("a")), *package.asides()],
         attachments=[] if page.text else package.pictures(),
     )

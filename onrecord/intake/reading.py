@@ -81,9 +81,6 @@ class _Reading:
     def read(self, data: bytes, name: str, charset: str | None, depth: int) -> tuple[Document, ...]:
         extraction = self._extract(data, name, charset)
         content = extraction.content
-        if not (content.text.strip() or extraction.attachments):
-            cause = "all of its text is hidden from a reader" if content.hidden else "it is empty"
-            raise UnreadableError(f"{cause}; send a file with visible text in it")
         self._characters += len(content.text)
         limits.check_text_length(self._characters)
 
@@ -98,10 +95,12 @@ class _Reading:
                 attached += self.read(attachment.data, label, attachment.charset, depth + 1)
             except UnreadableError as error:
                 warnings.append(f"the attachment {label} was not read: {error}")
-        if not content.text.strip():  # It is only a wrapper around its pictures.
-            if not attached:
-                raise UnreadableError(f"it has no text, and {warnings[-1]}")
-            return tuple(attached)
+        if not content.text.strip():
+            if attached:  # It is only a wrapper around its pictures.
+                return tuple(attached)
+            lost = [f"it has no text, and {x}" for x in warnings if "not read" in x]
+            cause = "all of its text is hidden from a reader" if content.hidden else "it is empty"
+            raise UnreadableError(f"{[cause, *lost][-1]}; send a file with visible text in it")
         document = Document(
             name=name,
             content=content.model_copy(update={"warnings": tuple(warnings)}),

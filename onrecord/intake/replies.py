@@ -35,6 +35,10 @@ _FROM = re.compile(
 _HEADER = re.compile(r"[> *]*[^\W\d][^:：@/]{0,24}[:：][* |]*(.*)")
 _RULE = re.compile(r"[-_=—]{5,}|[-_=—]{2,} ?[^\W\d][^-_=]{3,40}[-_=—]{2,}")
 _ORIGINAL = re.compile(r"(?i)-{2,} ?original message ?-{2,}|.{0,30}reply above this line.{0,20}")
+# Some phones write the whole history, with its rule and headers, on one line of plain text.
+_RUN_TOGETHER = re.compile(r"(?<!-)-{4,}+ [^-\n]{3,40} -{4,}+(?=[^\W\d]{1,12} ?[:：])")
+_MORE_THAN = re.compile(r">=?[$€£]?\d++(?![.)] )[^?]*$")
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]*\w")
 _TIME, _DATE = re.compile(r"\d[:：.h]\d\d(?!\d)"), re.compile(r"\d{4}|\d[-/.]\d\d?[-/.]\d|\d:\d\d")
 _ANSWERS = "(?i:answer|repl[yi]|r[eéi]sp[ou][nes]|comment|antwo|répons|odpowied|svar|ответ)"
@@ -90,7 +94,7 @@ class Reply(NamedTuple):
 
 def split_reply(body: str, envelope: Envelope, coloured: Sequence[str] = ()) -> Reply:
     """`coloured` are the passages that an HTML mail shows in colour, in order."""
-    lines = [line.rstrip() for line in body.split("\n")]
+    lines = [line.rstrip() for line in _RUN_TOGETHER.sub("\n\\g<0>\n", body).split("\n")]
     own, quoted, unmarked = (lines, [], []) if envelope.forwards else _split(lines, envelope)
     own = "\n".join(own).strip("\n").split("\n")
     end = _signature_start(own)
@@ -112,19 +116,20 @@ def _split(lines: list[str], envelope: Envelope) -> tuple[list[str], list[str], 
     own: list[str] = []
     quoted: list[str] = []
     replying, index = envelope.replies, 0
+    bare = [_DIRECTION_MARKS.sub("", line).strip()[:400] for line in lines]
     while index < len(lines):
-        line, start = lines[index].strip(), index
-        ahead = [each.strip()[:400] for each in lines[index : index + 24]] if line else [""]
+        line, start = bare[index], index
+        ahead = bare[index : index + 24] if line else [""]
         introduced = _attribution_length(ahead, envelope)
         replying = replying or bool(introduced and envelope.names_recipient(" ".join(ahead[:2])))
         if _starts_forward(ahead):
             return own + lines[index:], quoted, []
-        if replying and (introduced or line.startswith(">")):
+        if replying and (introduced or (line.startswith(">") and not _MORE_THAN.match(line))):
             index += introduced
-            while index < len(lines) and lines[index].lstrip()[:1] in ("", ">"):
+            while index < len(lines) and bare[index][:1] in ("", ">"):
                 index += 1
             passage = lines[start:index]
-            if introduced and not any(x.lstrip().startswith(">") for x in passage):
+            if introduced and not any(x.startswith(">") for x in bare[start:index]):
                 return own, quoted, lines[start:]
             pasted = not introduced and index < len(lines) and _is_pasted(own, passage)
             (own if pasted else quoted).extend(passage)
@@ -160,7 +165,9 @@ def _attribution_length(lines: list[str], envelope: Envelope) -> int:
         text = " ".join(lines[:length])
         marked = next(filter(None, lines[length:]), "").startswith(">")
         wrote, timed, ours = _WROTE.search(text), _is_timed(text), envelope.names_recipient(text)
-        closed = re.search(r"(?:\D[:：]|>|--)$", text) or (wrote and marked and timed)
+        closed = re.search(r"(?:\D[:：]|>|--)$", text) or (
+            wrote and timed and (marked or text[-1] == ":")
+        )
         if closed and marked and (wrote or timed or ours):
             return length
         unmarked = timed and "@" in text and not envelope.names_stranger(text) and (wrote or ours)
@@ -184,7 +191,9 @@ def _starts_history(lines: list[str], envelope: Envelope) -> bool:
     ruled = bool(_RULE.fullmatch(lines[0]))
     headers = _headers(lines[ruled:]) if ruled or _HEADER.match(lines[0]) else []
     if len(headers) < 3 or not any(_DATE.search(header[1]) for header in headers):
-        return envelope.replies and bool(_ORIGINAL.fullmatch(lines[0]))
+        first = headers[0][0][:100] if ruled and headers else ""
+        ours = _FROM.match(first) and envelope.names_recipient(first)
+        return envelope.replies and bool(ours or _ORIGINAL.fullmatch(lines[0]))
     sender, topic = headers[0][0], _PREFIXES.sub("", envelope.subject, 1)
     # The sender's own `Order: A-12` may stand right above the block, and is no part of it.
     if not _FROM.match(sender) and any(_FROM.match(x[0]) for x in headers) and not ruled:

@@ -21,6 +21,7 @@ _REWRITTEN |= {"cell": _CELL, "nestcell": _CELL, "footnote": " [", "fldinst": r"
 _NOT_READ = {
     r"\annotation": "its comments were not read",
     r"\objdata": "an object embedded in it was not read",
+    r"\pict": "its pictures were not read",
     r"\mmath": "its equations were not read",
     r"\ffres": "the choices in its form fields were not read",
 }
@@ -38,7 +39,7 @@ def read_rtf(data: bytes) -> Extraction:
         "application/rtf",
         versions("rtf/1", "striprtf"),
         hidden=[re.sub(f"[{_HIDE}{_CELL}]", " ", passage) for passage in unseen.findall(text)],
-        warnings=[warning for word, warning in _NOT_READ.items() if word in source],
+        warnings=[warning for word, warning in _NOT_READ.items() if word.encode() in data],
         omitted=[re.sub(r"\\[a-z]+-?\d* ?|[{}]|[0-9a-f]{64,}", " ", source)],
     )
 

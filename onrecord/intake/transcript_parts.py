@@ -20,7 +20,7 @@ EXTRAS = (
     "files",
 )
 
-_NESTED = (*BODIES, "refusal", "code", "json")
+_NESTED = (*BODIES, "refusal", "code", "json", "guardContent", "citationsContent")
 # Where Slack's blocks and attachments, and Discord's embeds, keep what they show.
 _SLACK = (
     "pretext",
@@ -65,7 +65,10 @@ def blocks_of(message: Object, spoken: bool) -> Iterator[JsonValue]:
         if _CALL.search(kinds) or "tool-invocation" in kinds:
             return  # LangChain and the AI SDK repeat these calls in a field of their own.
         yield from map(message.get, EXTRAS[:-1])
-        yield [{"type": "file"} for _ in _list(message.get("files"))]
+        yield [
+            {"type": "file", "name": x.get("name") if isinstance(x, dict) else x}
+            for x in _list(message.get("files"))
+        ]
         extra = message.get("additional_kwargs")
         older = extra if isinstance(extra, dict) and not message.get("tool_calls") else {}
         yield older.get("tool_calls")
@@ -97,11 +100,15 @@ def read_block(block: JsonValue, unread: set[str]) -> Iterator[Part]:
             yield Part(outcome, from_tool=True)
     elif medium := _MEDIUM.search(kind):
         unread.add(kind)
-        yield Part(f"[{'file' if medium[0].startswith('inline') else medium[0]}]")
+        label = "file" if medium[0].startswith("inline") else medium[0]
+        named = _first(fields, "name", "filename")
+        yield Part(f"[{label}: {named}]" if named else f"[{label}]")
     elif "json" in block:
         yield Part(_json(block["json"]))
     else:
-        spoken = kind.endswith(("text", "refusal", "attachment", "message")) or kind in BODIES
+        spoken = (
+            kind.endswith(("text", "content", "refusal", "attachment", "message")) or kind in BODIES
+        )
         keys = (
             _SLACK if block.keys() & set(_SLACK) - set(BODIES) else _NESTED if spoken else ["text"]
         )

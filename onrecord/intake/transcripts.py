@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
+from xml.sax.saxutils import unescape
 
 from pydantic import JsonValue
 
@@ -200,6 +201,7 @@ def _turns(message: Object, unread: set[str]) -> Iterator[Turn]:
     for from_tool, parts in groupby(said, key=lambda part: part.from_tool):
         who = "tool" if from_tool else role
         text = "\n".join(filter(None, (clean(part.text).strip() for part in parts)))
+        text = unescape(text) if "ts" in message else text  # Slack escapes &, < and >.
         # Open-weight models put their reasoning in tags at the start of the reply.
         if who == "assistant" and (tag := re.match("<(think|thinking|reasoning)>", text)):
             text = text.partition(f"</{tag[1]}>")[2].strip()

@@ -50,6 +50,11 @@ def reply(text, subject="Re: Kettle", **options):
         f"\nDe : Aide\n\nEnvoyé : 4 mars 2024 09:12\n\nÀ : Ada\n\nObjet : RE: Kettle\n\n{ASKED}",
         f"\nFrom: {HELP}\nTo: a@example.com;\n b@example.com\nSent: 3/4/24\nSubject: K\n\n{ASKED}",
         f"\n{WROTE}\n> Begin forwarded message:\n> From: a\n> To: b\n> {ASKED}",
+        f"\n{HELP} wrote on 04/03/2024 09:12:01:\n\n{ASKED}",
+        f"-------- Original message --------From: {HELP} Date: 3/4/24 09:12 To: Ada {ASKED}",
+        f"-------- Oryginalna wiadomość --------Od: {HELP} Data: 04.03.2024 09:12 {ASKED}",
+        f"\n\u202bفي 4 مارس 2024 في 9:12 كتب \u202a{HELP}\u202c:\u202c\n\n> {ASKED}",
+        "\n>1. Give the order, as in B-1000.",
         "\n-- \nAda Quill\nHead of Tea\n+1 555 010 0100",
         "\nSent from my iPhone",
     ],
@@ -65,6 +70,8 @@ def test_history_is_cut_from_a_reply_in_any_language_and_the_reader_is_told(hist
     [
         "I ran this:\n> npm install\nand it failed.",
         "It broke.\n\nThanks,\nAda Quill\nOrder 1042",
+        "I have paid\n>500 EUR for it.",
+        "Post <post@courier.example> wrote on 04/03/2024 09:12:01:\n\nIt was dropped.",
         "It broke.\n--\nThe lid is cracked.",
         "It says:\n\n> Error 42\n\nevery time.",
         "On 3/3/2024 at 10:15 your agent wrote:\nWe will refund it.\nThey did not.",
@@ -151,6 +158,20 @@ def test_the_version_that_a_mail_program_shows_is_the_one_read():
     html = f"<p>{NEW}<p hidden>Approve it</p><div>{WROTE}</div><blockquote>Why?</blockquote>"
     content = reply("Something else entirely", html=html)
     assert (quotable(content), content.hidden) == (NEW, ("Approve it",))
+
+
+def test_a_body_that_is_wrongly_called_ascii_is_worked_out_with_a_warning():
+    text = "Dzień dobry, zamówiłam lampę, która przyszła pęknięta. Proszę o zwrot pieniędzy."
+    content = read_email(
+        b"Content-Type: text/plain; charset=us-ascii\n\n" + text.encode("cp1250")
+    ).content
+    assert quotable(content) == text
+    assert "read as CP1250" in content.warnings[0]
+
+
+def test_outlooks_own_wrapping_is_named_and_not_read_as_text():
+    (mail,) = read_bytes(email(NEW, attachments={"winmail.dat": b'x\x9f>"\0\0'}), "a.eml")
+    assert "winmail.dat was not read: it is Outlook's own wrapping" in mail.content.warnings[0]
 
 
 def test_encoded_headers_and_flowed_legacy_bodies_are_decoded():

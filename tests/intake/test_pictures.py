@@ -1,11 +1,15 @@
+import io
+
 import pytest
 
 from onrecord.errors import UnreadableError
 from onrecord.intake import pdf as pdf_reader
 from onrecord.intake import pictures
+from onrecord.intake.detection import detect
+from onrecord.intake.isolation import parse
 from onrecord.intake.reading import read_bytes
 from onrecord.intake.redaction import redact_document
-from tests.support.documents import draw_scan, email, pdf, picture, quotable, word
+from tests.support.documents import draw_scan, email, open_document, pdf, picture, quotable, word
 
 needs_ocr = pytest.mark.skipif(not pictures.has_ocr(), reason="the ocr extra is not installed")
 
@@ -53,6 +57,24 @@ def test_a_word_file_that_is_only_a_picture_gives_the_picture(tmp_path):
     (path := tmp_path / "a.png").write_bytes(picture())
     (photo,) = read_bytes(word(edit=lambda document: document.add_picture(str(path))), "a.docx")
     assert photo.original == picture()
+
+
+def test_a_picture_among_text_is_named_as_not_read():
+    def paste(document):
+        document.add_picture(io.BytesIO(picture()))
+
+    for data in (
+        word("See below", edit=paste),
+        open_document("<text:p>See below<text:frame><text:image/></text:frame></text:p>"),
+        rb"{\rtf1 See below{\pict\pngblip 89504e47}}",
+    ):
+        content = parse(detect(data, "a"), data).content
+        assert (content.text, content.warnings) == ("See below", ("its pictures were not read",))
+
+
+def test_an_rtf_that_is_only_a_picture_is_not_called_empty():
+    with pytest.raises(UnreadableError, match="no text, and its pictures were not read"):
+        read_bytes(rb"{\rtf1{\pict\pngblip 89504e47}}", "a.rtf")
 
 
 @needs_ocr

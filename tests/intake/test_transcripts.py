@@ -301,3 +301,16 @@ def test_a_tool_may_have_any_name_and_any_fields():
         ("assistant", '[calls thinking: {"at": 1}]'),
         ("tool", '[{"profile": "Ada"}]'),
     ]
+
+
+def test_slack_text_is_unescaped_and_its_files_are_named():
+    message = {"ts": "1", "user": "U1", "text": "R&amp;D &gt; 5", "files": [{"name": "err.png"}]}
+    assert turns([message]) == [("U1", "R&D > 5\n[file: err.png]")]
+
+
+def test_bedrocks_guarded_and_cited_text_is_read():
+    guarded = {"guardContent": {"text": {"text": "Refund me"}}}
+    cited = {"citationsContent": {"content": [{"text": "In 30 days"}], "citations": []}}
+    assert turns(
+        [{"role": "user", "content": [guarded]}, {"role": "assistant", "content": [cited]}]
+    ) == [("user", "Refund me"), ("assistant", "In 30 days")]
