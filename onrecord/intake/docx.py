@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lxml.etree import _Element
+from lxml.etree import Element, _Element
 
 from onrecord.intake.docx_styles import (
     Numbering,
@@ -39,20 +39,22 @@ def read_docx(data: bytes) -> Extraction:
     main = package.main_part()
     links = package.relationships(main)
 
-    def parts(kind: str) -> list[_Element]:
-        return [package.xml(link.part) for link in links.values() if link.kind == kind]
+    def part(kind: str) -> _Element:
+        """An empty element stands for a part that the file lacks."""
+        found = (package.xml(link.part) for link in links.values() if link.kind == kind)
+        return next(found, Element(kind))
 
     document = package.xml(main)
-    margins = _margins(package, main, document, next(iter(parts("settings")), None))
+    margins = _margins(package, main, document, part("settings"))
     headers = [root for root, shown in margins if shown and root.tag == "hdr"]
     footers = [root for root, shown in margins if shown and root.tag == "ftr"]
     reader = _Reader(
-        Styles(next(iter(parts("styles")), None)),
-        Numbering(next(iter(parts("numbering")), None)),
+        Styles(part("styles")),
+        Numbering(part("numbering")),
         backdrop=any(map(_has_backdrop, [document, *headers, *footers])),
     )
     page = from_hex(value(document, "background", "color")) or WHITE
-    roots = [*headers, document, *parts("footnotes"), *parts("endnotes"), *footers]
+    roots = [*headers, document, part("footnotes"), part("endnotes"), *footers]
     sections = dict.fromkeys("\n".join(reader.blocks(root, page)).strip() for root in roots)
     text = re.sub(r"\n{3,}", "\n\n", without_icons("\n\n".join(filter(None, sections))))
     unused = ["\n".join(reader.blocks(root, page)) for root, shown in margins if not shown]
@@ -74,7 +76,7 @@ def read_docx(data: bytes) -> Extraction:
 
 
 def _margins(
-    package: Package, main: str, document: _Element, settings: _Element | None
+    package: Package, main: str, document: _Element, settings: _Element
 ) -> list[tuple[_Element, bool]]:
     """Headers and footers, and whether each is shown: Word keeps those that are switched off."""
     links = package.relationships(main)

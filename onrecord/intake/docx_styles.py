@@ -25,10 +25,10 @@ def shading(properties: _Element | None, behind: Colour | None) -> Colour | None
 
 
 class Styles:
-    def __init__(self, root: _Element | None) -> None:
-        styles = [] if root is None else root.findall("style")
+    def __init__(self, root: _Element) -> None:
+        styles = root.findall("style")
         self._by_id = {style.get("styleId"): style for style in styles}
-        self._defaults = [] if root is None else root.findall("docDefaults/rPrDefault")
+        self._defaults = root.findall("docDefaults/rPrDefault")
         normal = (s for s in styles if s.get("type") == "paragraph" and s.get("default") == "1")
         self._normal = next((style.get("styleId") for style in normal), None)
 
@@ -75,12 +75,9 @@ def is_camouflaged(properties: dict[str, _Element], background: Colour | None) -
 class Numbering:
     """List labels. Word stores none of them, and contracts refer to their clauses by them."""
 
-    def __init__(self, root: _Element | None) -> None:
-        self._lists: dict[str | None, _Element] = {}
-        self._definitions: dict[str | None, _Element] = {}
-        if root is not None:
-            self._lists = {item.get("numId"): item for item in root.iterfind("num")}
-            self._definitions = {x.get("abstractNumId"): x for x in root.iterfind("abstractNum")}
+    def __init__(self, root: _Element) -> None:
+        self._lists = {item.get("numId"): item for item in root.iterfind("num")}
+        self._definitions = {x.get("abstractNumId"): x for x in root.iterfind("abstractNum")}
         self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
 
     def next_label(self, owners: list[_Element]) -> str:

@@ -8,8 +8,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx2
 
 from onrecord.errors import UnreadableError
-from onrecord.frozen import Frozen
 from onrecord.intake import limits
+from onrecord.intake.extraction import Attachment
 from onrecord.intake.reading import Document, read_bytes
 
 _HEADERS = {"User-Agent": "onrecord", "Accept-Encoding": "gzip, deflate"}
@@ -21,19 +21,12 @@ _NOT_PUBLIC = tuple(
 )
 
 
-class Fetched(Frozen):
-    data: bytes
-    name: str
-    media_type: str
-    charset: str | None = None
-
-
 async def read_url(url: str, *, allow_private: bool) -> tuple[Document, ...]:
     fetched = await fetch(url, allow_private=allow_private)
     return await asyncio.to_thread(read_bytes, fetched.data, fetched.name, charset=fetched.charset)
 
 
-async def fetch(url: str, *, allow_private: bool) -> Fetched:
+async def fetch(url: str, *, allow_private: bool) -> Attachment:
     try:
         target = httpx2.URL(url.strip())
         # Credentials and queries often hold secrets, so messages leave them out.
@@ -64,7 +57,7 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast and not any(ip in net for net in _NOT_PUBLIC)
 
 
-async def _follow(url: httpx2.URL, allow_private: bool) -> Fetched:
+async def _follow(url: httpx2.URL, allow_private: bool) -> Attachment:
     for _ in range(limits.REDIRECTS + 1):
         addresses = await _resolve(url)
         if not allow_private and not all(map(is_public, addresses)):
@@ -73,7 +66,7 @@ async def _follow(url: httpx2.URL, allow_private: bool) -> Fetched:
                 "or set ONRECORD_ALLOW_PRIVATE_URLS=true if this deployment should read such URLs"
             )
         result = await _get_from_any(url, addresses)
-        if isinstance(result, Fetched):
+        if isinstance(result, Attachment):
             return result
         url = result
     raise UnreadableError(f"it redirects more than {limits.REDIRECTS} times; give the final URL")
@@ -90,7 +83,7 @@ async def _resolve(url: httpx2.URL) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-async def _get_from_any(url: httpx2.URL, addresses: list[str]) -> Fetched | httpx2.URL:
+async def _get_from_any(url: httpx2.URL, addresses: list[str]) -> Attachment | httpx2.URL:
     for address in addresses:
         try:
             return await _get(url, address)
@@ -100,7 +93,7 @@ async def _get_from_any(url: httpx2.URL, addresses: list[str]) -> Fetched | http
     raise UnreadableError(f"{url.host} {cause}; check the URL, or send the file")
 
 
-async def _get(url: httpx2.URL, address: str) -> Fetched | httpx2.URL:
+async def _get(url: httpx2.URL, address: str) -> Attachment | httpx2.URL:
     """The body, or the URL that it redirects to."""
     # A second look-up could give another answer, so the request goes to the checked address, with
     # the name only in Host and the TLS handshake. A proxy would look it up again: none is used.
@@ -131,9 +124,8 @@ async def _get(url: httpx2.URL, address: str) -> Fetched | httpx2.URL:
     for header in ("Content-Type", "Content-Disposition"):
         headers[header] = response.headers.get(header, "")
     name = headers.get_filename() or url.path
-    return Fetched(
+    return Attachment(
         data=bytes(data),
         name=name.replace("\\", "/").rstrip("/").rpartition("/")[2] or url.host,
-        media_type=headers.get_content_type(),
         charset=headers.get_content_charset(),
     )

@@ -7,7 +7,7 @@ comes first. What cannot be cut is split down a gutter, and read by column or by
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from statistics import median
 from typing import NamedTuple
@@ -69,14 +69,22 @@ def _read(segments: Sequence[Segment], depth: int) -> str:
 
 
 def _bands(segments: Sequence[Segment]) -> list[_Band]:
-    bands: list[_Band] = []
-    bottom = float("-inf")
-    for segment in sorted(segments, key=lambda segment: segment.top):
-        if segment.top >= bottom:
-            bands.append([])
-        bands[-1].append(segment)
-        bottom = max(bottom, segment.baseline)
-    return bands
+    return _unparted(segments, lambda segment: (segment.top, segment.baseline))
+
+
+def _unparted(
+    segments: Sequence[Segment], span: Callable[[Segment], tuple[float, float]]
+) -> list[list[Segment]]:
+    """Groups whose spans overlap along one axis, in order."""
+    groups: list[list[Segment]] = []
+    edge = float("-inf")
+    for segment in sorted(segments, key=lambda segment: span(segment)[0]):
+        start, end = span(segment)
+        if start >= edge:
+            groups.append([])
+        groups[-1].append(segment)
+        edge = max(edge, end)
+    return groups
 
 
 def _with_margins_in_place(bands: list[_Band]) -> list[Segment]:
@@ -202,25 +210,13 @@ def _are_figures(side: list[Segment]) -> bool:
 
 
 def _columns(split: _Split, depth: int) -> str:
-    cells = _cells(split.left + split.right)
+    cells = _unparted(split.left + split.right, lambda segment: (segment.left, segment.right))
     if all(map(_is_wrapped, cells)) and min(map(len, cells)) < 4:
         # One row of a table. A hyphen keeps its line end, to be mended later.
         return CELL_SEPARATOR.join(re.sub(r"(?<!-)\n", " ", _by_line(cell)) for cell in cells)
     sides = [_read(side, depth + 1) for side in (split.left, split.right)]
     # A few lines beside a passage are a note on it, such as its dates, and stay attached.
     return ("\n" if any(side.count("\n") < 3 for side in sides) else "\n\n").join(sides)
-
-
-def _cells(segments: list[Segment]) -> list[list[Segment]]:
-    """Groups that no vertical line can part, from left to right."""
-    cells: list[list[Segment]] = []
-    edge = float("-inf")
-    for segment in sorted(segments, key=lambda segment: segment.left):
-        if segment.left > edge:
-            cells.append([])
-        cells[-1].append(segment)
-        edge = max(edge, segment.right)
-    return cells
 
 
 def _is_wrapped(cell: list[Segment]) -> bool:

@@ -17,6 +17,8 @@ PARSE_MEMORY_BYTES = 2048 * MB
 FETCH_SECONDS = 60.0
 REDIRECTS = 5
 
+ENCRYPTED = "it is encrypted; remove its password and save it again"
+
 
 def check_size(size: int) -> None:
     if size > FILE_BYTES:

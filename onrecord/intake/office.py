@@ -66,7 +66,7 @@ def kind_of_compound_file(data: bytes) -> Literal["xls", "msg"]:
     if has("__properties_version1.0"):
         return "msg"
     if has("EncryptedPackage"):
-        raise UnreadableError("it is encrypted; remove its password and save it again")
+        raise UnreadableError(limits.ENCRYPTED)
     if (has("Workbook") or has("Book")) and not (has("WordDocument") or has("Current User")):
         return "xls"
     raise UnreadableError(

@@ -29,7 +29,7 @@ def read_opendocument(data: bytes) -> Extraction:
     package = Package(data)
     manifest = "META-INF/manifest.xml"
     if manifest in package.names and b"encryption-data" in package.archive.read(manifest):
-        raise UnreadableError("it is encrypted; remove its password and save it again")
+        raise UnreadableError(limits.ENCRYPTED)
     content = package.xml("content.xml")
     styles = package.xml("styles.xml") if "styles.xml" in package.names else content
     writer = _Writer(package, [styles, content])

@@ -104,9 +104,7 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         return document
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise UnreadableError(
-                "it is encrypted; remove its password and save it again"
-            ) from None
+            raise UnreadableError(limits.ENCRYPTED) from None
         raise UnreadableError(
             "it is a damaged or incomplete PDF; export or download it again"
         ) from None

@@ -59,7 +59,7 @@ def words_of(page: pdfium.PdfPage, objects: Objects) -> list[Word]:
     words, spaced = [], True
     for first, text, address, after_space in _runs(characters):
         if address not in pens:
-            pens[address] = _pen(characters, first, address)
+            pens[address] = _pen(text_page, first, address)
             spaced |= address in objects.after_space
         word = _word(characters, first, text, pens[address], spaced or after_space)
         spaced = not word.text
@@ -90,7 +90,8 @@ def _runs(characters: Any) -> Iterator[tuple[int, str, int, bool]]:
         yield first, "".join(run), current, after_space
 
 
-def _pen(characters: Any, index: int, address: int) -> Pen:
+def _pen(text_page: pdfium.PdfTextPage, index: int, address: int) -> Pen:
+    characters, handle = text_page.raw, text_page.get_textobj(index)
     matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(256)
     raw.FPDFText_GetMatrix(characters, index, matrix)
     raw.FPDFText_GetFontInfo(characters, index, name, len(name), None)
@@ -98,7 +99,6 @@ def _pen(characters: Any, index: int, address: int) -> Pen:
     angle = round(math.degrees(math.atan2(matrix.b * nominal, matrix.a * nominal)))
     # The lines of a scan are a little crooked, and still belong together.
     square = round(angle / 90) * 90
-    handle = raw.FPDFText_GetTextObject(characters, index)
     size = abs(nominal) * math.hypot(matrix.c, matrix.d)
     if not name.value:
         # A Type 3 font has no name and a scale of its own, so only its glyphs tell its size.

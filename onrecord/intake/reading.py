@@ -1,6 +1,5 @@
 """Files to documents: the one way in for every format."""
 
-import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,21 +28,16 @@ class Document(Frozen):
 def read_path(path: str | Path) -> tuple[Document, ...]:
     path = Path(path)
     try:
-        status = path.stat()
-        if stat.S_ISDIR(status.st_mode):
-            raise UnreadableError("it is a folder; name the files in it instead")
-        limits.check_size(status.st_size)
         with path.open("rb") as file:
-            # A pipe has no size, so the read itself is bounded too.
-            data = file.read(limits.FILE_BYTES + 1)
+            data = file.read(limits.FILE_BYTES + 1)  # Enough to be refused as too large.
     except FileNotFoundError:
         cause = "there is no such file; check the path"
+    except IsADirectoryError:
+        cause = "it is a folder; name the files in it instead"
     except OSError as error:
         cause = f"it cannot be opened ({error.strerror}); check the path and its permissions"
     except ValueError:
         cause = "it is not a valid path; check the path"
-    except UnreadableError as error:
-        cause = str(error)
     else:
         return read_bytes(data, path.name)
     raise UnreadableError(f"{_one_line(str(path))}: {cause}")

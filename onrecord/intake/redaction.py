@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from onrecord.intake.credentials import find_secrets, kind_of_field, names_another_number
 from onrecord.intake.reading import Document
+from onrecord.intake.transcripts import load_json
 from onrecord.policy.evidence import Content
 
 REDACTOR = "redactor/2"
@@ -85,12 +86,8 @@ def _is_json(text: str) -> bool:
     """One JSON object or array, or one on each line."""
     if not text.lstrip().startswith(("{", "[")):
         return False
-    return _parses(text) or all(_parses(line) for line in text.split("\n") if line.strip())
-
-
-def _parses(text: str) -> bool:
     try:
-        json.loads(text, parse_int=str)
+        load_json(text)
     except (ValueError, RecursionError):
         return False
     return True

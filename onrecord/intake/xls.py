@@ -7,6 +7,7 @@ from typing import Any
 import xlrd
 
 from onrecord.errors import UnreadableError
+from onrecord.intake import limits
 from onrecord.intake.extraction import Extraction, extracted, versions
 from onrecord.intake.visibility import SMALLEST_POINTS, WHITE, blends_in
 from onrecord.intake.xlsx import Cell, sheets_as_text
@@ -20,9 +21,7 @@ def read_xls(data: bytes) -> Extraction:
         )
     except xlrd.XLRDError as error:
         if "encrypted" in str(error):
-            raise UnreadableError(
-                "it is encrypted; remove its password and save it again"
-            ) from None
+            raise UnreadableError(limits.ENCRYPTED) from None
         raise
     sheets = book.sheets()
     text, hidden = sheets_as_text(
