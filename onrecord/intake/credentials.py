@@ -79,9 +79,9 @@ _ISSUERS = re.compile(
 _OTHER_NUMBER = re.compile(
     r"(?i)(?:(?<![a-z])(?:(?P<vague>order|invoice|ticket|transaction|trace|package|bestell|auftrags"
     r"|rechnungs|commande|pedido)|tracking|imei|serial|shipment|parcel|consignment|waybill|awb|fedex"
-    r"|usps|dhl|dpd|sendungs|paket|suivi|colis|seguimiento|rastreio)"
-    r"|追跡|伝票|注文|订单|运单|快递单|송장)"
-    r"(?P<named>[ _-]?(?:id|number|code|ref(?:erence)?|no\.?|nr\.?|nummer|番号|号|번호|#))?"
+    r"|usps|dhl|dpd|sendungs|paket|suivi|colis|seguimiento|rastreio|spedizione|zending|przesyłki)"
+    r"|трек|отправления|追跡|伝票|注文|订单|运单|快递单|송장)"
+    r"(?P<named>[ _-]?(?:id|number|code|ref(?:erence)?|no\.?|nr\.?|nummer|номер|番号|号|번호|#))?"
     r"(?: \([\w ]{1,15}\))?(?: is| was|は)?[ \t:=#\"|*]{0,6}"
     r"(?:(?<=:)\n)?(?:9\d{3}(?: \d{4}){0,3} )?\Z"
 )

@@ -33,12 +33,13 @@ def read_email(data: bytes) -> Extraction:
     pages = [mime.page_of(part) for part in parts if mime.is_body(part)]
     files = [part for part in parts if not mime.is_body(part)]
     limits.check_attachments(len(files))
-    logos = [x for x in files if "Content-ID" in x and is_ornament(mime.bytes_of(x))]
-    attachments = [_attachment(x, number) for number, x in enumerate(files, 1) if x not in logos]
     envelope, automatic = envelope_of(message), is_automatic(message)
     body = clean("\n\n".join(page.text for page in pages))
     reply = split_reply(body, envelope, [clean(x) for page in pages for x in page.coloured])
     text = reply.text
+    # With no words around it, a small picture is no logo but a cropped screenshot.
+    logos = [x for x in files if text and "Content-ID" in x and is_ornament(mime.bytes_of(x))]
+    attachments = [_attachment(x, number) for number, x in enumerate(files, 1) if x not in logos]
     if (
         not (envelope.replies or envelope.forwards or reply.history)
         and len(text) < _BRIEF_CHARACTERS

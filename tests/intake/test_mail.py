@@ -169,6 +169,13 @@ def test_a_body_that_is_wrongly_called_ascii_is_worked_out_with_a_warning():
     assert "read as CP1250" in content.warnings[0]
 
 
+def test_a_small_picture_that_is_the_whole_reply_is_no_logo():
+    head = b"Subject: Re: K\nContent-Type: image/png\nContent-ID: <a>\n"
+    crop = picture((200, 40))
+    mail = read_email(head + b"Content-Transfer-Encoding: base64\n\n" + base64.encodebytes(crop))
+    assert [each.data for each in mail.attachments] == [crop]
+
+
 def test_outlooks_own_wrapping_is_named_and_not_read_as_text():
     (mail,) = read_bytes(email(NEW, attachments={"winmail.dat": b'x\x9f>"\0\0'}), "a.eml")
     assert "winmail.dat was not read: it is Outlook's own wrapping" in mail.content.warnings[0]

@@ -110,6 +110,8 @@ def test_a_key_block_goes_whole_or_cut_short_and_lines_stay_put():
         "PWD=/home/ada",
         "https://example.com:8080/users/@ada and risk-assessment-for-the-quarterly-review",
         "The bearer of this letter; error code 404",
+        "Numer przesyłki: 4111111111111111",
+        "Трек-номер: 4111111111111111",
     ],
 )
 def test_ordinary_text_is_spared(text):
