@@ -94,7 +94,9 @@ def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, Jso
             case = record.view()
             lines = [wording.ending(case.outcome, case.reason), *wording.result(case)]
             fields = {"outcome", "reason", "decision", "needs_confirmation", "gaps", "head"}
-            result = case.model_dump(mode="json", include=fields | {"score", "coverage", "bounds"})
+            fields |= {"score", "coverage", "bounds", "values"}
+            result = case.model_dump(mode="json", include=fields)
+            result["states"] = {id: each.state.value for id, each in case.criteria.items()}
             return f"Result: {who}", "\n".join(lines), {"result": result}
         case _:
             assert_never(kind)

@@ -33,6 +33,8 @@ class _Verdict(_Strict):
     conflict: bool = False
     missing: str | None = None
     question: str | None = None
+    words: str | None = None
+    normal: str | int | float | bool | None = None
 
 
 class _Act(_Strict):
@@ -112,6 +114,8 @@ def _claim(verdict: _Verdict, questions: bool) -> Claim:
         missing=verdict.missing,
         question=verdict.question if questions else None,
         reasoning=verdict.reasoning,
+        words=verdict.words,
+        normal=None if verdict.normal is None else str(verdict.normal),
     )
 
 

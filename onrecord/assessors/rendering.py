@@ -77,6 +77,9 @@ def render(request: Request) -> Prompt:
     if is_a_turn and request.faq:
         asked = enumerate(request.faq, 1)
         head.append(_tagged("faq", [{"number": n, **each.model_dump()} for n, each in asked]))
+    has_values = version != "1" and any(each.value for each in request.criteria)
+    if has_values and request.today:
+        tail.append(phrases["today"].format(today=f"{request.today:%A} {request.today}"))
     if is_a_turn:
         tail.append(_tagged("turn", [_turn(request)]))
     section = "second_look" if request.second_look and version != "1" else request.purpose
@@ -96,13 +99,15 @@ def render(request: Request) -> Prompt:
         for left, each in zip(range(len(request.passages), 0, -1), request.passages, strict=True)
     ]
     return Prompt(
-        system=_file(version, "assess.md") + _file(version, f"{section}.md"),
+        system=_file(version, "assess.md")
+        + _file(version, f"{section}.md")
+        + (_file(version, "values.md") if has_values else ""),
         blocks=(
             Block(text="\n\n".join(head) + "\n\n", cached=isolated or not flaws),
             *evidence,
             Block(text="\n\n".join([*tail, phrases["turn" if is_a_turn else "task"]])),
         ),
-        output_schema=_verdict_schema(version, with_questions=is_interview),
+        output_schema=_verdict_schema(version, with_questions=is_interview, with_values=has_values),
     )
 
 
@@ -122,9 +127,17 @@ def render_ballot(ballot: Ballot) -> Prompt:
     )
 
 
-def _verdict_schema(version: str, *, with_questions: bool) -> dict[str, JsonValue]:
+def _verdict_schema(
+    version: str, *, with_questions: bool, with_values: bool
+) -> dict[str, JsonValue]:
     """It names no criterion: a schema is part of the cached prefix, and has limits on its size."""
     schema = json.loads(_file(version, "verdicts.json"))
+    if with_values:
+        verdict = schema["properties"]["verdicts"]["items"]
+        verdict["properties"] |= dict.fromkeys(
+            ("words", "normal"), verdict["properties"]["missing"]
+        )
+        verdict["required"] += ["words", "normal"]
     if not with_questions and version != "1":
         schema |= {"properties": {"verdicts": schema["properties"]["verdicts"]}}
         schema["required"] = ["verdicts"]
@@ -155,6 +168,10 @@ def _criterion(criterion: Criterion, is_interview: bool) -> JsonValue:
     if criterion.levels:
         shown["levels"] = {str(level): text for level, text in sorted(criterion.levels.items())}
         shown["bar"] = criterion.sufficient_at
+    if spec := criterion.value:  # Not its limits, which a drafted question could give away.
+        shown["value"] = spec.model_dump(
+            mode="json", include={"type", "options"}, exclude_defaults=True
+        )
     if criterion.question and is_interview:
         shown["question"] = criterion.question
     return shown

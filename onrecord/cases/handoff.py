@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from pydantic import JsonValue
+
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.frozen import Frozen
@@ -28,6 +30,8 @@ class Point(Frozen):
     state: State
     quotes: tuple[Cited, ...]
     missing: str | None
+    label: str | None = None
+    value: JsonValue = None
 
 
 class Handoff(Frozen):
@@ -72,7 +76,9 @@ class Handoff(Frozen):
                 yield "Nothing."
             for point in points:
                 gap = ", a gap" if point.criterion in self.gaps else ""
-                yield f"- **{_plain(point.text)}** ({wording.STATES[point.state]}{gap})"
+                name, state = _plain(point.label or point.text), wording.STATES[point.state]
+                value = "" if point.value is None else f": {_plain(wording.value(point.value))}"
+                yield f"- **{name}**{value} ({state}{gap})"
                 for quote in point.quotes:
                     where = [quote.name, quote.place, "internal" if quote.internal else None]
                     yield f'  - "{_plain(quote.text)}" ({_plain(", ".join(filter(None, where)))})'
@@ -109,6 +115,8 @@ def handoff(record: CaseRecord) -> Handoff:
             state=result.state,
             quotes=quotes,
             missing=result.missing,
+            label=result.label,
+            value=result.value.value if result.value else None,
         )
         if result.state in SCORED:
             facts.append(point)

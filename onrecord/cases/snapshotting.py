@@ -3,10 +3,12 @@
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.retrieval import retrieve
 from onrecord.assessors.times import with_times
+from onrecord.cases.bodies import submissions
 from onrecord.cases.case_record import CaseRecord
 from onrecord.policy.requests import Request, Setup
 from onrecord.policy.snapshots import Plan, Snapshot
 from onrecord.policy.verdicts import Findings, Reply, Verdict, unassessed
+from onrecord.values.reading import with_values
 
 
 def fitted(record: CaseRecord, setup: Setup) -> Setup:
@@ -42,4 +44,8 @@ def accept(record: CaseRecord, request: Request, reply: Reply | ModelError) -> F
     state = record.state
     assert state.plan is not None
     reply = with_times(reply, state.at, request.language)
+    if any(each.value for each in request.criteria):
+        times = (event.at for _, event in record.events for _ in submissions(event))
+        written = {f"e{n}": at for n, at in enumerate(times, 1)}
+        reply = with_values(request, reply, state.rubric, written)
     return record.policy.accept(request, reply, record.contents(state.plan)).costing(1)

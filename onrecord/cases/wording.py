@@ -1,11 +1,19 @@
 """The policy's enums in plain words, for every page, message and report."""
 
 import json
+import re
+
+from pydantic import JsonValue
 
 from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.receipts import Outcome, Reason
 from onrecord.policy.views import ApprovalRequest, Case, FailedAction
 from onrecord.rubrics.schema import State
+
+_PART = re.compile(r"([\d.]+)([A-Z])")
+_DURATION = re.compile(r"P(?=.*\d)(?:[\d.]+[YMWD])*(?:T(?:[\d.]+[HM])+)?")
+_DAYS = {"Y": "year", "M": "month", "W": "week", "D": "day"}
+_CLOCK = {"H": "hour", "M": "minute"}
 
 STATES: dict[State, str] = {
     State.NOT_OBSERVED: "not observed",
@@ -118,6 +126,24 @@ def action(request: ApprovalRequest) -> str:
 def raised(item: Raised) -> str:
     words = " ".join(item.quote.text.split()) if item.quote else ""
     return f'{RAISED[item.kind]}: "{words}"' if words else f"{RAISED[item.kind]}."
+
+
+def value(found: JsonValue) -> str:
+    """A criterion's value as a person would write it."""
+    match found:
+        case bool():
+            return "yes" if found else "no"
+        case list():
+            return ", ".join(map(value, found))
+        case {"amount": int() | float() as amount, "currency": currency}:
+            return f"{amount:,} {currency or ''}".strip()
+        case str() if _DURATION.fullmatch(found):
+            days, _, clock = found.partition("T")
+            parts = [(n, _DAYS[unit]) for n, unit in _PART.findall(days)]
+            parts += [(n, _CLOCK[unit]) for n, unit in _PART.findall(clock)]
+            return " ".join(f"{n} {unit}{'' if n == '1' else 's'}" for n, unit in parts)
+        case _:
+            return str(found)
 
 
 def count(number: int, noun: str) -> str:

@@ -158,6 +158,11 @@ def _wording(criterion: "Criterion") -> Iterator[str]:
         yield f"level {level}: {text}"
     if criterion.levels:
         yield f"bar: sufficient from level {criterion.sufficient_at}"
+    if spec := criterion.value:
+        given = spec.model_dump(mode="json", exclude_defaults=True)
+        yield "value: " + ", ".join(f"{key} {_as_text(each)}" for key, each in given.items())
+    for id, answers in criterion.applies_if.items():
+        yield f"only if {id} is {' or '.join(answers)}"
     if criterion.accept:
         yield f"accept: {', '.join(criterion.accept)}"
     if check := criterion.check:

@@ -65,6 +65,9 @@ def _table(case: Case) -> Table:
 
 
 def _evidence(result: CriterionResult) -> Iterator[Text]:
+    if result.value:
+        read_by = " (a model's reading)" if result.value.by == "model" else ""
+        yield plain(wording.value(result.value.value), "bold").append(read_by, "dim")
     for quote in result.quotes:
         words = " ".join(quote.text.split())
         words = words if len(words) <= _QUOTE_LENGTH else words[:_QUOTE_LENGTH] + "…"

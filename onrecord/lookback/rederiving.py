@@ -133,11 +133,21 @@ def _assessment(
             verdict = verdicts[criterion.id]
             if not plan.attempts and verdict.state is not State.UNASSESSED:
                 yield f"{criterion.id} has a verdict, and the budget allowed no call"
+            if not _keeps_its_limits(record, criterion, verdict):
+                yield f"the verdict on {criterion.id} is not the one that its value gives"
             for flaw in _flaws(criterion, verdict, request.passages):
                 yield f"the verdict on {criterion.id} {flaw}"
     if plan.checks:
         request = record.check_request(snapshot, state)
         yield from _checks(request, verdicts, record.policy.check(request, None))
+
+
+def _keeps_its_limits(record: CaseRecord, criterion: Criterion, verdict: Verdict) -> bool:
+    spec, value, is_within = criterion.value, verdict.value, record.policy.is_within_limits
+    if spec is None or is_within is None or value is None:
+        return value is None and not (spec and is_within and verdict.state is State.SUFFICIENT)
+    is_negative = verdict.state is State.NEGATIVE
+    return value.quote in verdict.quotes and is_within(spec, value.value) != is_negative
 
 
 def _checks(

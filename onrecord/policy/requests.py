@@ -1,6 +1,7 @@
 """Everything that a model is ever given. Each request is built from a sealed entry alone."""
 
 from collections.abc import Iterator
+from datetime import date
 from typing import Literal
 
 from onrecord.frozen import Frozen, Stored
@@ -86,6 +87,8 @@ class Request(Frozen):
     """The language that the conversation is in."""
     draft: tuple[str, ...] = ()
     """The criteria that could be asked about next, in the order in which they would be."""
+    today: date | None = None
+    """Given only where a criterion has a date, which a model may have to work out."""
     second_look: bool = False
     """The one criterion was found `negative`, and someone would be rejected for it. Reply
     `negative` only if the evidence says the opposite, and `not_observed` if it is silent."""

@@ -16,7 +16,7 @@ from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Step
 from onrecord.policy.verdicts import Findings, Reply, Verdict
-from onrecord.rubrics.schema import Bands, CallTool, Criterion, Rubric, SendMessage
+from onrecord.rubrics.schema import Bands, CallTool, Criterion, Rubric, SendMessage, ValueSpec
 
 Verdicts = Mapping[str, Verdict]
 Contents = Mapping[str, Content]
@@ -47,6 +47,8 @@ class Policy:
     check_request: Callable[[CaseState, Snapshot, Sequence[Item]], Request]
     accept: Callable[[Request, Reply, Contents | None], Findings]
     check: Callable[[Request, Contents | None], dict[str, Verdict]]
+    is_within_limits: Callable[[ValueSpec, JsonValue], bool] | None = None
+    """`None` in a version that has no values."""
 
     # What a criterion means where its rubric is silent.
     bar: Callable[[Criterion], int]

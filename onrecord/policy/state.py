@@ -5,6 +5,8 @@ import json
 from datetime import datetime
 from typing import Literal
 
+from pydantic import JsonValue
+
 from onrecord.frozen import Stored
 from onrecord.policy.conversation import Cue, Raised
 from onrecord.policy.events import Picked, Question, Terms
@@ -129,6 +131,8 @@ class CaseState(Stored):
     # From policy 2.
     conversation: Conversation = Conversation()
     outage: Outage | None = None
+    inapplicable: tuple[str, ...] = ()
+    """The criteria whose `if` is not met."""
     variant_is_fixed: bool = False
     """A caller or a named person chose it, so evidence does not change it."""
     second_looks: dict[str, Literal["agreed", "disagreed", "failed"]] = {}
@@ -141,10 +145,20 @@ class CaseState(Stored):
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
+        """Those that apply to this subject, as things stand."""
+        return tuple(each for each in self.all_criteria if each.id not in self.inapplicable)
+
+    @property
+    def all_criteria(self) -> tuple[Criterion, ...]:
         return self.rubric.criteria_for(self.variant)
 
+    @property
+    def values(self) -> dict[str, JsonValue]:
+        found = ((each.id, self.verdict(each.id).value) for each in self.criteria)
+        return {id: value.value for id, value in found if value}
+
     def criterion(self, id: str) -> Criterion:
-        return next(each for each in (*self.criteria, *self.rubric.conditions) if each.id == id)
+        return next(each for each in (*self.all_criteria, *self.rubric.conditions) if each.id == id)
 
     def verdict(self, criterion: str) -> Verdict:
         return self.verdicts.get(criterion, _NOTHING_YET)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, Self
 
+from pydantic import JsonValue
+
 from onrecord.frozen import Frozen, Stored
 from onrecord.rubrics.schema import State
 
@@ -54,6 +56,14 @@ class Citation(Frozen):
     """Where they are, if the assessor knows. It is checked like the rest."""
 
 
+class Reading(Frozen):
+    """A criterion's value, as it was read from words that an assessor pointed at."""
+
+    value: JsonValue
+    citation: Citation
+    by: Literal["code", "model"]
+
+
 class Claim(Frozen):
     """One criterion as an assessor judged it. Nothing here is trusted yet."""
 
@@ -65,6 +75,12 @@ class Claim(Frozen):
     missing: str | None = None
     question: str | None = None
     reasoning: str | None = None
+    words: str | None = None
+    """For a criterion with a value, just the words of a citation that give it."""
+    normal: str | None = None
+    """The assessor's own reading of those words. It is used only if code has none."""
+    reading: Reading | None = None
+    """Code fills this in, and no assessor."""
 
 
 ActKind = Literal[
@@ -108,6 +124,15 @@ class Quote(Stored):
     place: str | None = None
 
 
+class Value(Stored):
+    """Parsers change between versions, so this is sealed, and replay does not read it again."""
+
+    value: JsonValue
+    quote: Quote
+    by: Literal["code", "model", "respondent"]
+    """Who turned the words into the value. A `respondent` picked one of the question's options."""
+
+
 class Verdict(Stored):
     state: State
     score: float | None = None
@@ -122,6 +147,7 @@ class Verdict(Stored):
     """The assessor's own account, kept as its claim and never as fact."""
     cause: Cause | None = None
     """Why the criterion is `unassessed`."""
+    value: Value | None = None
 
 
 class Act(Stored):

@@ -14,7 +14,7 @@ from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Decision, Outcome, Reason, Score
 from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Wait
-from onrecord.policy.verdicts import Quote, Usage
+from onrecord.policy.verdicts import Quote, Usage, Value
 from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import CallTool, State
 
@@ -37,6 +37,9 @@ class CriterionResult(Frozen):
     """The assessor's own account: its claim, not a fact."""
     cause: str | None
     """Why its latest assessment failed. Any earlier verdict stands meanwhile."""
+    label: str | None = None
+    value: Value | None = None
+    """With the words that it rests on, and who read them."""
 
 
 class ApprovalRequest(Frozen):
@@ -108,6 +111,8 @@ class Case(Frozen):
     """The digest of the record's latest entry, for `verify --head`."""
     policy: int
     """The version of the rules that decide this case."""
+    values: dict[str, JsonValue]
+    """The value of each criterion that declares one, once it is known."""
     language: str
     say: str | None
     """What the respondent is told now, before the question or as the closing words."""
@@ -169,6 +174,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         held=bool(holds) and holds[-1],
         head=head,
         policy=terms.policy,
+        values=state.values,
         language=state.conversation.language or state.rubric.language,
         say=state.conversation.say,
         raised=state.conversation.raised,
@@ -243,5 +249,7 @@ def _criteria(state: CaseState) -> dict[str, CriterionResult]:
             missing=verdict.missing,
             reasoning=verdict.reasoning,
             cause=state.unread.get(criterion.id),
+            label=criterion.label,
+            value=verdict.value,
         )
     return results

@@ -20,7 +20,16 @@ from onrecord.rubrics import scalars
 from onrecord.rubrics.coherence import check_check, check_criteria
 from onrecord.rubrics.nodes import Fields, Items, Node, Problems, Scalar, excerpt
 from onrecord.rubrics.phrasing import Place, intended_key, keys_of, remedy, unknown_key
-from onrecord.rubrics.schema import Action, CallTool, Check, Criterion, Rubric, SendMessage, Variant
+from onrecord.rubrics.schema import (
+    Action,
+    CallTool,
+    Check,
+    Criterion,
+    Rubric,
+    SendMessage,
+    ValueSpec,
+    Variant,
+)
 from onrecord.rubrics.yaml_slips import QUOTE_IT
 from onrecord.tables.reading import fold
 
@@ -170,6 +179,8 @@ class _Builder:
         keys = keys_of(model)
         if isinstance(node, Scalar) and node.is_null and place.keys:
             node = Fields(node.line, ())
+        if model is ValueSpec and isinstance(node, Scalar):  # `value: date` needs no more.
+            node = Fields(node.line, ((Scalar(node.line, "type", "quoted"), node),))
         if not isinstance(node, Fields):
             examples = " and ".join(f'"{key}:"' for key in list(keys)[:2])
             raise self._refuse(node, place, f"it needs lines such as {examples}")

@@ -121,6 +121,10 @@ def _criterion(line: int, cells: dict[Column, str], problems: Problems) -> Field
         elif column.key in ("schema", "check", "actions"):
             if nested := _nested(line, column.key, cell, problems):
                 (check if column.key == "schema" else pairs).append(_pair(line, column.key, nested))
+        elif column.key in ("value", "if") and ":" in cell:
+            braced = cell if cell.startswith("{") or "\n" in cell else f"{{{cell}}}"
+            if nested := _nested(line, column.key, braced, problems):
+                pairs.append(_pair(line, column.key, nested))
         else:
             unit = "%" if column.is_percentage and "%" not in cell else ""
             pairs.append(_pair(line, column.key, _text(line, cell + unit)))

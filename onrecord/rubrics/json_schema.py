@@ -22,6 +22,7 @@ def rubric_json_schema() -> dict[str, Any]:
     bands = parts["Bands"]["properties"]
     for field in (criterion["weight"], bands["pass"], bands["reject"]):
         field["anyOf"] = [{"type": field.pop("type")}, _NUMBER_AS_TEXT]
+    criterion["value"]["anyOf"].append(parts["ValueSpec"]["properties"]["type"])
     criterion["levels"]["propertyNames"] = {"pattern": "^-?[0-9]+$"}
     actions = criterion["actions"]["additionalProperties"]
     criterion["actions"]["additionalProperties"] = {"anyOf": [actions, actions["items"]]}

@@ -5,10 +5,12 @@ renamed, tightened or given another default.
 """
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from enum import StrEnum
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
+import regex
 from pydantic import (
     BeforeValidator,
     ConfigDict,
@@ -27,6 +29,7 @@ from pydantic import (
 )
 
 from onrecord.frozen import Frozen
+from onrecord.rubrics import limits
 
 MAX_CRITERIA = 200
 
@@ -121,6 +124,89 @@ class SendMessage(_Part):
 Action = Literal["ask", "escalate", "stop"] | CallTool | SendMessage
 
 
+ValueType = Literal[
+    "text",
+    "integer",
+    "number",
+    "money",
+    "date",
+    "time",
+    "duration",
+    "boolean",
+    "choice",
+    "choices",
+    "email",
+    "phone",
+    "url",
+]
+
+
+def _as_text(value: object) -> object:
+    """A limit or a condition is kept as it was typed, since its type says how to read it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float | date) else value
+
+
+def _as_several(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+Typed = Annotated[
+    Text, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "number", "boolean"]})
+]
+OneOrMore = Annotated[
+    tuple[Typed, ...],
+    BeforeValidator(_as_several),
+    WithJsonSchema({"type": ["string", "number", "boolean", "array"]}),
+]
+
+
+class ValueSpec(_Part):
+    """What code makes of the quoted words. A value outside a limit is `negative`."""
+
+    type: ValueType
+    min: Typed | None = None
+    max: Typed | None = None
+    currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] | None = None
+    """For money. An amount with no currency is taken to be in this one."""
+    pattern: Text | None = None
+    """For text. The value is the part of the quoted words that matches."""
+    equals: bool | None = Field(default=None, alias="is")
+    """For a boolean, the answer that is good enough."""
+    options: Annotated[tuple[Typed, ...], Field(max_length=100)] = ()
+    one_of: tuple[Typed, ...] = ()
+    """The options that are good enough."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        chooses = self.type in ("choice", "choices")
+        fits = {
+            "min": self.min is None or self.type in limits.ORDERED,
+            "max": self.max is None or self.type in limits.ORDERED,
+            "currency": self.currency is None or self.type == "money",
+            "pattern": self.pattern is None or self.type == "text",
+            "is": self.equals is None or self.type == "boolean",
+            "options": not self.options or chooses,
+        }
+        if key := next((key for key, fit in fits.items() if not fit), None):
+            raise ValueError(f"{key} does not apply to a value of type {self.type}")
+        if chooses and len({each.casefold() for each in self.options}) < max(2, len(self.options)):
+            raise ValueError("options must list two or more different answers")
+        if stray := next((each for each in self.one_of if each not in self.options), None):
+            raise ValueError(f'one_of names "{stray}", which is not among the options')
+        try:
+            ends = [limits.limit(self.type, each) for each in (self.min, self.max) if each]
+            regex.compile(self.pattern or "")
+        except ValueError as error:
+            raise ValueError(f"for min and max, {error}") from None
+        except regex.error as error:
+            raise ValueError(f"pattern is not a regular expression: {error}") from None
+        if ends != sorted(ends):
+            raise ValueError("min is above max")
+        return self
+
+
 class Criterion(_Part):
     id: Name
     text: Text
@@ -150,6 +236,10 @@ class Criterion(_Part):
     accept: tuple[Literal[State.WEAK, State.UNAVAILABLE, State.DECLINED], ...] = ()
     """States that leave no gap, besides `sufficient` and `negative`."""
     check: Check | None = None
+    value: ValueSpec | None = None
+    applies_if: dict[Name, OneOrMore] = Field(default={}, alias="if")
+    """Other criteria and the value, or state, that each must have. Until they do, this one is
+    neither asked, scored nor a gap."""
     actions: dict[State, tuple[Action, ...]] = {}
     """What each state permits, in order of preference. By default an open state permits `ask`."""
 
@@ -161,6 +251,8 @@ class Criterion(_Part):
             raise ValueError("bar names a level, so it needs levels")
         if self.bar is not None and not min(self.levels) < self.bar <= max(self.levels):
             raise ValueError(f"bar must be above {min(self.levels)} and at most {max(self.levels)}")
+        if self.check and self.value:
+            raise ValueError("a check and a value cannot go together; give the value a pattern")
         if self.must_have and not self.required:
             raise ValueError("a must_have criterion is always required; remove one of the two")
         for state, actions in self.actions.items():
@@ -308,6 +400,9 @@ class Rubric(_Part):
     """Who is asking."""
     language: Language = "en"
     """The language that the rubric is written in, as a code such as `en`."""
+    locale: Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}[-_][A-Z]{2}$")] | None = None
+    """How respondents write dates, numbers and phone numbers, such as `en-GB`. Without it, what
+    could be read in two ways is asked about."""
     greeting: Text | None = None
     """Said before the first question."""
     closing: Text | Closing | None = None
@@ -354,6 +449,7 @@ class Rubric(_Part):
             if not 1 <= len(criteria) <= MAX_CRITERIA:
                 raise ValueError(f"a rubric needs between 1 and {MAX_CRITERIA} criteria")
             _refuse_repeats("criterion", [each.id for each in (*criteria, *self.conditions)])
+            _check_conditions(criteria)
         ids = {each.id for variant in (None, *variants) for each in self.criteria_for(variant)}
         for language, translation in self.translations.items():
             if unknown := sorted(translation.criteria.keys() - ids):
@@ -408,6 +504,29 @@ def _as_written(rubric: Rubric, dump: SerializerFunctionWrapHandler) -> Any:
 
 CarriedRubric = Annotated[Rubric, BeforeValidator(_as_carried), WrapSerializer(_as_written)]
 """A stored rubric that may be stored again, and must then still have the later release's fields."""
+
+
+def _check_conditions(criteria: tuple[Criterion, ...]) -> None:
+    by_id = {each.id: each for each in criteria}
+    for criterion in criteria:
+        for id, wanted in criterion.applies_if.items():
+            if id not in by_id:
+                raise ValueError(f'"{criterion.id}" depends on "{id}", which is not a criterion')
+            spec, possible = by_id[id].value, [each.value for each in State]
+            if spec and spec.type == "boolean":
+                possible += ["true", "false", "yes", "no"]
+            possible += [each.casefold() for each in spec.options] if spec else []
+            if not wanted or any(each.casefold() not in possible for each in wanted):
+                raise ValueError(
+                    f'"{criterion.id}" depends on an answer that "{id}" cannot have; '
+                    f"use one of {', '.join(possible)}"
+                )
+    try:
+        TopologicalSorter({id: each.applies_if for id, each in by_id.items()}).prepare()
+    except CycleError as error:
+        raise ValueError(
+            f"criteria depend on each other: {' and '.join(error.args[1][1:])}"
+        ) from None
 
 
 def _refuse_repeats(what: str, ids: list[str]) -> None:

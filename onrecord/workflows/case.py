@@ -79,7 +79,13 @@ class CaseWorkflow:
             workflow.continue_as_new(
                 Run(origin=state, inbox=inbox, head=self._head, unsealed=unsealed)
             )
-        return Ending(case=state.terms.case, closure=state.closure, head=self._task().head)
+        return Ending(
+            case=state.terms.case,
+            closure=state.closure,
+            head=self._task().head,
+            states={each.id: state.verdict(each.id).state for each in state.criteria},
+            values=state.values,
+        )
 
     @workflow.update
     async def send(self, message: Message) -> Progress:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from pydantic import JsonValue
 from temporalio.common import Priority, SearchAttributeKey
 
 from onrecord.activities.payloads import for_policy
@@ -11,6 +12,7 @@ from onrecord.policy.messages import Message
 from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.record.entries import Head
+from onrecord.rubrics.schema import State
 
 CASE = "onrecord.Case"
 PREPARE = "onrecord.prepare"
@@ -82,3 +84,5 @@ class Ending(Frozen):
     case: str
     closure: Closure
     head: Head
+    states: dict[str, State] = {}
+    values: dict[str, JsonValue] = {}

@@ -8,7 +8,16 @@ from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Assess, Step, Survey, Wait
 from onrecord.policy.v1 import choosing, closing, menu
 from onrecord.policy.v1.decide import before_dispatch
-from onrecord.policy.v2 import listening, outages, planning, second_look, telling, variants
+from onrecord.policy.v1.transitions import changed
+from onrecord.policy.v2 import (
+    arguments,
+    listening,
+    outages,
+    planning,
+    second_look,
+    telling,
+    variants,
+)
 from onrecord.policy.verdicts import SETTLED
 
 
@@ -52,6 +61,8 @@ def _next(state: CaseState, now: datetime) -> Step:
 
     if state.tools is None and state.terms.acts and state.rubric.tool_calls:
         return Survey(tools=tuple(sorted({call.tool for call in state.rubric.tool_calls})))
+    # A call whose arguments need a value that is not known yet is off the menu, like a spent one.
+    state = changed(state, spent=(*state.spent, *arguments.lacking_a_value(state)))
     if options := menu.build(state):
         return choosing.choose(state, options, now)
     closure = closing.run_out(state, closing.why_the_menu_is_empty(state))

@@ -49,7 +49,8 @@ def _is_due_again(state: CaseState, now: datetime) -> bool:
 
 
 def _due(state: CaseState) -> Sequence[Criterion]:
-    conditions, criteria = state.rubric.conditions, state.criteria
+    # Also those that do not apply yet, since the evidence that makes one apply may settle it too.
+    conditions, criteria = state.rubric.conditions, state.all_criteria
     if state.choosing_variant:
         return conditions
     # Conditions ride along in the turn's one call, so that new evidence can change the variant.

@@ -5,12 +5,14 @@ from dataclasses import replace
 from onrecord.policy.v1.policy import POLICY as POLICY_1
 from onrecord.policy.v2 import (
     admission,
+    arguments,
     notices,
     questions,
     requesting,
     second_look,
     transitions,
     validation,
+    values,
 )
 from onrecord.policy.v2.decide import decide
 
@@ -24,8 +26,12 @@ POLICY = replace(
     notices_for=notices.notices_for,
     admit=admission.admit,
     model_request=requesting.model_request,
+    check_request=requesting.check_request,
     accept=validation.accept,
     check=validation.check,
+    arguments=arguments.for_call,
+    context_needed=arguments.context_needed,
+    is_within_limits=values.is_within_limits,
     own_question=questions.own_question,
     is_for_a_person=second_look.is_for_a_person,
 )

@@ -5,7 +5,7 @@ import re
 from onrecord.policy.events import Question
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import defaults, facts
-from onrecord.policy.v2 import words
+from onrecord.policy.v2 import values, words
 from onrecord.policy.v2.phrases import PHRASES
 from onrecord.rubrics.schema import Criterion, State
 
@@ -21,7 +21,12 @@ def word(state: CaseState, question: Question) -> Question:
         return question.model_copy(update={"text": text, "why": words.own(state, "opening_why")})
     criterion, draft = state.criterion(about), _draft(state, about)
     text = draft or _own(state, criterion)
-    changes = {"text": text, "why": _why(state, criterion), "drafted": draft is not None}
+    changes = {
+        "text": text,
+        "why": _why(state, criterion),
+        "drafted": draft is not None,
+        "options": values.options(state, criterion),
+    }
     return question.model_copy(update=changes)
 
 

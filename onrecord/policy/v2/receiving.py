@@ -8,8 +8,8 @@ from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed
-from onrecord.policy.v2 import variants, words
-from onrecord.policy.v2.facts import has_a_respondent, owing, talking
+from onrecord.policy.v2 import values, variants, words
+from onrecord.policy.v2.facts import assessable, has_a_respondent, owing, talking
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, Quote
 from onrecord.rubrics.schema import State
 
@@ -53,7 +53,24 @@ def _add(state: CaseState, items: tuple[Submission, ...], at: datetime) -> CaseS
         elif _is_new_from_the_respondent(item):
             unheard = (*state.conversation.unheard, quote)
             state = talking(state, unheard=unheard, acts=None, say=None)
+            state = _settled_by_a_pick(state, item, quote)
     return state
+
+
+def _settled_by_a_pick(state: CaseState, item: Submission, quote: Quote) -> CaseState:
+    criterion = next((each for each in state.criteria if each.id == item.criterion), None)
+    if criterion is None or (verdict := values.picked(criterion, quote)) is None:
+        return state
+    *earlier, this = assessable(state)
+    # A replaced answer may have settled other criteria too, which only an assessor can tell.
+    is_up_to_date = state.assessed >= max(earlier, default=0) and not item.supersedes
+    return changed(
+        state,
+        verdicts=state.verdicts | {criterion.id: verdict},
+        unread={id: cause for id, cause in state.unread.items() if id != criterion.id},
+        second_looks={id: look for id, look in state.second_looks.items() if id != criterion.id},
+        assessed=this if is_up_to_date else state.assessed,
+    )
 
 
 def _is_new_from_the_respondent(item: Submission) -> bool:

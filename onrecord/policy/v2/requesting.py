@@ -1,24 +1,32 @@
 """The requests that follow from a snapshot."""
 
+import re
 from collections.abc import Sequence
 
 from onrecord.policy.evidence import Item
-from onrecord.policy.requests import Request
+from onrecord.policy.requests import Passage, Request
 from onrecord.policy.snapshots import Snapshot
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import menu, requesting
-from onrecord.policy.v2 import planning, questions
+from onrecord.policy.v2 import planning, questions, words
 from onrecord.policy.v2.facts import has_a_respondent, number
 from onrecord.policy.verdicts import Verdict
 from onrecord.rubrics.schema import State
+
+_LEAST_WORDS = 3
 
 
 def model_request(
     state: CaseState, snapshot: Snapshot, call: int, items: Sequence[Item]
 ) -> Request:
     plan, request = snapshot.plan, requesting.model_request(state, snapshot, call, items)
+    request = _without_our_words(state, request)
+    if any(each.value and each.value.type == "date" for each in request.criteria):
+        request = request.model_copy(update={"today": state.at.date()})
     if plan.second_look:
-        return request.model_copy(update={"purpose": "screen", "second_look": True})
+        # A value is `negative` by arithmetic, so what is looked at again is which words give it.
+        asks_if_silent = state.verdict(request.criteria[0].id).value is None
+        return request.model_copy(update={"purpose": "screen", "second_look": asks_if_silent})
     heard = plan.heard if call == 0 else ()
     if not has_a_respondent(state) or (state.choosing_variant and not heard):
         return request
@@ -34,6 +42,32 @@ def model_request(
             "draft": tuple(id for id in _could_be_asked(state) if id in ids),
         }
     )
+
+
+def check_request(state: CaseState, snapshot: Snapshot, items: Sequence[Item]) -> Request:
+    return _without_our_words(state, requesting.check_request(state, snapshot, items))
+
+
+def _without_our_words(state: CaseState, request: Request) -> Request:
+    """Our words come back in forwards and pasted threads, and an example in them is no answer."""
+    ours = {each.text for each in state.questions}
+    for criterion in state.all_criteria:
+        ours.add(words.of_criterion(state, criterion.id, "help") or "")
+        if criterion.example:
+            ours.add(words.own(state, "example").format(example=criterion.example))
+    # A mail client may wrap the lines anew, and mark each with ">".
+    patterns = [
+        re.compile(r"[\s>]+".join(map(re.escape, each.split())))
+        for each in sorted(ours)
+        if len(each.split()) >= _LEAST_WORDS
+    ]
+
+    def marked(passage: Passage) -> Passage:
+        found = (match.span() for each in patterns for match in each.finditer(passage.text))
+        spans = [(passage.start + start, passage.start + end) for start, end in found]
+        return passage.model_copy(update={"context": (*passage.context, *sorted(spans))})
+
+    return request.model_copy(update={"passages": tuple(map(marked, request.passages))})
 
 
 def _standing(state: CaseState, ids: Sequence[str]) -> dict[str, Verdict]:

@@ -74,6 +74,7 @@ def _deciding(state: CaseState) -> list[str]:
         for each in state.criteria
         if state.verdict(each.id).state is State.NEGATIVE
         and each.check is None
+        and not ((value := state.verdict(each.id).value) and value.by == "respondent")
         and (each.scored or each.must_have)
         and each.id not in state.second_looks
     ]

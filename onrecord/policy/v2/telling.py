@@ -76,7 +76,9 @@ def _shortfall(state: CaseState, question: Question, again: bool) -> CueKind | N
     if question.criterion is None:
         return "not_found" if unclear else None
     verdict = state.verdict(question.criterion)
-    if again and state.criterion(question.criterion).check:
+    criterion = state.criterion(question.criterion)
+    lacks_a_value = criterion.value and not verdict.value and not verdict.conflict
+    if again and (criterion.check or lacks_a_value):
         return "form"
     # A draft names what is missing. What internal evidence shows is not the respondent's to know.
     is_theirs = not any(item(state, each.evidence).internal for each in verdict.quotes)

@@ -4,7 +4,7 @@ from onrecord.policy import events
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed, complete, move
-from onrecord.policy.v2 import questions, receiving, revising, second_look, variants
+from onrecord.policy.v2 import questions, receiving, revising, second_look, values, variants
 from onrecord.policy.v2.facts import owing, talking
 
 MAX_RAISED = 100
@@ -14,11 +14,16 @@ MAX_RAISED = 100
 def begin(opened: events.Opened) -> CaseState:
     terms = opened.terms
     state = changed(transitions.begin(opened), variant_is_fixed=terms.variant is not None)
+    state = changed(state, inapplicable=values.inapplicable(state))
     return owing(talking(state, language=terms.language or terms.rubric.language), "greeting")
 
 
 def apply(state: CaseState, event: events.Event) -> CaseState:
-    state = changed(state, at=event.at)
+    state = _apply(changed(state, at=event.at), event)
+    return changed(state, inapplicable=values.inapplicable(state))
+
+
+def _apply(state: CaseState, event: events.Event) -> CaseState:
     match event:
         case events.Opened():
             return begin(event)

@@ -8,7 +8,18 @@ from onrecord.policy.evidence import Content
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.v1 import checks, validation
 from onrecord.policy.v1.quotes import Quotable
-from onrecord.policy.verdicts import Act, ActClaim, ActKind, Citation, Findings, Reply, Verdict
+from onrecord.policy.v2 import values
+from onrecord.policy.verdicts import (
+    Act,
+    ActClaim,
+    ActKind,
+    Citation,
+    Findings,
+    Reply,
+    Value,
+    Verdict,
+)
+from onrecord.rubrics.schema import Criterion
 
 MAX_ACTS = 12
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_].*)?")
@@ -26,6 +37,10 @@ def accept(request: Request, reply: Reply, contents: Contents | None) -> Finding
         if reply.flaw or each.id in claimed or each.id not in request.standing
     )
     verdicts = validation.validate(request.model_copy(update={"criteria": judged}), reply, contents)
+    for each in judged:
+        verdicts[each.id] = values.judged(
+            each, verdicts[each.id], _value(each, request, reply, contents)
+        )
     written = {id: verdict.question for id, verdict in verdicts.items()} | reply.drafts
     drafts = {id: validation.clip(written.get(id)) for id in request.draft}
     listened = request.heard and not reply.flaw
@@ -45,6 +60,17 @@ def _quotable(request: Request) -> Request:
     """Context, such as a mail's headers, is cut out, so that nothing can be found in it."""
     parts = tuple(part for passage in request.passages for part in passage.quotable())
     return request.model_copy(update={"passages": parts})
+
+
+def _value(
+    criterion: Criterion, request: Request, reply: Reply, contents: Contents | None
+) -> Value | None:
+    reading = next((c.reading for c in reply.claims if c.criterion == criterion.id), None)
+    if reading is None:
+        return None
+    passages = [(each, Quotable(each.text)) for each in request.passages]
+    quote = validation.locate(reading.citation, passages, contents or {})
+    return Value(value=reading.value, quote=quote, by=reading.by) if quote else None
 
 
 def _acts(request: Request, reply: Reply) -> Iterator[Act]:

@@ -8,9 +8,19 @@ from onrecord.policy.conversation import Cue
 from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.policy.v2.phrases import PHRASES
-from onrecord.rubrics.schema import Closing, Rubric, Translation
+from onrecord.rubrics.schema import Closing, Criterion, Rubric, Translation
 
 _CATALOGUES = catalogues("onrecord.policy.v2")
+_EXAMPLES = {
+    "integer": "123",
+    "number": "1234.5",
+    "date": "2001-12-31",
+    "time": "23:45",
+    "duration": "1 year 2 months 3 days",
+    "email": "name@example.com",
+    "phone": "+44 20 7946 0123",
+    "url": "https://example.com/page",
+}
 _UNTRANSLATED = Translation()
 
 
@@ -29,7 +39,7 @@ def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
         case "later":
             deadline = f"{state.deadline.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
             return own(state, "later").format(deadline=deadline)
-        case "form" if example := state.criterion(cue.criterion or "").example:
+        case "form" if example := _example(state.criterion(cue.criterion or "")):
             return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
         case "closing":
             assert closure is not None
@@ -68,6 +78,16 @@ def yes_or_no(text: str) -> bool | None:
         if any(said == each.gettext(PHRASES[phrase]).casefold() for each in _CATALOGUES.values()):
             return phrase == "yes"
     return None
+
+
+def _example(criterion: Criterion) -> str | None:
+    """Ours are unlike any likely answer, so that they show the form and suggest nothing."""
+    spec = criterion.value
+    if criterion.example or spec is None:
+        return criterion.example
+    if spec.type == "money":
+        return f"123.45 {spec.currency or 'EUR'}"
+    return " / ".join(spec.options) or _EXAMPLES.get(spec.type)
 
 
 def _closing(state: CaseState, closure: Closure) -> str:

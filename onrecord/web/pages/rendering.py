@@ -8,6 +8,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from onrecord.cases import wording
 from onrecord.cases.own_words import OwnWords, own_words
 from onrecord.languages import SOURCE
 from onrecord.web.access import person_of
@@ -85,7 +86,7 @@ def _environment(own: OwnWords) -> Environment:
     )
     filters = (
         *(formats.percent, formats.number, formats.counted, formats.words, formats.with_code),
-        *(formats.when, formats.span, formats.ago, formats.indented),
+        *(formats.when, formats.span, formats.ago, formats.indented, wording.value),
     )
     environment.filters.update({each.__name__: each for each in filters})
     environment.globals.update(navigation=NAVIGATION, url=url, own=own)

@@ -257,3 +257,12 @@ def test_a_respondent_never_sees_the_bar():
     question = Simulation(rubric(secret), "A note.", assessor=leaky).case.question
     assert (question.text, question.why) == ("Could you tell me about this: ward years?", "")
     assert Simulation(rubric(secret, show_criteria=True)).case.question.why == secret["text"]
+
+
+def test_our_own_words_earn_no_credit_when_they_come_back():
+    code = {"id": "code", "question": "Which order? One is A-1234.", "example": "A-9999"}
+    run = Simulation(rubric(code | {"check": {"pattern": r"A-\d{4}"}}))
+    run.answer("Still looking.\n> Which order? One\n> is A-1234.\nIt looks like this: A-9999")
+    assert run.states["code"] == "not_observed"
+    assert run.answer("Which order? One is A-1234. Mine is A-1042").case.outcome == "complete"
+    assert run.case.criteria["code"].quotes[0].text == "A-1042"

@@ -1,0 +1,97 @@
+"""No quote, no value. The assessor points at words, and a value's limits decide the verdict."""
+
+import re
+
+from pydantic import JsonValue
+
+from onrecord.policy.state import CaseState
+from onrecord.policy.v1 import defaults
+from onrecord.policy.v2 import words
+from onrecord.policy.verdicts import MAX_QUOTES, SCORED, Quote, Value, Verdict
+from onrecord.rubrics import limits
+from onrecord.rubrics.schema import Criterion, State, ValueSpec
+
+
+def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdict:
+    """Whatever the assessor thought of the words, arithmetic has the last say."""
+    spec, levels = criterion.value, criterion.levels
+    if spec is None or verdict.state not in SCORED or verdict.conflict:
+        return verdict
+    if value is None:
+        # "I have never worked on a ward" is the opposite of the criterion, and has no value.
+        state = State.NEGATIVE if verdict.state is State.NEGATIVE else State.WEAK
+        score = None if verdict.score is None else min(verdict.score, defaults.bar(criterion) - 1)
+        return verdict.model_copy(update={"state": state, "score": score})
+    state, score = State.SUFFICIENT, verdict.score
+    if not is_within_limits(spec, value.value):
+        state, score = State.NEGATIVE, min(levels, default=None)
+    elif levels and score is not None and score < defaults.bar(criterion):
+        state = State.WEAK
+    quotes = tuple(dict.fromkeys([value.quote, *verdict.quotes]))[:MAX_QUOTES]
+    changes = {"state": state, "score": score, "quotes": quotes, "value": value}
+    return verdict.model_copy(update=changes)
+
+
+def is_within_limits(spec: ValueSpec, value: JsonValue) -> bool:
+    if spec.equals is not None:
+        return value is spec.equals
+    if spec.one_of:
+        return any(each in spec.one_of for each in _each(value))
+    if spec.min is None and spec.max is None:
+        return True
+    found = limits.magnitude(spec.type, value)
+    is_too_low = spec.min is not None and found < limits.limit(spec.type, spec.min)
+    return not is_too_low and not (spec.max and found > limits.limit(spec.type, spec.max))
+
+
+def options(state: CaseState, criterion: Criterion) -> tuple[str, ...]:
+    spec = criterion.value
+    if spec and spec.type == "boolean":
+        return words.own(state, "yes"), words.own(state, "no")
+    return spec.options if spec else ()
+
+
+def picked(criterion: Criterion, quote: Quote) -> Verdict | None:
+    """The verdict for a reply that is just one of the question's options. It needs no model."""
+    spec = criterion.value
+    if spec is None or (found := _picked(spec, quote.text)) is None:
+        return None
+    verdict = Verdict(state=State.SUFFICIENT, score=max(criterion.levels, default=None))
+    return judged(criterion, verdict, Value(value=found, quote=quote, by="respondent"))
+
+
+def inapplicable(state: CaseState) -> tuple[str, ...]:
+    criteria = {each.id: each for each in state.all_criteria}
+
+    def applies(criterion: Criterion) -> bool:
+        conditions = criterion.applies_if.items()
+        return all(
+            applies(criteria[id]) and _is(state.verdict(id), any_of) for id, any_of in conditions
+        )
+
+    return tuple(id for id, each in criteria.items() if each.applies_if and not applies(each))
+
+
+def _is(verdict: Verdict, wanted: tuple[str, ...]) -> bool:
+    found = {verdict.state.value}
+    for each in _each(verdict.value.value) if verdict.value else ():
+        found.add(str(each).casefold())
+        if isinstance(each, bool):
+            found.add("yes" if each else "no")
+    return any(each.casefold() in found for each in wanted)
+
+
+def _picked(spec: ValueSpec, text: str) -> JsonValue:
+    if spec.type == "boolean":
+        return words.yes_or_no(text)
+    known = {each.casefold(): each for each in spec.options}
+    if one := known.get(text.strip().casefold()):
+        return [one] if spec.type == "choices" else one
+    several = [known.get(each.strip().casefold()) for each in re.split(r"[,;\n]", text.strip())]
+    if spec.type == "choices" and all(several):
+        return [each for each in spec.options if each in several]
+    return None
+
+
+def _each(value: JsonValue) -> list[JsonValue]:
+    return value if isinstance(value, list) else [value]

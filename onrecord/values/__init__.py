@@ -1,0 +1,1 @@
+"""Turns quoted words into typed values. The policy applies the limits, and seals the result."""

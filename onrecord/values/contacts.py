@@ -1,0 +1,34 @@
+"""Email addresses, phone numbers and links."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pydantic import HttpUrl, JsonValue, ValidationError
+
+from onrecord.rubrics.schema import ValueSpec
+from onrecord.values.writer import Writer
+
+_ADDRESS = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
+_LINK = re.compile(
+    r"(?i)(?<![\w@.-])(?:https?://[^\s<>]+|(?:[\w-]+\.)+[a-z]{2,}(?![\w@.-]*@)(?:/[^\s<>]*)?)"
+)
+
+
+def email(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
+    yield from (each.strip("'.").lower() for each in _ADDRESS.findall(words))
+
+
+def phone(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
+    """Without a locale, only a number with its country code can be read."""
+    from phonenumbers import Leniency, PhoneNumberFormat, PhoneNumberMatcher, format_number
+
+    for each in PhoneNumberMatcher(words, writer.region, leniency=Leniency.POSSIBLE):
+        yield format_number(each.number, PhoneNumberFormat.E164)
+
+
+def url(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
+    for each in _LINK.findall(words):
+        link = each.rstrip(".,;:!?)\"'")
+        with suppress(ValidationError):
+            yield str(HttpUrl(link if "://" in link else f"https://{link}"))

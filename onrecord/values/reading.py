@@ -1,0 +1,95 @@
+"""Gives each claim about a criterion with a value the reading of the words that it points at."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from onrecord.policy.requests import Request
+from onrecord.policy.verdicts import Citation, Claim, Reading, Reply
+from onrecord.rubrics import limits
+from onrecord.rubrics.schema import Rubric, State, ValueSpec
+from onrecord.values import contacts, quantities, texts, times
+from onrecord.values.writer import Ambiguous, Writer
+
+_PARSERS = {
+    "text": texts.text,
+    "boolean": texts.boolean,
+    "choice": texts.choice,
+    "choices": texts.choices,
+    "integer": quantities.integer,
+    "number": quantities.number,
+    "money": quantities.money,
+    "duration": quantities.duration,
+    "date": times.dates,
+    "time": times.times_of_day,
+    "email": contacts.email,
+    "phone": contacts.phone,
+    "url": contacts.url,
+}
+_LONGEST = 1000
+
+
+def with_values(
+    request: Request, reply: Reply, rubric: Rubric, written: Mapping[str, datetime]
+) -> Reply:
+    """`written` has the time of each item of evidence, against which "tomorrow" is read."""
+    specs = {each.id: each.value for each in request.criteria}
+
+    def read(claim: Claim) -> Claim:
+        spec, reading = specs.get(claim.criterion), None
+        if spec and claim.citations:
+            at = written.get(claim.citations[0].evidence) or max(written.values())
+            writer = Writer(request.language or rubric.language, rubric.locale, at)
+            with suppress(Ambiguous):
+                reading = _reading(spec, claim, writer)
+        return claim.model_copy(update={"reading": reading})
+
+    return reply.model_copy(update={"claims": tuple(map(read, reply.claims))})
+
+
+def parse(spec: ValueSpec, words: str, writer: Writer) -> JsonValue:
+    """`None` if the words hold no such value. Raises `Ambiguous` if they could hold two."""
+    found: list[JsonValue] = []
+    for each in _PARSERS[spec.type](spec, words[:_LONGEST], writer):
+        if each not in found:
+            found.append(each)
+    if len(found) > 1:
+        raise Ambiguous
+    return found[0] if found else None
+
+
+def _reading(spec: ValueSpec, claim: Claim, writer: Writer) -> Reading | None:
+    """What is ambiguous gets a question, and not a model's guess."""
+    citations = list(_pointed_at(claim))
+    for citation in citations:
+        if (value := parse(spec, citation.text, writer)) is not None:
+            return Reading(value=value, citation=citation, by="code")
+    if (value := _the_assessors_own(spec, claim, writer)) is not None:
+        return Reading(value=value, citation=citations[0], by="model")
+    return None
+
+
+def _pointed_at(claim: Claim) -> Iterator[Citation]:
+    words = (claim.words or "").strip()
+    within = next((each for each in claim.citations if words and words in each.text), None)
+    if within is None:
+        yield from claim.citations
+    else:
+        start = None if within.start is None else within.start + within.text.index(words)
+        yield Citation(evidence=within.evidence, text=words, start=start)
+
+
+def _the_assessors_own(spec: ValueSpec, claim: Claim, writer: Writer) -> JsonValue:
+    """Where no parser knows the words. Text and addresses are never a model's to spell."""
+    normal = (claim.normal or "").strip()
+    if spec.type == "boolean" and not normal:  # The verdict is then the answer.
+        answers: dict[str, JsonValue] = {State.SUFFICIENT: True, State.NEGATIVE: False}
+        return None if spec.equals is False else answers.get(claim.state.strip().lower())
+    if not normal or spec.type in ("text", "email", "phone", "url"):
+        return None
+    if spec.type == "duration":
+        with suppress(ValueError):
+            return normal if limits.magnitude("duration", normal) >= 0 else None
+    return parse(spec, normal, Writer("en", "en-US", writer.at))

@@ -1,0 +1,172 @@
+"""Values: code reads the quoted words, and arithmetic gives the verdict."""
+
+import pytest
+
+from onrecord.assessors.rendering import render
+from onrecord.cases.handoff import handoff
+from onrecord.errors import RubricError
+from onrecord.lookback.replay import rederive
+from onrecord.policy.requests import Setup
+from onrecord.policy.tools import ToolInfo
+from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric
+from tests.support.cases import reply_from, rubric
+from tests.support.simulation import Simulation
+
+NURSE = parse_rubric("""
+name: ward-nurse
+criteria:
+  - id: years
+    text: Says how long they have worked on a ward.
+    value: {type: duration, min: 2y}
+  - id: nights
+    text: Can work nights.
+    value: boolean
+  - id: night_days
+    text: Says which nights.
+    if: {nights: true}
+    value: {type: choices, options: [Mon, Tue, Wed], one_of: [Mon, Tue]}
+""")
+
+
+def claiming(**fields):
+    def assess(request):
+        reply = reply_from(request)
+        claims = tuple(each.model_copy(update=fields) for each in reply.claims)
+        return reply.model_copy(update={"claims": claims})
+
+    return assess
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "state"),
+    [
+        ("years: eight months", "P8M", "negative"),
+        ("years: 24 months", "P24M", "sufficient"),
+        ("years negative: seventeen years", "P17Y", "sufficient"),
+        ("years: a good while", None, "weak"),
+        ("years negative: never", None, "negative"),
+    ],
+)
+def test_arithmetic_and_not_the_assessor_holds_a_value_against_its_limit(said, value, state):
+    run = Simulation(NURSE).answer(said)
+    assert (run.state.values.get("years"), run.states["years"]) == (value, state)
+    assert rederive(run.record).ok
+
+
+def test_words_that_cannot_be_read_get_a_follow_up_that_shows_the_form():
+    run = Simulation(NURSE).answer("years: a good while")
+    assert (run.asking, run.case.say.endswith("1 year 2 months 3 days")) == ("years", True)
+
+
+def test_a_models_reading_is_used_only_where_code_has_none_and_is_marked():
+    def value(said, **fields):
+        return (
+            Simulation(NURSE, assessor=claiming(**fields)).answer(said).state.verdict("years").value
+        )
+
+    assert value("years: a decade", normal="P10Y").by == "model"
+    assert value("years: a decade", normal="lots") is None
+    assert value("years: 2-3 years", normal="P3Y") is None
+    pointed = value("years: 6 years, 2 months of it away", words="6 years", normal="P9Y")
+    assert (pointed.value, pointed.by, pointed.quote.text) == ("P6Y", "code", "6 years")
+
+
+def test_picking_an_option_costs_no_model_call_and_decides_what_else_applies():
+    run = Simulation(NURSE).answer("years: 6 years")
+    assert (run.case.question.options, "night_days" in run.states) == (("Yes", "No"), False)
+    run.answer("yes")
+    assert (run.asking, run.case.question.options) == ("night_days", ("Mon", "Tue", "Wed"))
+    run.answer("wed, Mon")
+    assert run.state.values == {"years": "P6Y", "nights": True, "night_days": ["Mon", "Wed"]}
+    assert (run.case.outcome, len(run.requests), rederive(run.record).ok) == ("complete", 1, True)
+
+
+def test_a_criterion_that_does_not_apply_is_neither_asked_scored_nor_a_gap():
+    case = Simulation(NURSE).answer("years: 6 years").answer("No").case
+    assert (case.outcome, case.gaps, case.coverage, case.questions_asked) == ("complete", (), 1, 2)
+
+
+def test_a_correction_changes_the_value_and_the_record_keeps_the_old_one():
+    run = Simulation(NURSE).answer("years: 6 years").answer("years: 1 year\n!corrects: sorry")
+    earlier = [each.after.values.get("years") for each in run.record.moments()]
+    assert (run.state.values, run.states["years"], "P6Y" in earlier) == (
+        {"years": "P1Y"},
+        "negative",
+        True,
+    )
+
+
+def test_a_rejection_by_arithmetic_is_looked_at_again_too():
+    screening = NURSE.model_copy(
+        update={"decision": rubric(decision={"pass": 1, "reject": 0.9}).decision}
+    )
+    run = Simulation(screening, "years: eight months", mode="screen")
+    assert (run.case.decision, run.state.second_looks) == ("reject", {"years": "agreed"})
+
+
+def test_a_tool_waits_for_the_value_that_it_needs_and_an_approver_sees_it():
+    call = {"tool": "refund", "arguments": {"amount": "{amount}", "note": "Refund {amount}"}}
+    asked = rubric(
+        {"id": "paid", "weight": 9, "actions": {"not_observed": [call]}},
+        {"id": "amount", "value": {"type": "integer", "max": 100}},
+    )
+    run = Simulation(asked, tools={"refund": ToolInfo(fingerprint="1", irreversible=True)})
+    assert (run.asking, run.record.policy.context_needed(asked)) == ("amount", set())
+    assert run.answer("amount: forty").case.approval.arguments == {
+        "amount": 40,
+        "note": "Refund 40",
+    }
+
+
+def test_a_rubric_with_values_survives_being_written_out():
+    assert parse_rubric(dump_rubric(NURSE)) == NURSE
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ("value: {type: duration, min: 2}", "2y, 6mo"),
+        ("value: {type: text, min: 2}", "min does not apply"),
+        ("value: {type: integer, min: 5, max: 2}", "min is above max"),
+        ("value: {type: choice, options: [a, b], one_of: [c]}", "not among the options"),
+        ("value: choice", "two or more"),
+        ("if: {b: true}", "not a criterion"),
+        ("if: {a: maybe}", "cannot have"),
+        ("if: {a: sufficient}", "depend on each other"),
+    ],
+)
+def test_a_value_or_condition_that_cannot_work_is_refused(fields, problem):
+    with pytest.raises(RubricError, match=problem):
+        parse_rubric(f"name: x\ncriteria:\n  - id: a\n    text: A.\n    {fields}\n")
+
+
+def test_the_case_and_its_hand_off_show_values_as_data_and_in_words():
+    run = Simulation(NURSE).answer("years: 2 yrs and 1 month").answer("No")
+    assert run.case.values == {"years": "P2Y1M", "nights": False}
+    assert run.case.criteria["years"].value.quote.evidence == "e1"
+    text = handoff(run.record).markdown()
+    assert ("**: 2 years 1 month (sufficient)" in text, "**: no (sufficient)" in text) == (
+        True,
+        True,
+    )
+
+
+def test_a_spreadsheet_gives_values_and_conditions(tmp_path):
+    (sheet := tmp_path / "ward-nurse.csv").write_text(
+        "id;text;value;if\n"
+        "years;Says how long they have worked on a ward.;type: duration, min: 2y;\n"
+        "nights;Can work nights.;Boolean;\n"
+        "night_days;Says which nights.;"
+        "{type: choices, options: [Mon, Tue, Wed], one_of: [Mon, Tue]};nights: true\n"
+    )
+    assert load_rubric(sheet) == NURSE
+
+
+def test_a_model_is_told_a_values_type_and_never_its_limits():
+    request = Simulation(NURSE).answer("years: 6 years").requests[0]
+    prompt = render(request.model_copy(update={"setup": Setup(model="openai:m", prompt="2")}))
+    assert ('"value": {"type": "duration"}' in prompt.user, "2y" in prompt.user) == (True, False)
+    assert prompt.output_schema["properties"]["verdicts"]["items"]["required"][-2:] == [
+        "words",
+        "normal",
+    ]
