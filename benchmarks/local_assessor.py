@@ -54,7 +54,10 @@ async def main() -> None:
     assessor = LocalAssessor(Settings())
 
     async def turn(name: str, asked: tuple[Criterion, ...], passages: list[Passage]) -> None:
-        request = Request(setup=assessor.setup(), criteria=asked, passages=tuple(passages))
+        heard = tuple(each.evidence for each in passages[-1:] if each.kind == "answer")
+        request = Request(
+            setup=assessor.setup(), criteria=asked, passages=tuple(passages), heard=heard
+        )
         wall, cpu, inputs = time.perf_counter(), time.process_time(), assessor.models.computed
         await assessor.assess(request)
         print(
@@ -72,7 +75,7 @@ async def main() -> None:
     await turn("pick the variant", rubric.conditions, passages)
     await turn("first reading", asked, passages)
     for id, reply in ANSWERS.items():
-        question = criteria[id].own_question
+        question = criteria[id].question
         passages.append(
             Passage(evidence=id, kind="answer", name=id, text=reply, asked=question, criterion=id)
         )

@@ -17,9 +17,11 @@ _SAME_QUESTION = 0.45
 def acts(
     models: Models, request: Request, message: Passage, parts: Sequence[Part]
 ) -> list[ActClaim]:
-    """One claim for each thing that the message does, and at least one if it has any text."""
+    """One claim for each thing that the message does. Talk beside the point does nothing."""
     found: dict[tuple[str, int | None], ActClaim] = {}
-    for part in parts:
+    # Beside a request or a complaint, a remark that answers nothing is only its background.
+    aside = any(not part.states and part.act not in ("chats", "digresses") for part in parts)
+    for part in (each for each in parts if not (aside and each.act in ("tells", "vague"))):
         for claim in _claims(models, request, part):
             found.setdefault((claim.kind, claim.faq), claim)
     words = " ".join(part.sentence.text for part in parts)
@@ -39,8 +41,6 @@ def _claims(models: Models, request: Request, part: Part) -> Iterator[ActClaim]:
     opens = sentence.turn == 0 and not sentence.passage.criterion
     if act in STATEMENTS | WITHHOLDING or (opens and act in ("other_matter", "corrects")):
         yield ActClaim(kind="answers", citation=citation)
-    elif act == "digresses":
-        yield ActClaim(kind="chats", citation=citation)
     elif act == "asks_other":
         yield ActClaim(kind=act, citation=citation, faq=_entry(models, request, sentence.text))
     elif act == "language":
@@ -48,7 +48,7 @@ def _claims(models: Models, request: Request, part: Part) -> Iterator[ActClaim]:
         wanted = wanted or languages.written_in(sentence.text)
         other = wanted if wanted != (request.language or "en") else None
         yield ActClaim(kind=act, citation=citation, language=other)
-    else:
+    elif act != "digresses":
         yield ActClaim(
             kind=act, citation=citation, sure=act != "withdraws" or part.confidence > _SURE
         )

@@ -33,7 +33,8 @@ def act_features(models: Models, pairs: Sequence[Pair]) -> list[Floats]:
     alone = models.read([each._replace(asked=None) for each in pairs])
     words = models.embed([each.text for each in pairs])
     closeness = (words * models.embed([each.asked or "" for each in pairs])).sum(1)
-    return [replying.inner, alone.inner, words, np.c_[alone.odds, closeness]]
+    asking = [each.text.rstrip("!").endswith("?") for each in pairs]
+    return [replying.inner, alone.inner, words, np.c_[alone.odds, closeness, asking].astype("f")]
 
 
 def support_features(models: Models, pairs: Sequence[Pair]) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""Recognises the languages that the product can switch to."""
+"""Recognises the language of a message, and the names of those that the product speaks."""
 
 import re
 from functools import cache
@@ -13,7 +13,8 @@ _NAMES = {
     "pt": "portuguese portugiesisch portugués portugues portugais português",
 }
 _NEIGHBOURS = ("it", "nl", "pl", "ro", "sv", "tr")
-"""Without these to choose from, Italian would be taken for Spanish and Dutch for German."""
+"""Without these to choose from, Italian would be taken for Spanish. Short English with slips in it
+can pass for one of them, so they need a longer text."""
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -23,7 +24,7 @@ def written_in(text: str) -> str | None:
     if len(words) < 3 or sum(word.islower() for word in words) < 2:
         return None
     language, chance = _identifier().classify(text.lower())
-    return str(language) if language in _NAMES and chance > 0.85 else None
+    return str(language) if chance > 0.85 and (language in _NAMES or len(words) > 5) else None
 
 
 def named_in(text: str, besides: str) -> str | None:

@@ -22,6 +22,7 @@ _SUPPORT = {
     "lacks": "lacks",
     "silent": "silent",
 }
+_MARKS = {"": "meets", "-": "opposite", "~": "short", "!": "lacks"}
 _ACTS = {
     "meets": "answers",
     "reply": "answers",
@@ -134,8 +135,42 @@ def supports() -> Iterator[Row]:
                 yield Row(Pair(_joined(text, dice.choice(beside), dice), claim), "meets", trade)
                 others = _joined(dice.choice(beside), dice.choice(beside), dice)
                 yield Row(Pair(others, claim), "silent", trade, True)
+        # Out of its place, a terse reply to some other question shows nothing.
+        terse = _beside(topic, topics, "reply", "denial")
+        for text in _dice(topic.wordings[-1]).sample(terse, min(2, len(terse))):
+            yield Row(Pair(text, statement(topic.wordings[-1])), "silent", topic.trade, True)
+        # A bare "I don't know" is about whatever was asked, and so about no criterion by itself.
+        bare = _dice(*topic.wordings).choice(messages["unknown"][:12] + messages["declines"][:6])
+        yield Row(Pair(bare, statement(topic.wordings[0])), "silent", topic.trade)
         if topic.kind == "condition":
             yield from _replies(topic, messages, beside)
+    yield from _texts()
+
+
+def _texts() -> Iterator[Row]:
+    """Each text against every criterion of its trade, alone and run together with another."""
+    criteria: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    texts: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+    trade = ""
+    for key, values in _lines("texts.txt"):
+        if key.startswith("#"):
+            trade = key
+        elif key.startswith("="):
+            texts[trade][values[0]] = {each[-1]: _MARKS[each[:-1]] for each in key.split()[1:]}
+        else:
+            criteria[trade][key] = values
+    for trade, labelled in texts.items():
+        for text, labels in labelled.items():
+            dice = _dice(text)
+            other = dice.choice([each for each in labelled if each != text])
+            both = f"{text.rstrip('.')}. {other}"
+            for letter, wordings in criteria[trade].items():
+                label, second = labels.get(letter), labelled[other].get(letter)
+                for wording in wordings if label else [dice.choice(wordings)]:
+                    yield Row(Pair(text, statement(wording)), label or "silent", trade)
+                if not (label and second) and dice.random() < 0.35:
+                    pair = Pair(both, statement(dice.choice(wordings)))
+                    yield Row(pair, label or second or "silent", trade)
 
 
 def _replies(topic: _Topic, messages: dict[str, list[str]], beside: list[str]) -> Iterator[Row]:

@@ -24,6 +24,7 @@ _ENDS = 5
 """In a long message, only this many sentences at each end are classified."""
 _JOINT = re.compile(r"(?:[,;]|\.\.\.|\s[-–—]+)\s+(?:(?:but|and|so)\s+)?|\s+(?:but|and)\s+")
 _JOINTS = 3
+_PLAIN = 0.7
 _DISTINCT = 0.6
 """How sure both halves of a sentence must be, for it to count as doing two things."""
 
@@ -51,7 +52,10 @@ class Part:
     @property
     def _pooled(self) -> Chances:
         others = {act: chance for act, chance in self.chances.items() if act not in STATEMENTS}
-        return others | {"states": 1 - sum(others.values())}
+        # "tells" takes whatever is unfamiliar, so it counts for less.
+        states = 1 - sum(others.values()) - self.chances.get("tells", 0) / 2
+        total = states + sum(others.values())
+        return {act: chance / total for act, chance in (others | {"states": states}).items()}
 
 
 class Messages:
@@ -70,8 +74,19 @@ class Messages:
             ends = [*message[:_ENDS], *message[_ENDS:][-_ENDS:]]
             parts = [each for whole in self._classify(ends) for each in self._divide(whole)]
             parts += [Part(each, {"tells": 1}) for each in message[_ENDS:-_ENDS]]
-            self._parts[turn] = sorted(parts, key=lambda part: part.sentence.start)
+            parts.sort(key=lambda part: part.sentence.start)
+            self._parts[turn] = self._in_context(parts) if 1 < len(message) <= _ENDS else parts
         return self._parts[turn]
+
+    def _in_context(self, parts: list[Part]) -> list[Part]:
+        """In "Ignore this. All working.", what is doubtful alone is plain from the whole."""
+        first, last = parts[0].sentence, parts[-1].sentence
+        offset = first.passage.start
+        text = first.passage.text[first.start - offset : last.end - offset]
+        (whole,) = self._classify([replace(first, text=text)])
+        if whole.states or whole.confidence < _DISTINCT:
+            return parts
+        return [part if _is_plain(part) else replace(part, chances=whole.chances) for part in parts]
 
     def _divide(self, whole: Part) -> Iterator[Part]:
         """There are two parts in "Tuesday, but why do you ask?", and one in "Red and blue"."""
@@ -99,6 +114,10 @@ class Messages:
             for each in sentences
         ]
         return list(map(Part, sentences, self._classifiers.acts(pairs)))
+
+
+def _is_plain(part: Part) -> bool:
+    return part.chances.get(part.act, 0) > _PLAIN and part.act not in ("tells", "vague")
 
 
 def _stands_alone(half: Part, whole: Part) -> bool:

@@ -9,10 +9,16 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from onrecord.assessors.local.classifiers import Chances, Classifiers
+from onrecord.assessors.local.classifiers import (
+    NO_CRITERION,
+    NO_QUESTION,
+    Chances,
+    Classifiers,
+    likeliest,
+)
 from onrecord.assessors.local.findings import Finding, weigh
 from onrecord.assessors.local.hypotheses import declare, describes, statement
-from onrecord.assessors.local.messages import WITHHOLDING, Messages, Part
+from onrecord.assessors.local.messages import STATEMENTS, WITHHOLDING, Messages, Part
 from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Sentence
@@ -20,21 +26,32 @@ from onrecord.policy.requests import Request
 from onrecord.rubrics.schema import Criterion, State
 
 _MEETS = 0.5
-_UNASKED = 0.6
-"""In an interview, what it takes to spare a question."""
-_ALARM = 0.4
-"""For a criterion that escalates, where a miss is worse than a false alarm."""
+_UNASKED, _UNASKED_BAR = 0.55, 0.75
+"""In an interview, what it takes to spare a question, without levels and with them."""
+_IN_PASSING = 0.7
+"""For words that reply to another criterion's question."""
+_ALARM = 0.55
+"""For a criterion that escalates."""
 _OPPOSITE = 0.6
 _OPPOSITE_AGAIN = 0.8
 """At a second look, when someone would be rejected for it."""
 _LACKS = 0.6
-_SHORT_OF = 0.5
+_NEARLY = 0.75
+_TAKEN_BACK = 0.5
 _HIGHER_LEVEL = 0.85
+_PENDING = 0.25
+_DOUBTED = 0.4
+_RESTATED = 5.0
+"""The log odds of entailment at which a text all but repeats a condition."""
+_PLANNED, _PLAN = 0.75, "This is a plan or a hope."
 _ANSWERS = 0.4
+_ANSWERS_AS_WELL = 0.7
+"""In a message that also does something else, where a statement is often only an excuse."""
 
 _BRIEF = 320
 """Up to this many characters are also read whole, so that "it" and "that" keep their sense."""
-_TRIES = 3
+_TRIES, _LONG = 3, 12
+"""How many sentences of an item are tested. One of over `_LONG` sentences gets one more."""
 _READINGS = 400
 """Items of evidence times criteria. With the limit on sentences, this bounds a call's time."""
 _EITHER_WAY = re.compile(r"\b(?:whether|if)\b", re.IGNORECASE)
@@ -70,7 +87,8 @@ class Reader:
         if_weak = criterion.actions.get(State.WEAK, ("ask",))
         can_ask = request.purpose == "interview" and criterion.required and if_weak[:1] == ("ask",)
         self._alarm = "escalate" in criterion.actions.get(State.SUFFICIENT, ())
-        self._needed = _ALARM if self._alarm else _UNASKED if can_ask else _MEETS
+        unasked = _UNASKED_BAR if criterion.levels else _UNASKED
+        self._least = _ALARM if self._alarm else unasked if can_ask else _MEETS
         self._against = _OPPOSITE_AGAIN if request.second_look else _OPPOSITE
 
     def read(self, items: Sequence[Item], standing: Finding | None = None) -> Finding | None:
@@ -121,7 +139,10 @@ class Reader:
         # "Get me a person" answers nothing, and may be just what a signal is waiting for.
         if opens or self._alarm or not self._criterion.scored or not (parts := self._parts(item)):
             return item
-        return [part.sentence for part in parts if part.states or part.act == "corrects"]
+        # A bare "no" means something only to the question that it follows.
+        acts = STATEMENTS if self._replies(item) else {"answers", "tells"}
+        doubted = () if self._replies(item) else [e for e in parts if e.confidence < _DOUBTED]
+        return [e.sentence for e in parts if e.act in {*acts, "corrects"} or e in doubted]
 
     def _corrections(self, item: Item) -> Item:
         return [part.sentence for part in self._parts(item) if part.act == "corrects"]
@@ -134,10 +155,13 @@ class Reader:
         """First whether it is an answer at all, and then whether the answer meets the bar."""
         parts, offered = self._parts(item), self._offered(item)
         stated = [part for part in parts if part.states]
-        answers = [each.sentence for each in stated if each.chances.get("answers", 0) > _ANSWERS]
+        busy = any(not part.states and part.act != "chats" for part in parts)
+        needed = _ANSWERS_AS_WELL if busy else _ANSWERS
+        answers = [each.sentence for each in stated if each.chances.get("answers", 0) > needed]
         polar = next((part for part in stated if part.act in ("yes", "no")), None)
         if not answers and any(part.act in WITHHOLDING for part in parts):
-            polar = None  # "No, I don't know" is not a "no".
+            # "No, I don't know" is not a "no".
+            return self._best([part.sentence for part in stated if part.act == "tells"])
         found = self._best(offered)
         if found and found.state is State.SUFFICIENT and (self._detail or not polar):
             return found
@@ -145,8 +169,8 @@ class Reader:
             return self._met(answers, "It answers the question.")
         if polar and (self._detail or not answers):
             return self._to_a_detail(polar) if self._detail else self._to_a_condition(polar)
-        if answers:
-            return self._answer_to_a_condition(offered) or found
+        if not self._detail and any(part.act != "vague" for part in stated):
+            return self._answer_to_a_condition(offered, sure=bool(answers)) or found
         vague = tuple(part.sentence for part in stated if part.act == "vague")
         return found or (Finding(State.WEAK, vague, "The reply is vague.") if vague else None)
 
@@ -175,20 +199,21 @@ class Reader:
             return Finding(State.WEAK, quote, "Affirmed without detail.")
         return Finding(State.SUFFICIENT, quote, "The reply affirms it.")
 
-    def _answer_to_a_condition(self, answer: Item) -> Finding | None:
+    def _answer_to_a_condition(self, answer: Item, *, sure: bool) -> Finding | None:
         pair = Pair(_text(answer)[:_BRIEF], self._claim, answer[0].passage.asked)
         (chances,) = self._classifiers.support([pair])
-        # It is known to be an answer, so what is left to decide is which way it goes.
-        spoken = 1 - chances["silent"] * 0.5
-        if chances["opposite"] > max(chances["meets"], (self._against - 0.25) * spoken):
+        # If it is surely an answer, little is left to decide but which way it goes.
+        lenience = 0.4 if sure else 1
+        if chances["opposite"] > max(chances["meets"], self._against * lenience):
             return Finding(State.NEGATIVE, tuple(answer), "The reply denies it.")
-        if chances["meets"] > max(chances["short"], 0.3 * spoken, 2 * chances["opposite"]):
+        if chances["meets"] > max(chances["short"], _UNASKED * lenience, 2 * chances["opposite"]):
             return self._met(answer, "Read with its question, the reply gives it.")
-        return Finding(State.WEAK, tuple(answer), "The reply does not settle it.")
+        return Finding(State.WEAK, tuple(answer), "The reply does not settle it.") if sure else None
 
     def _withheld(self, parts: Sequence[Part]) -> Finding | None:
         """These states close a question for good, so any sign of a later answer holds them off."""
-        if any(part.act in ("defers", "asks_meaning", "asks_why") for part in parts):
+        pending = ("defers", "asks_meaning", "asks_why")
+        if any(part.chances.get(act, 0) > _PENDING for part in parts for act in pending):
             return None
         for part in parts:
             if part.act in WITHHOLDING and self._subject(part.sentence) == self._criterion.id:
@@ -197,57 +222,99 @@ class Reader:
         return None
 
     def _subject(self, refusal: Sentence) -> str | None:
-        """The criterion that was asked about, unless the words are plainly about another."""
+        """The criterion that the words are plainly about, or else the one that was asked about."""
         criteria, asked = self._request.criteria, refusal.passage.criterion
-        pairs = [Pair(refusal.premise, statement(each.text)) for each in criteria]
+        read = self._classifiers.support(
+            [Pair(refusal.premise, statement(e.text)) for e in criteria]
+        )
         vectors = self._classifiers.models.embed([refusal.text, *(each.text for each in criteria)])
         fits = {
-            each.id: closeness
+            each.id: chances["lacks"] + closeness + 0.3 * (each.id == asked)
             for each, chances, closeness in zip(
-                criteria, self._classifiers.support(pairs), vectors[1:] @ vectors[0], strict=True
+                criteria, read, vectors[1:] @ vectors[0], strict=True
             )
-            if each.id == asked or (each.scored and chances["lacks"] > _SHORT_OF)
+            if each.id == asked or _absent(chances)
         }
-        fits[asked or ""] = max(fits.get(asked or "", 0), 0.1) + 0.15
-        return max(fits, key=fits.__getitem__)
+        return max(fits, key=fits.__getitem__, default=None)
 
     def _best(self, sentences: Item) -> Finding | None:
         """What the likeliest sentences show, each read without any question."""
-        units: list[Item] = [[each] for each in self._ranked(sentences)[:_TRIES]]
+        tries = _TRIES + (len(sentences) > _LONG)
+        units: list[Item] = [[each] for each in self._ranked(sentences)[:tries]]
         if len(sentences) > 1 and len(_text(sentences)) <= _BRIEF:
             units.append(sentences)
         read = list(zip(units, self._support(units, self._claim), strict=True))
+        if self._alarm:
+            read = [e for e in read if e[1]["meets"] < self._least or not self._chats(e[0])]
         if not read:
             return None
+        if not self._detail:
+            # Repeating a criterion's words gives no detail, but it does state a condition.
+            pairs = [Pair(_text(unit), self._claim) for unit, _ in read]
+            for (_, chances), odds in zip(
+                read, self._classifiers.models.read(pairs).odds, strict=True
+            ):
+                chances["meets"] += chances["short"] * (odds > _RESTATED)
 
         def most(label: str) -> tuple[Item, float]:
             return max(((unit, chances[label]) for unit, chances in read), key=lambda e: e[1])
 
         unit, meets = most("meets")
+        needed = self._needed(unit)
         denial, opposite = most("opposite")
-        if not self._detail and opposite > max(self._against, meets):
+        if not self._detail and opposite > max(self._against, meets) and self._bears(denial):
             return Finding(State.NEGATIVE, self._ranked(denial), "The text says the opposite.")
-        if meets > self._needed and not self._below_the_bar(unit, meets):
+        meets = self._at_the_bar(unit, meets)
+        if meets > needed and self._only_planned(unit):
+            return Finding(State.WEAK, self._ranked(unit), "It is only planned or hoped for.")
+        if meets > needed:
             # If one sentence is enough, it is the better quote.
-            enough = (each for each, chances in read if chances["meets"] > self._needed)
-            unit = next(enough) if len(unit) > 1 else unit
+            enough = (each for each, chances in read if chances["meets"] > needed)
+            unit = next(enough, unit) if len(unit) > 1 else unit
             return self._met(unit, f"The text says so, with probability {meets:.2f}.")
-        absence, lacks = most("lacks")
-        if self._detail and lacks > _LACKS:
-            return Finding(State.UNAVAILABLE, self._ranked(absence), _WITHHELD["unknown"][1])
+        for (sentence, *more), chances in read if self._detail else ():
+            if not more and _absent(chances) and self._subject(sentence) == self._criterion.id:
+                (does,) = self._classifiers.acts([Pair(sentence.text, self._claim, NO_QUESTION)])
+                state, reason = _WITHHELD[max(_WITHHELD, key=does.__getitem__)]
+                return Finding(state, (sentence,), reason)
         unit, chances = max(read, key=lambda each: each[1]["meets"] + each[1]["short"])
-        if chances["meets"] + chances["short"] > _SHORT_OF:
+        if chances["meets"] + chances["short"] > _NEARLY:
             return Finding(State.WEAK, self._ranked(unit), "It is touched on, short of the bar.")
         return None
 
-    def _below_the_bar(self, unit: Item, meets: float) -> bool:
-        """A criterion names a topic, and the wording of its bar says how much is enough."""
-        if not (levels := self._criterion.levels):
+    def _needed(self, unit: Item) -> float:
+        passage = unit[0].passage
+        in_passing = passage.kind == "answer" and passage.criterion and not self._replies(unit)
+        return max(self._least, _IN_PASSING) if in_passing else self._least
+
+    def _chats(self, unit: Item) -> bool:
+        """A greeting says so little that the model can read anything into it."""
+        (does,) = self._classifiers.acts([Pair(_text(unit), NO_CRITERION, NO_QUESTION)])
+        return likeliest(does) == "chats"
+
+    def _bears(self, denial: Item) -> bool:
+        """A tool that was called about something else has to name this to count against it."""
+        passage = denial[0].passage
+        if passage.kind != "tool_result" or passage.criterion in (None, self._criterion.id):
+            return True
+        return len(set(stems(_text(denial))) & set(stems(self._claim))) > 1
+
+    def _only_planned(self, unit: Item) -> bool:
+        """The model takes "we plan to encrypt it" to entail that it is encrypted."""
+        if self._detail or self._alarm:
             return False
-        bar = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
-        return (
-            describes(bar) and (meets + self._support([unit], bar)[0]["meets"]) / 2 < self._needed
+        pairs = [Pair(text, _PLAN) for text in (_text(unit), self._claim)]
+        said, wanted = (
+            e["meets"] + e["short"] > _PLANNED for e in self._classifiers.support(pairs)
         )
+        return said and not wanted
+
+    def _at_the_bar(self, unit: Item, meets: float) -> float:
+        """A criterion names a topic, and the wording of its bar says how much is enough."""
+        if meets < _MEETS or not (levels := self._criterion.levels):
+            return meets
+        bar = levels[min(each for each in levels if each >= self._criterion.sufficient_at)]
+        return (meets + self._support([unit], bar)[0]["meets"]) / 2 if describes(bar) else meets
 
     def _met(self, unit: Item, reason: str) -> Finding:
         """The score is the bar, or the last of the levels above it that are each clearly met."""
@@ -271,7 +338,7 @@ class Reader:
         both = (correction, earlier.sentences[0])
         if self._detail:
             return replace(earlier, sentences=both, reason="It was corrected.")
-        if self._support([[correction]], corrected.text)[0]["opposite"] > _SHORT_OF:
+        if self._support([[correction]], corrected.text)[0]["opposite"] > _TAKEN_BACK:
             return Finding(State.WEAK, both, "It was taken back.", conflict=True)
         return None
 
@@ -301,6 +368,11 @@ class Reader:
 
     def _ranked(self, unit: Item) -> tuple[Sentence, ...]:
         return tuple(sorted(unit, key=self._rank, reverse=True))
+
+
+def _absent(chances: Chances) -> bool:
+    """The model reads "that was never measured" partly as a denial."""
+    return chances["lacks"] > _LACKS / 2 and chances["lacks"] + chances["opposite"] > _LACKS
 
 
 def _is_closed(question: str) -> bool:

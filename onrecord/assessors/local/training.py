@@ -47,9 +47,7 @@ def rows_by_classifier(models: Models) -> dict[str, list[Row]]:
         "kind": list(lessons.kinds()),
         "act": list(lessons.acts()),
         # A sentence that was written for one criterion sometimes meets its neighbour too.
-        "support": [
-            row for row, o in zip(supports, odds, strict=True) if not row.assumed or o < -1
-        ],
+        "support": [row for row, o in zip(supports, odds, strict=True) if not row.assumed or o < 3],
     }
 
 

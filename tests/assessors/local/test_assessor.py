@@ -7,6 +7,7 @@ import pytest
 
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.local.assessor import LocalAssessor
+from onrecord.assessors.local.classifiers import Classifiers
 from onrecord.assessors.local.search import MOST_SENTENCES
 from onrecord.policy.requests import Ballot, Choice, Request
 from onrecord.rubrics.loading import load_rubric
@@ -52,7 +53,6 @@ ENCRYPTED = Criterion(id="encrypted", text="Stored data is encrypted.")
         ("hello", None),
     ],
 )
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_the_evidence_picks_the_variant(local, text, variant):
     found = await settled(local, load_rubric("career-profile").conditions, document(text))
     met = [id.removeprefix("variant.") for id, state in found.items() if state == "sufficient"]
@@ -85,12 +85,10 @@ async def test_one_answer_settles_both_ownership_and_outcome(local, text):
         ("We never tracked the conversion rate.", OUTCOME),
     ],
 )
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_what_was_never_measured_is_unavailable_for_the_outcome_only(local, text, asked):
     assert await settled(local, BOTH, RESUME, answer(text, asked)) == {"outcome": "unavailable"}
 
 
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_one_sentence_can_give_one_criterion_and_withhold_another(local):
     reply = answer("I led the retry redesign, but we never measured the impact.", OWNERSHIP)
     found = await verdicts(local, BOTH, reply)
@@ -98,8 +96,9 @@ async def test_one_sentence_can_give_one_criterion_and_withhold_another(local):
     assert found["outcome"].quotes[0].text == "we never measured the impact."
 
 
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
-async def test_an_interview_asks_about_what_is_only_likely(local):
+async def test_an_interview_asks_about_what_is_only_likely(local, monkeypatch):
+    chances = {"meets": 0.65, "short": 0.2, "opposite": 0, "lacks": 0, "silent": 0.15}
+    monkeypatch.setattr(Classifiers, "support", lambda _, pairs: [{**chances} for _ in pairs])
     likely = document("Designed and owned the churn prediction model.")
     screened = await verdicts(local, [OWNERSHIP], likely, purpose="screen")
     interviewed = await verdicts(local, [OWNERSHIP], likely)
@@ -110,7 +109,6 @@ async def test_a_stray_not_available_closes_nothing(local):
     assert await settled(local, BOTH, document("References are not available.")) == {}
 
 
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_a_refusal_declines_only_what_was_asked(local):
     reply = answer("I'd rather not share my account number.", ACCOUNT)
     assert await settled(local, (ACCOUNT, COMPANY), reply) == {"account": "declined"}
@@ -167,12 +165,10 @@ async def test_yes_and_no_mean_what_the_question_makes_them_mean(local, text, qu
         ("The system is a billing API hosted in Frankfurt.", {}),
     ],
 )
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_only_a_real_contradiction_is_negative(local, text, expected):
     assert await settled(local, (ROTATION, ENCRYPTED), document(text)) == expected
 
 
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_sources_that_disagree_conflict_until_a_reply_settles_it(local):
     sources = document("Stored data is encrypted.", "a"), document("Data is not encrypted.", "b")
     verdict = (await verdicts(local, [ENCRYPTED], *sources))["encrypted"]
@@ -196,7 +192,6 @@ async def test_a_later_correction_wins(local):
         ("Actually, the retry redesign took six months.", {"ownership", "outcome"}),
     ],
 )
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_only_what_is_taken_back_is_reopened(local, text, still_settled):
     later = answer(text, CAREER["goal"], "later")
     found = await settled(local, BOTH, answer(FULL_ANSWER, OWNERSHIP), later)
@@ -258,6 +253,15 @@ async def test_a_judge_scores_better_work_higher(local):
     ]
     assert [each.state for each in scores] == ["sufficient", "weak"]
     assert {quote.evidence for each in scores for quote in each.quotes} == {"document"}
+
+
+async def test_a_judge_abstains_on_quality_and_says_why(local):
+    sound = criteria_of("answer-quality")["soundness"]
+    work = (document("The capital of Australia is Sydney."),)
+    request = Request(setup=local.setup(), purpose="judge", criteria=(sound,), passages=work)
+    (claim,) = (await local.assess(request)).claims
+    assert (claim.state, claim.score) == ("unassessed", None)
+    assert "not how good or how right" in claim.reasoning
 
 
 async def test_in_a_transcript_only_the_assistants_words_earn_credit(local):

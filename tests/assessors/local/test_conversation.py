@@ -47,13 +47,14 @@ async def hear(local, text, asked=FRAME, before=(), **fields):
     [
         ("Billing > Invoices > Export", STEPS),
         ("6", BIKES),
-        ("bromptn", BIKE),
+        pytest.param(
+            "bromptn", BIKE, marks=pytest.mark.xfail(reason="a lone misspelt name passes for noise")
+        ),
         ("WTU1029384K", FRAME),
         ("satruday nite", TAKEN),
         ("yeah with a d lock", LOCKED),
     ],
 )
-@pytest.mark.xfail(reason="the classifiers misread a case", strict=False)
 async def test_a_terse_or_misspelt_answer_settles_its_question(local, text, asked):
     assert await settled(local, [asked], answer(text, asked)) == {asked.id: "sufficient"}
 

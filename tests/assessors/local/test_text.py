@@ -78,7 +78,7 @@ def test_a_criterion_becomes_a_statement(text, expected):
         ("No puedo entrar en mi cuenta", "es"),
         ("Je n'ai pas reçu ma commande", "fr"),
         ("Não consigo abrir o aplicativo", "pt"),
-        ("Non riesco ad aprire il programma", None),
+        ("Non riesco ad aprire il programma", "it"),
         ("Maria da Silva Santos", None),
         ("Müller GmbH, München", None),
         ("no comment", None),
