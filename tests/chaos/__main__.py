@@ -7,14 +7,17 @@ import shutil
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from temporalio.runtime import Runtime, TelemetryConfig
 
 from tests.chaos.deployment import Deployment
 from tests.chaos.faults import FULL_DECK, SHORT_DECK
-from tests.chaos.run import run
+from tests.chaos.run import Load, run
 
+SHORT_LOAD = Load(cases=12, turns=120, seats=9, asides=3)
+FULL_LOAD = Load(cases=208, turns=5000, seats=18, asides=34)
 _SHOWN = 10
 
 
@@ -28,13 +31,15 @@ def main():
         print(f"{time.monotonic() - began:4.0f} s  {text}", file=sys.stderr, flush=True)
 
     say(f"seed {options.seed}; the servers' data and logs are in {folder}")
-    workers, webs = (2, 1) if options.short else (3, 2)
+    workers, webs = 2, 1 if options.short else 2
+    load = SHORT_LOAD if options.short else FULL_LOAD
+    load = replace(load, cases=options.cases or load.cases, turns=options.turns or load.turns)
     with Deployment(folder, options.seed, workers, webs) as deployment:
         deployment.start()
         report = asyncio.run(
             run(
                 deployment,
-                cases=options.cases or (24 if options.short else 208),
+                load=load,
                 deck=SHORT_DECK if options.short else FULL_DECK,
                 rounds=options.rounds,
                 seed=options.seed,
@@ -43,6 +48,7 @@ def main():
             )
         )
     _print(report)
+    say(f"{sum(os.times()[:4]) / 60:.1f} minutes of CPU, in all of the run's processes")
     say("passed" if report.ok else f"FAILED; see {folder}")
     if report.ok and not options.keep:
         shutil.rmtree(folder)
@@ -51,14 +57,15 @@ def main():
 
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="24 cases and 7 faults")
-    parser.add_argument("--cases", type=int, help="concurrent interviews (208)")
+    parser.add_argument("--short", action="store_true", help="120 turns and 7 faults")
+    parser.add_argument("--cases", type=int, help="interviews open at the start (208)")
+    parser.add_argument("--turns", type=int, help="the fewest turns (5000)")
     parser.add_argument(
         "--rounds", type=int, default=1, help="how often each kind of fault strikes (1)"
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
-        "--patience", type=float, default=240, help="idle seconds before a case is stuck (240)"
+        "--patience", type=float, default=330, help="idle seconds before a case is stuck (330)"
     )
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     return parser.parse_args()

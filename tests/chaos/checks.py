@@ -3,16 +3,24 @@
 from collections import Counter, defaultdict
 
 from onrecord.cases.bodies import submissions
+from onrecord.policy.amendments import Confirmed, Overridden
 from onrecord.policy.events import (
     Assessed,
     Balloted,
+    Decided,
     Dispatched,
     Observed,
     Picked,
     Received,
+    Replied,
     Snapshotted,
 )
-from onrecord.policy.messages import Review
+from onrecord.policy.messages import Cancel, Extend, Review, TakeOver
+from onrecord.policy.verdicts import TRANSIENT
+from tests.chaos.staff import TIDIER
+
+_KINDS = {Cancel: "cancel", Extend: "extend", TakeOver: "take over"}
+_KINDS |= {Confirmed: "confirm", Overridden: "override"}
 
 
 def lost(story):
@@ -69,6 +77,8 @@ def forked(story):
 
 def action(story):
     approvals = [(sent.review, sent.at) for sent in story.log.sent if sent.review]
+    if (act := story.log.act) and act.kind == "approve":
+        approvals.append(((act.case, act.approval, True), act.at))
     sealed = {(record.case, id) for record in story.records for id in _approved_dispatches(record)}
     for call in story.tool_calls:
         if not any(r == (call.case, call.receipt, True) and at < call.at for r, at in approvals):
@@ -111,15 +121,63 @@ def stuck(story):
         yield from kept.running
         if kept.record and not kept.record.state.closure:
             yield f"{kept.case} is still {kept.record.view().status}"
-        elif not kept.announced:
-            yield f"the result of {kept.case} never reached the webhook"
+        elif kept.results < 1 + len(_rulings(kept.record)):
+            yield f"a result of {kept.case} never reached the webhook"
 
 
 def misled(story):
     yield from (f"the client was told: {error}" for error in dict.fromkeys(story.log.errors))
 
 
-CHECKS = (lost, doubled, budget, forked, action, repeated, unverified, stuck, misled)
+def untrue(story):
+    """What staff were told of an action, against what became of it. Each case allows its action."""
+    if not (act := story.log.act):
+        return
+    times, what = _effects(story, act), f"{act.kind} by {act.door} on {act.case}"
+    if len(times) > 1:
+        yield f"{what} took effect {len(times)} times"
+    elif act.told in ("done", "pending") and not times:
+        yield f"{what} was said to be {act.told}, and never took effect"
+    elif act.told == "not done" and times:
+        yield f"{what} was said to be not done, and took effect"
+    elif act.told == "done" and times[0] > act.told_at:
+        yield f"{what} was said to be done {times[0] - act.told_at:.1f} s before it was"
+    elif act.told == "done" and story.log.readable:
+        yield f"{what} was said to be done while {story.log.readable[0]} had its key"
+
+
+def remains(story):
+    if story.removed:
+        yield from story.leftovers
+
+
+def hasty(story):
+    """No outage here lasts the hour that a case waits. A budget may end the wait, and does."""
+    for record in story.records:
+        limits = record.state.rubric.budget
+        if limits.model_calls or limits.tokens:
+            continue
+        failing = untold = False
+        for _, event in record.events:
+            match event:
+                case Assessed():
+                    failed = any(each.cause in TRANSIENT for each in event.verdicts.values())
+                    failing, untold = failed, failed and not failing
+                case Received():  # The next try may come at once, with no wait to tell of.
+                    untold = False
+                case Replied() if event.say and any(c.kind == "delayed" for c in event.say.cues):
+                    untold = False
+                case Snapshotted() if untold and not event.snapshot.plan.flaws:
+                    untold = False
+                    yield f"{record.case} waited for the assessor, and did not say so"
+                case Decided() if failing and (event.question or event.receipt.closure):
+                    yield f"{record.case} went on at {event.receipt.id} while the assessor was down"
+
+
+CHECKS = (
+    *(lost, doubled, budget, forked, action, repeated, unverified, stuck, misled),
+    *(untrue, remains, hasty),
+)
 
 
 def violations(stories):
@@ -128,6 +186,28 @@ def violations(stories):
         check.__name__: [f"respondent {s.log.respondent}: {v}" for s in stories for v in check(s)]
         for check in CHECKS
     }
+
+
+def _rulings(record):
+    amendments = record.amendments if record else ()
+    return [each for each in amendments if isinstance(each, Confirmed | Overridden)]
+
+
+def _effects(story, act):
+    """When the action took effect, each time that it did. Zero stands for an unknown time."""
+    if act.kind in ("erase", "purge"):
+        return [0] * story.removed
+    if act.kind == "hold":
+        return [0 for kept in story.cases if kept.held]
+    found = []
+    for record in story.records:
+        found += [(_KINDS[type(each)], each.at) for each in _rulings(record)]
+        for event in (event for _, event in record.events if isinstance(event, Received)):
+            if isinstance(body := event.message.body, Review):
+                found.append(("approve" if body.approved else "deny", event.at))
+            elif type(body) in _KINDS and body.by != TIDIER:
+                found.append((_KINDS[type(body)], event.at))
+    return [at.timestamp() for kind, at in found if kind == act.kind]
 
 
 def _identity(sent):
@@ -139,8 +219,9 @@ def _name(sent):
 
 
 def _recorded(story):
+    """The respondent's messages. What staff did, and the evidence that they set up, is apart."""
     found = Counter()
-    for record in story.records:
+    for record in () if story.log.act else story.records:
         count = 0
         for _, event in record.events:
             is_said = isinstance(event, Received) and event.message.id != "carried-over"

@@ -66,6 +66,25 @@ class Deployment(ExitStack):
             await asyncio.gather(*(asyncio.to_thread(self._start, each) for each in down))
         raise RuntimeError(f"the deployment does not come back; see the logs in {self._folder}")
 
+    def command(self, arguments, puts):
+        """Runs a command, and kills it once the store has that many of its puts, before it hears.
+
+        Returns its exit status, and the keys that it wrote.
+        """
+        written, folder = [], self._folder / "commands"
+
+        def put_landed(key):
+            written.append(key)
+            if len(written) == puts:
+                running.process.kill()
+            return len(written) < puts
+
+        with StoreProxy(urlsplit(self.settings.s3_endpoint).port, put_landed) as proxy:
+            environment = self._environment | {"ONRECORD_S3_ENDPOINT": proxy.url}
+            launch = Launch([sys.executable, "-m", "onrecord", *arguments], folder, environment)
+            with servers.Server(launch) as running:
+                return running.process.wait(), written
+
     def _down(self, *servers):
         for each in servers:
             if each.process and each.process.poll() is not None:

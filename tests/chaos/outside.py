@@ -1,17 +1,19 @@
 """The provider, the tool and the webhook receiver, each keeping a log of its own."""
 
 import random
-import re
 import threading
 import time
 from collections import Counter
 from dataclasses import dataclass
 
+from tests.chaos import cast
 from tests.support import providers
 from tests.support.receivers import HttpServer, Reply, WebhookReceiver
 
 MODEL_TIMEOUT = 6
-FAILING_SHARE = 0.15
+FAILING_SHARE = 0.1
+DENIAL = "There was no order."
+"""Evidence that the provider takes as a `negative`."""
 _FAILURES = {
     "throttled": providers.throttle(1),
     "server error": providers.server_error(503),
@@ -22,6 +24,7 @@ _FAILURES = {
     "truncated": providers.truncation(),
     "invented quotes": providers.invented_quotes,
 }
+_OUTAGE = (providers.server_error(503), providers.server_error(529), providers.disconnect())
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,26 @@ class ToolCall:
 class Provider(providers.ProviderServer):
     def __init__(self, seed):
         super().__init__()
-        self.log, self.failures, self.latest, self.reliable = [], Counter(), {}, False
+        self.log, self.failures, self.latest = [], Counter(), {}
+        self.is_down_for = lambda respondent: False
+        self.turns = set()
+        """The respondent and the evidence of each assessment that it was asked for."""
         self._seed, self._seen, self._lock = seed, Counter(), threading.Lock()
 
     def answer(self, call):
-        respondent, prompt = int(re.search(r"respondent (\d+)", call.user)[1]), call.prompt
+        respondent, prompt = cast.respondent_in(call.user), call.prompt
         with self._lock:
             self._seen[respondent] += 1
             dice = random.Random(f"{self._seed}/model/{respondent}/{self._seen[respondent]}")
             self.latest[respondent], step = call, self.then
-            if dice.random() < FAILING_SHARE and not self.reliable:
+            if self.is_down_for(respondent):
+                step = dice.choice(_OUTAGE)
+                self.failures["refused during an outage"] += 1
+            elif denials := [each for each in prompt.passages if each.text == DENIAL]:
+                step = providers.verdicts(
+                    providers.verdict("order", "negative", DENIAL, evidence=denials[0].evidence)
+                )
+            elif dice.random() < FAILING_SHARE and respondent < cast.FIRST_EXTRA:
                 name, step = dice.choice(list(_FAILURES.items()))
                 self.failures[name] += 1
         answer = step(call) if callable(step) else step
@@ -61,6 +74,8 @@ class Provider(providers.ProviderServer):
             frozenset(each.evidence for each in prompt.passages),
             bool(prompt.repairs),
         )
+        if not prompt.choices and respondent < cast.FIRST_EXTRA:
+            self.turns.add((respondent, about[0]))
         billed = answer.status == 200 and answer.raw is None and not answer.drop
         tokens = len(call.system + call.user) // 4 + len(answer.text) // 4 + 1
         self.log.append(ModelCall(respondent, about, time.time(), tokens if billed else 0))
@@ -87,5 +102,5 @@ class RefundTool(HttpServer):
 
 class Desk(WebhookReceiver):
     def results(self):
-        """The cases whose result has arrived."""
-        return {request.id.rsplit("-", 2)[0] for request in self.of("result")}
+        """How many different results have arrived for each case."""
+        return Counter(id.rsplit("-", 2)[0] for id in {each.id for each in self.of("result")})

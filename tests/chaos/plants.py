@@ -7,13 +7,15 @@ from datetime import UTC, datetime
 
 import httpx2
 
-from onrecord import Client
+from onrecord import Client, Text
 from onrecord.policy.events import Decided
 from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
 from onrecord.record.store import Buckets
 from tests.chaos import cast
-from tests.chaos.respondents import Log, Sent
+from tests.chaos.deployment import APPROVER
+from tests.chaos.erasers import subject_of
+from tests.chaos.logs import Act, Log, Sent
 from tests.support.cases import own_queue
 
 _FIRST = 100_001  # Of the kind whose model calls are budgeted.
@@ -29,6 +31,9 @@ class Plants:
     async def plant(self, name, number):
         """The log of a case that ran to its end, and was then spoiled."""
         log, client = Log(_FIRST + number * len(cast.KINDS)), self._client
+        if name in ("untrue", "remains", "hasty"):
+            await getattr(self, f"_{name}")(log)
+            return log
         if name == "stuck":  # No worker serves this queue.
             client = await Client.connect(own_queue(client.settings))
         rubric = cast.rubric_for(log.respondent)
@@ -45,6 +50,33 @@ class Plants:
         if spoil := getattr(self, f"_{name}", None):
             await asyncio.to_thread(spoil, log)
         return log
+
+    async def _untrue(self, log):
+        """A take-over that its caller was told was not done, and that takes effect."""
+        case = (await self._start(log)).case
+        log.act = Act("take over", case, "Python", told="not done")
+        await self._client.take_over(case, by=APPROVER)
+
+    async def _remains(self, log):
+        """A copy that was never noted, so that the erasure does not know of it."""
+        original, _ = [await self._start(log, subject=s) for s in (subject_of(log), None)]
+        log.act = Act("erase", original.case, "Python", told="pending")
+        await self._client.erase(original.case, by=APPROVER)
+
+    async def _hasty(self, log):
+        """A rubric that waits a second for a provider which is down."""
+        self._deployment.provider.is_down_for = lambda respondent: respondent == log.respondent
+        await self._start(log, fallback={"patience": "1s"}, evidence=Text("order: A-17"))
+        while (await self._client.show(log.cases[0])).status == "working":
+            await asyncio.sleep(0.5)
+
+    async def _start(self, log, subject=None, evidence=(), **fields):
+        rubric = cast.rubric(log.respondent, "planted", ("order",), **fields)
+        case = await self._client.start(
+            rubric, model=cast.MODELS[0], subject=subject, evidence=evidence
+        )
+        log.cases.append(case.case)
+        return case
 
     def _lost(self, log):
         self._said(log, "This was never sent.")

@@ -3,74 +3,99 @@
 import asyncio
 import random
 import time
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, deque
 
-from onrecord.errors import InputError, RefusedError, UnavailableError
+from onrecord.errors import InputError, PendingError, RefusedError, UnavailableError
 from tests.chaos import cast
+from tests.chaos.logs import Log, Sent
 
-_TURNS = 4
 _IMPATIENT_SECONDS = 5
 
 
-@dataclass
-class Sent:
-    """One message, however many times it went."""
+class Crowd:
+    """Only so many talk at once, and each waits for its answer, so that no backlog builds up.
 
-    text: str
-    at: float
-    review: tuple[str, str, bool] | None = None
-    """The case, the receipt and whether it was approved."""
-    replies: Counter = field(default_factory=Counter)
-    """`acknowledged`, `refused`, or `unknown` when no reply said which."""
+    A seat serves one provider's respondents, or an outage of one would soon fill every seat.
+    """
 
+    def __init__(self, doors, pace, seed, seats):
+        self._doors, self._pace, self._seed, self._seats = doors, pace, seed, seats
+        self._waiting = {model: deque() for model in cast.MODELS}
+        self._unused = {model: cast.numbers_for(model) for model in cast.MODELS}
+        self._leaving, self.logs, self.happened = [], [], Counter()
 
-@dataclass
-class Log:
-    respondent: int
-    cases: list[str] = field(default_factory=list)
-    """The first case, then any that evidence sent after a close began."""
-    sent: list[Sent] = field(default_factory=list)
-    heads: set[str] = field(default_factory=set)
-    finished: bool = False
-    errors: list[str] = field(default_factory=list)
-    """Errors that say neither "refused" nor "try again"."""
+    async def open(self, count):
+        few = asyncio.Semaphore(self._seats)
+
+        async def one(model):
+            async with few:
+                self._waiting[model].append(await self._newcomer(model))
+
+        await asyncio.gather(*(one(cast.model_of(n)) for n in range(count)))
+
+    async def talk(self):
+        await asyncio.gather(*(self._seat(cast.model_of(n)) for n in range(self._seats)))
+        await asyncio.gather(*self._leaving)
+
+    async def _seat(self, model):
+        waiting = self._waiting[model]
+        while waiting or not self._pace.is_over:
+            await self._pace.turn()
+            person = waiting.popleft() if waiting else await self._newcomer(model)
+            await person.converse()
+            self._leaving.append(asyncio.create_task(person.leave()))
+
+    async def _newcomer(self, model):
+        number = next(self._unused[model])
+        person = Respondent(number, self._doors, self._pace, self._seed, self.happened)
+        self.logs.append(person.log)
+        await person.open()
+        return person
 
 
 class Respondent:
-    def __init__(self, number, doors, schedule, seed, happened):
+    def __init__(self, number, doors, pace, seed, happened):
         self.log = Log(number)
-        self._doors, self._schedule, self._happened = doors, schedule, happened
+        self._doors, self._pace, self._happened = doors, pace, happened
         self._door = doors[number // len(cast.KINDS) % 2]
         self._dice = random.Random(f"{seed}/respondent/{number}")
-        self._cues = sorted(self._dice.random() for _ in range(_TURNS))
-        self._late = []
+        self._asides = cast.asides_of(number, pace.asides)
+        self._late, self._latest, self._closed = [], None, None
 
     async def open(self):
         number = self.log.respondent
-        sent, model = self._compose("Hello, I bought something."), cast.MODELS[number % 3]
+        sent, model = self._compose("Hello, I bought something."), cast.model_of(number)
         rubric = cast.rubric_for(number)
         await self._deliver(sent, lambda door: door.start(rubric, model, f"r{number}", sent.text))
 
     async def converse(self):
         """Never cancels, so a case that cannot reach its own end is found."""
-        notes = cast.LONG_NOTES if cast.kind_of(self.log.respondent) == "long" else 0
-        while True:
-            case = await self._settled()
-            if case.status == "closed":
-                await asyncio.gather(*self._late)
-                if self.log.cases[-1] == case.case:
-                    break
-            elif notes:
-                await self._schedule.cue(1 - notes / cast.LONG_NOTES)
-                await self._add(case)
-                notes -= 1
+        is_long = cast.kind_of(self.log.respondent) == "long"
+        case = await self._settled()
+        while case.status != "closed":
+            if not is_long:  # It has far more turns than the rest, and would end long after them.
+                await self._pace.turn()
+            rambles = is_long or (not self._pace.is_over and self._dice.random() < 0.94)
+            if case.question and self._asides and rambles:
+                self._asides -= 1
+                case = await self._aside(case)
             else:
-                await self._schedule.cue(self._cues.pop(0) if self._cues else 0)
                 await self._take_turn(case)
+                case = await self._settled()
+        self._closed = case.case
+
+    async def leave(self):
+        """A message that was delayed past the close may begin a linked case, which must end too."""
+        self._asides = 0
+        while True:
+            await asyncio.gather(*self._late)
+            if self.log.cases[-1] == self._closed:
+                break
+            await self.converse()
         self.log.finished = True
 
     async def _settled(self):
+        pause = 1
         while True:
             try:
                 case = self._saw(await self._door.wait(self.log.cases[-1]))
@@ -78,7 +103,19 @@ class Respondent:
                     return case
             except Exception as error:
                 self._failed(error)
-            await asyncio.sleep(1)
+            await asyncio.sleep(pause)
+            pause = min(1.5 * pause, 10)
+
+    async def _aside(self, case):
+        """Its sender waits for the result, as most programs do, and so need not ask for it."""
+        answers = [e.id for e in case.evidence if e.kind == "answer" and not e.superseded_by]
+        self._latest = None
+        if answers and self._dice.random() < 0.7:
+            await self._correct(case, self._dice.choice(answers), is_aside=True)
+        else:
+            await self._add(case, is_aside=True)
+        is_known = self._latest and self._latest.status == "waiting"
+        return self._latest if is_known else await self._settled()
 
     async def _take_turn(self, case):
         dice = self._dice
@@ -100,17 +137,20 @@ class Respondent:
         sent = self._compose(text or (f"{question.criterion}: known" if on_topic else "Sorry?"))
         await self._send(sent, lambda d: d.answer(case.case, sent.text, sent.text, question.id))
 
-    async def _correct(self, case, answer):
+    async def _correct(self, case, answer, is_aside=False):
         self._happened["corrections"] += 1
-        sent = self._compose(f"{self._dice.choice(cast.CRITERIA)}: corrected")
-        await self._send(sent, lambda door: door.correct(case.case, sent.text, sent.text, answer))
+        about = f"{self._dice.choice(cast.CRITERIA)}: corrected"
+        sent = self._compose("As I said, more or less." if is_aside else about)
+        await self._send(
+            sent, lambda d: d.correct(case.case, sent.text, sent.text, answer, is_aside)
+        )
 
-    async def _add(self, case):
+    async def _add(self, case, is_aside=False):
         self._happened["documents"] += 1
         # A long one travels as a blob, which the client puts itself.
-        is_long = self._dice.random() < 0.3 and case.rubric not in ("long", "few-tokens")
+        is_long = not is_aside and self._dice.random() < 0.3 and case.rubric != "few-tokens"
         sent = self._compose("A note.\n" + "It says a great deal.\n" * (400 if is_long else 1))
-        await self._send(sent, lambda door: door.add(case.case, sent.text))
+        await self._send(sent, lambda door: door.add(case.case, sent.text, is_aside))
 
     async def _review(self, case):
         approval, approved = case.approval.id, self._dice.random() < 0.7
@@ -123,7 +163,7 @@ class Respondent:
         return sent
 
     async def _send(self, sent, call):
-        if self._dice.random() < 0.15:
+        if self._dice.random() < 0.1:
             # Like a client that crashes: one try, and then it only looks at the case.
             if not await self._try(sent, call, self._door, _IMPATIENT_SECONDS):
                 self._happened["messages given up with no reply"] += 1
@@ -137,7 +177,7 @@ class Respondent:
                 await asyncio.sleep(random.uniform(1, 3))
 
         copies = [until_answered(self._door)]
-        if self._dice.random() < 0.3:
+        if self._dice.random() < 0.15:
             self._happened["messages duplicated"] += 1
             other = self._dice.choice(self._doors)
             copies.append(_after(self._dice.choice([0, 0.05, 2]), until_answered(other)))
@@ -153,6 +193,9 @@ class Respondent:
             if "`onrecord recover" in str(error) or "message id" in str(error):
                 self._failed(error)
             reply = "refused"
+        except PendingError:
+            sent.replies["acknowledged"] += not sent.review  # A review may yet be refused.
+            return False  # Only a repeat says which case has it.
         except Exception as error:
             self._failed(error)
             return False
@@ -161,6 +204,7 @@ class Respondent:
         return True
 
     def _saw(self, case):
+        self._latest = case
         if case.case not in self.log.cases:
             self.log.cases.append(case.case)
         if case.head:

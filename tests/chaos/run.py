@@ -10,14 +10,17 @@ from itertools import accumulate
 import httpx2
 
 from onrecord import Client
-from onrecord.policy.events import Observed
+from onrecord.policy.events import Observed, Replied, Snapshotted
 from tests.chaos import checks
 from tests.chaos.deployment import APPROVER
-from tests.chaos.doors import PythonDoor, RestDoor
+from tests.chaos.doors import PageDoor, PythonDoor, RestDoor
+from tests.chaos.erasers import Erasers
 from tests.chaos.faults import Schedule
 from tests.chaos.observing import Observer
+from tests.chaos.pace import Pace
 from tests.chaos.plants import Plants
-from tests.chaos.respondents import Respondent
+from tests.chaos.respondents import Crowd
+from tests.chaos.staff import Staff
 
 _MOST_PATIENCE = 6
 
@@ -34,38 +37,63 @@ class Report:
         return not any(self.violations.values()) and all(self.caught.values())
 
 
-async def run(deployment, *, cases, deck, rounds, seed, patience, say):
+@dataclass(frozen=True)
+class Load:
+    cases: int
+    """Interviews that are open before the first fault. More begin if the turns need them."""
+    turns: int
+    seats: int
+    """Respondents who talk at once."""
+    asides: int
+    """Notes and corrections that each sends, if its budget has room for them."""
+
+
+async def run(deployment, *, load, deck, rounds, seed, patience, say):
     """After the last fault, whatever is left when nothing has moved for `patience` is stuck."""
     # The Python clients share this process, and while the store is down each holds a thread.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * cases + 32))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * load.cases + 64))
     async with await Client.connect(deployment.settings) as client:
         token, _ = await client.create_token(APPROVER, ["admin"])
         await deployment.revive()
-        schedule, by_clients = Schedule(deployment, deck, rounds, seed), Counter()
         observer = Observer(client, deployment)
         async with _http(token) as http:
             doors = PythonDoor(client), RestDoor(http, deployment.urls)
-            people = [Respondent(n, doors, schedule, seed, by_clients) for n in range(cases)]
+            pace = Pace(deployment.provider, load.turns, load.asides)
+            crowd = Crowd(doors, pace, seed, load.seats)
+            staff = Staff(client, (*doors, PageDoor(http, deployment.urls)))
+            erasers = Erasers(client, doors, deployment, seed)
+            schedule = Schedule(deployment, deck, rounds, seed, pace, staff, erasers)
             async with asyncio.timeout(_MOST_PATIENCE * patience):
-                await asyncio.gather(*(each.open() for each in people))
-            say(f"{cases} cases are open")
-            talking = [asyncio.create_task(each.converse()) for each in people]
-            await schedule.run(talking, say)
-            await _drain(talking, deployment, observer, patience, say)
+                await schedule.prepare()
+                await crowd.open(load.cases)
+            say(f"{load.cases} interviews are open")
+            talking = asyncio.create_task(crowd.talk())
+            await schedule.run(say)
+            working = [talking, asyncio.create_task(_finish(schedule, staff))]
+            await _drain(working, deployment, observer, patience, say)
         say("checking")
-        stories = await observer.stories([each.log for each in people])
+        stories = await observer.stories([*crowd.logs, *staff.logs, *erasers.logs])
+        interviews = [story for story in stories if not story.log.act]
         counts = {
-            "Load": _load(stories),
+            "Load": _load(interviews),
             "Processes and network": dict(sorted((schedule.happened + deployment.mishaps).items())),
             "Provider": dict(deployment.provider.failures),
             "Tool": dict(deployment.tool.failures),
-            "Clients": dict(by_clients),
-            "Traces": _traces(stories),
+            "Clients": dict(crowd.happened),
+            "What staff were told": _told(stories),
+            "Traces": _traces(interviews),
         }
         violations = checks.violations(stories)
+        if (turns := counts["Load"]["turns"]) < load.turns:
+            violations["stuck"].append(f"the records hold {turns} turns, of {load.turns}")
         say(f"{sum(map(len, violations.values()))} violations; planting a fault for each check")
         async with asyncio.timeout(_MOST_PATIENCE * patience):
             return Report(counts, violations, await _catch_plants(client, deployment, observer))
+
+
+async def _finish(schedule, staff):
+    await asyncio.gather(*schedule.errands)
+    await asyncio.gather(*map(staff.tidy, staff.logs))
 
 
 def _http(token):
@@ -78,32 +106,49 @@ def _http(token):
     )
 
 
-async def _drain(talking, deployment, observer, patience, say):
+async def _drain(working, deployment, observer, patience, say):
     """A slow machine is not a stuck case, so this waits for as long as anything moves."""
     began = moved = told = time.monotonic()
     before = None
     while (now := time.monotonic()) - moved < patience and now - began < _MOST_PATIENCE * patience:
-        left = sum(not each.done() for each in talking)
-        unfinished = None if left else len(await observer.unfinished())
-        if unfinished == 0:
-            await asyncio.gather(*talking)
+        left, running = sum(not each.done() for each in working), None
+        if not left:
+            await asyncio.gather(*working)
+            unfinished = (await observer.unfinished()).values()
+            running = [each for said in unfinished for each in said if " is running" in each]
+        if running == []:
             return
-        if (progress := (left, unfinished, len(deployment.provider.log))) != before:
+        if (progress := (left, running, len(deployment.provider.log))) != before:
             before, moved = progress, now
         if now - told > 30:
             told = now
-            say(f"{left} clients are not done; {len(deployment.provider.log)} model calls so far")
+            say(f"turn {len(deployment.provider.turns)}; waiting for {running or 'clients'}"[:300])
         await asyncio.sleep(1)
         await deployment.revive()
 
 
 async def _catch_plants(client, deployment, observer):
-    deployment.provider.reliable = deployment.tool.reliable = True
+    deployment.tool.reliable = True
     plants, names = Plants(client, deployment), [check.__name__ for check in checks.CHECKS]
     logs = await asyncio.gather(*(plants.plant(name, n) for n, name in enumerate(names)))
-    stories = await observer.stories(logs)
-    pairs = zip(checks.CHECKS, stories, strict=True)
-    return {check.__name__: any(check(story)) for check, story in pairs}
+    stories = {story.log.respondent: story for story in await observer.stories(logs)}
+    pairs = zip(checks.CHECKS, logs, strict=True)
+    return {check.__name__: any(check(stories[log.respondent])) for check, log in pairs}
+
+
+def _told(stories):
+    told = Counter()
+    for story in (each for each in stories if each.log.act):
+        act = story.log.act
+        kind = act.kind if act.kind in ("erase", "purge") else "other actions"
+        told[f"{kind} by {act.door}: {act.told}"] += 1
+    return dict(sorted(told.items()))
+
+
+def _turns(record):
+    """Assessments of new evidence. A burst of messages is one turn, and a second try is none."""
+    snapshots = (event.snapshot for _, event in record.events if isinstance(event, Snapshotted))
+    return len({each.plan.evidence for each in snapshots if each.plan.attempts})
 
 
 def _load(stories):
@@ -114,6 +159,7 @@ def _load(stories):
     reviews = Counter(s.review[2] for s in sent if s.review and s.replies["acknowledged"])
     kept = [each for story in stories for each in story.cases]
     return {
+        "turns": sum(map(_turns, records)),
         "cases, with linked ones": len(kept),
         "most open at once": max(accumulate(change for _, change in sorted(changes)), default=0),
         "messages": len(sent),
@@ -135,6 +181,12 @@ def _traces(stories):
     endings = Counter(r.state.closure.reason for r in records if r.state.closure)
     return {
         "abandoned entries": sum(kept.abandoned for story in stories for kept in story.cases),
+        "times a respondent was told to wait for the assessor": sum(
+            cue.kind == "delayed"
+            for e in events
+            if isinstance(e, Replied) and e.say
+            for cue in e.say.cues
+        ),
         "irreversible calls recorded as interrupted": len(interrupted),
         "attempts charged that never reached the provider": sum(
             r.state.usage.calls for r in records

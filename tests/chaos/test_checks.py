@@ -10,9 +10,9 @@ from onrecord.policy.events import Assessed
 from onrecord.policy.tools import ToolInfo
 from onrecord.record.entries import Head
 from tests.chaos import checks
+from tests.chaos.logs import Act, Log, Sent
 from tests.chaos.observing import Kept, Story
 from tests.chaos.outside import ModelCall, ToolCall
-from tests.chaos.respondents import Log, Sent
 from tests.support.cases import rubric
 from tests.support.simulation import Simulation
 
@@ -99,7 +99,7 @@ PLANTED = {
     "replay objects": (lambda s: s.cases[0].problems.append("replay: no"), {"unverified"}),
     "a workflow is running": (lambda s: s.cases[0].running.append("running"), {"stuck"}),
     "the client is waiting": (lambda s: change(s.log, finished=False), {"stuck"}),
-    "nobody was told": (lambda s: change(s.cases[0], announced=False), {"stuck"}),
+    "nobody was told": (lambda s: change(s.cases[0], results=0), {"stuck"}),
     "the client got a 500": (lambda s: s.log.errors.append("500"), {"misled"}),
 }
 
@@ -108,3 +108,30 @@ PLANTED = {
 def test_a_planted_fault_is_caught(story, plant, expected):
     plant(story)
     assert objections(story) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "told", "late", "is_true"),
+    [
+        *(("approve", told, False, True) for told in ("done", "pending", "unconfirmed", "nothing")),
+        *(("cancel", told, False, True) for told in ("not done", "unconfirmed", "nothing")),
+        ("approve", "pending", True, True),
+        ("approve", "not done", False, False),
+        ("approve", "done", True, False),
+        *((kind, "done", False, False) for kind in ("deny", "cancel", "confirm", "hold", "erase")),
+        ("cancel", "pending", False, False),
+    ],
+)
+def test_what_staff_were_told_is_held_against_a_case_that_was_approved(
+    story, kind, told, late, is_true
+):
+    story.log.act = Act(kind, CASE, "API", told=told, told_at=0 if late else 4e9)
+    assert any(checks.untrue(story)) != is_true
+
+
+def test_an_erasure_is_not_done_while_a_copy_has_its_key_or_anything_is_left():
+    log = Log(1, finished=True, act=Act("erase", CASE, "API", told="done", told_at=1))
+    assert objections(Story(log, [], removed=True)) == set()
+    assert objections(Story(log, [], removed=True, leftovers=["a row"])) == {"remains"}
+    log.readable = ["case-2"]
+    assert objections(Story(log, [], removed=True)) == {"untrue"}
