@@ -28,7 +28,7 @@ from onrecord.rubrics.schema import Criterion, State
 _MEETS = 0.5
 _UNASKED, _UNASKED_BAR = 0.55, 0.75
 """In an interview, what it takes to spare a question, without levels and with them."""
-_IN_PASSING = 0.7
+_IN_PASSING = 0.75
 """For words that reply to another criterion's question."""
 _ALARM = 0.55
 """For a criterion that escalates."""
