@@ -187,6 +187,17 @@ class Rosters:
     ) -> None:
         ours, theirs = Person(subject.email, subject.name), await self._person(case)
         is_same = ours.matches(theirs)
+        if is_same and ours.email and not theirs.email:
+            # The case would never learn the address, so every namesake's row would attach to it.
+            raise RefusedError(
+                f"its id already names {case}, which has this name and no email address. If it is "
+                "the same person, correct the address on that case. If not, use another id."
+            )
+        if is_same is False and await self._was_corrected_from(case, ours):
+            raise RefusedError(
+                f"its id already names {case}, whose address has since been corrected. Put the "
+                "new address in the row."
+            )
         if is_same is None:
             is_same = await self._is_named_by_id(case, subject, evidence, ours, theirs) or None
         if is_same is False:
@@ -199,6 +210,10 @@ class Rosters:
                 f"its id already names {case}, and nothing shows that this is the same person. "
                 "Give the row another id, or give both the same email address."
             )
+
+    async def _was_corrected_from(self, case: str, ours: Person) -> bool:
+        first = (await self._cases.state(case)).terms.email
+        return bool(ours.matches(Person(first, None)))
 
     async def _is_named_by_id(
         self,

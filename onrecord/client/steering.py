@@ -117,7 +117,14 @@ class Steering:
         timeout: float | None = None,
     ) -> Case:
         """Stops questions, reminders and actions. Evidence is still taken and assessed."""
-        return await self._steer(case, TakeOver(by=person(by)), Asked.of(message_id, seen, timeout))
+        by = person(by)
+        shown = await self._steer(case, TakeOver(by=by), Asked.of(message_id, seen, timeout))
+        # One that was left pending can be overtaken before its sender learns that it was done.
+        if shown.outcome:
+            self._warn(f"{by} took {case} over, but it has closed as {shown.outcome}")
+        elif shown.taken_over_by not in (by, None):
+            self._warn(f"{by} took {case} over, but {shown.taken_over_by} has it now")
+        return shown
 
     async def hand_back(
         self,

@@ -37,6 +37,7 @@ def upload(client, standard, tmp_path):
         ("id,name,email\n1,Ann,ann@example.com", "id,name,email\n1,Bo,bo@example.com"),
         ("id,name,email\n1,Ann,ann@example.com", "id,name,email\n1,Ann,other@example.com"),
         ("id,first name,surname\n1,Ann,Lee", "id,name\n1,Bo Lee"),
+        ("id,name\n1,Ann", "id,name,email\n1,Ann,namesake@example.com"),
         ("id,name\n1,Ann", "id,email\n1,bo@example.com"),
         ("id,email\n1,ann@example.com", "id\n1"),
         ("Subject,Body\nRefund,My lamp broke", "Subject,Body\nRefund,My chair is late"),
@@ -48,6 +49,25 @@ async def test_an_id_that_may_be_someone_elses_gets_no_link(client, upload, firs
     assert len(await client.links(ann.case)) == 1
     (again,) = await upload(first)
     assert (again.status, again.case) == ("existing", ann.case)
+
+
+async def test_a_row_follows_the_address_that_staff_gave_its_case(client, upload):
+    (ann,) = await upload("id,name,email\n1,Ann,an@example.com")
+    await client.readdress(ann.case, "ann@example.com", by="Robin")
+    (old,) = await upload("id,name,email\n1,Ann,an@example.com")
+    (new,) = await upload("id,name,email\n1,Ann,ann@example.com")
+    assert (old.url, "has since been corrected" in old.problem, new.case) == (None, True, ann.case)
+
+
+async def test_whoever_repeats_a_take_over_learns_who_has_the_case_now(client):
+    warnings = []
+    client = variant_of(client, on_warning=warnings.append)
+    case = (await client.start(rubric())).case
+    await client.take_over(case, by="Robin", message_id="first")
+    await client.take_over(case, by="Kim")
+    assert not warnings
+    await client.take_over(case, by="Robin", message_id="first")
+    assert warnings == [f"Robin took {case} over, but Kim has it now"]
 
 
 @pytest.mark.parametrize("heading", ["Name", "Subject"])
