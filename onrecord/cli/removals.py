@@ -57,13 +57,9 @@ def erase(
     _require_a_way_to_confirm(yes or dry_run)
 
     async def look(client: "Client") -> "ErasurePlan":
-        cases = [case] if case else await client.cases_of(subject or "")
-        if not cases:
-            raise InputError(
-                "no case has exactly that subject (letter case and spaces count), or all that "
-                "had it have been erased"
-            )
-        return await client.plan_erasure(*cases)
+        if case is not None:
+            return await client.plan_erasure(case)
+        return await client.services.erasures.plan_for_subject(subject or "")
 
     plan = with_client(look)
     if dry_run:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import combinations
 
 from onrecord.catalog.catalog import Catalog
+from onrecord.client import naming
 from onrecord.client.arguments import check_id, person, remark
 from onrecord.client.cases import Cases
+from onrecord.client.people import Person
 from onrecord.client.removals import OnProgress, Removals
-from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
+from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
 from onrecord.record.entries import Erasure
 from onrecord.record.records import Records
@@ -44,6 +47,28 @@ class Erasures:
         # A table's rows that have only an address are filed under it in lower case.
         forms = dict.fromkeys((subject, subject.lower() if "@" in subject else subject))
         return [c for form in forms for c in await asyncio.to_thread(self._records.cases_of, form)]
+
+    async def plan_for_subject(self, subject: str) -> ErasurePlan:
+        """Refused if the subject is an id that two tables gave to different people."""
+        if "@" in subject:
+            self._warn(
+                "only cases whose subject is that address are found. A case that was sent to it "
+                "under another subject, such as a table's id, must be erased by that subject"
+            )
+        cases = await self.cases_of(subject)
+        if not cases:
+            raise InputError(
+                "no case has exactly that subject (letter case and spaces count), or all that "
+                "had it have been erased"
+            )
+        people = await self._people_keyed_by(subject, cases)
+        if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
+            whose = "; ".join(f"{c} is {who.email or who.name}'s" for c, who in people.items())
+            raise RefusedError(
+                f"that subject names more than one person, so nothing was erased: {whose}. "
+                "Erase the right cases by their ids."
+            )
+        return await self.plan_erasure(*cases)
 
     async def erasure(self, case: str) -> Erasure | None:
         """Who erased the case, when and why, if anyone did."""
@@ -137,6 +162,18 @@ class Erasures:
         for case in due:
             self._records.check_purge_permission(case)
         self._records.removals.prune()
+
+    async def _people_keyed_by(self, key: str, cases: Iterable[str]) -> dict[str, Person]:
+        """A key names one person within a rubric, and may name another in the next rubric."""
+        people = {}
+        for case in cases:
+            with suppress(DamagedError, ErasedError, NotFoundError):
+                terms = (await self._cases.state(case)).terms
+                if case == naming.case_id(self._records, terms.rubric.name, key):
+                    email = await self._cases.email((await self._cases.chain(case))[-1])
+                    if email or terms.name:
+                        people[case] = Person(email, terms.name)
+        return people
 
     async def _sources(self, cases: Iterable[str]) -> list[str]:
         """The cases that these were given their evidence by, and so on back."""

@@ -27,3 +27,20 @@ async def test_erase_says_what_it_takes_and_leaves_and_then_how_far_it_is(onreco
     assert (await onrecord("removals"))[1] == "Every erasure and purge has finished.\n"
     status, _, err = await onrecord(*subject)
     assert status == 2 and "have been erased" in err
+
+
+async def test_erase_refuses_an_id_that_two_rubrics_gave_to_different_people(onrecord, client):  # noqa: F811
+    async def start(name, email):
+        return (await client.start(rubric(name=name), key="row-2", email=email)).case
+
+    erase = ("erase", "--subject", "row-2", "--by", "Robin")
+    same = [await start("driver", "bo@example.com"), await start("packer", "BO@example.com")]
+    assert (await onrecord(*erase, "--dry-run", "--json"))[1]["cases"] == same
+
+    other = await start("courier", "zed@example.com")
+    status, _, err = await onrecord(*erase, "--yes")
+    assert status == 1 and f"{other} is zed@example.com's" in err
+    assert [await client.erasure(case) for case in (*same, other)] == [None] * 3
+
+    status, _, err = await onrecord("erase", "--subject", "zed@example.com", "--by", "R", "--yes")
+    assert status == 2 and "under another subject" in err
