@@ -37,11 +37,15 @@ def show_replay(replay: "Replay", bundle: bool) -> None:
     if replay.decision != replay.recorded_decision:
         result = f"{result or 'no close'}, where the record says {replay.recorded_decision}"
     sound = sum(not each.problem for each in replay.histories)
+    digests = f"{replay.requests_matched} of those match a digest sealed at the time"
+    if replay.ok and (unsealed := replay.requests - replay.requests_matched):
+        # A digest that differs is a mismatch, so in a sound replay the rest had none.
+        digests = f"{replay.requests_matched} matched; {unsealed} had none sealed to compare with"
     rows = {
         "decisions": f"{replay.decisions_matched} of {replay.decisions} reached again",
         "result": result or "not closed",
         "requests": f"{replay.requests} rebuilt from sealed snapshots, and none sent",
-        "digests": f"{replay.requests_matched} of those match a digest sealed at the time",
+        "digests": digests,
         "quotes": f"{replay.quotes} checked against the sealed text",
         "checks": f"{replay.checks} run again",
         "histories": f"{sound} of {len(replay.histories)} passed Temporal's Replayer",

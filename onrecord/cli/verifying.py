@@ -133,6 +133,8 @@ def _save(path: Path, text: str) -> None:
 async def _sweep(
     client: "Client", key: str | None, kept: list[Path], authority: Path | None, as_json: bool
 ) -> bool:
+    from onrecord.cases.wording import count
+
     counts = Counter(dict.fromkeys(("intact", "erased", "damaged"), 0))
     logs, failed, purged = list["LogVerification"](), [], list[str]()
     marked, unlogged = dict[str, int](), 0
@@ -160,9 +162,10 @@ async def _sweep(
         return not failed
     say("\n".join(_describe_log(log, unlogged)))
     for case, markers in marked.items():
-        say(f"  markers   {case} has {markers} delete markers. They hide objects, and remove none.")
+        has = count(markers, "delete marker")
+        say(f"  markers   {case} has {has}. A marker hides an object, and removes nothing.")
     counts.update({"purged": len(purged)} if purged else {})
-    say(", ".join(f"{count} {status}" for status, count in counts.items()) + ".")
+    say(", ".join(f"{number} {status}" for status, number in counts.items()) + ".")
     return not failed
 
 

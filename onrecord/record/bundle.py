@@ -124,7 +124,10 @@ def _against_kept(sightings: list[Sighting], kept: tuple[Checkpoint, ...]) -> It
             yield f"the log forks: checkpoint {each.number} is not the one that was kept"
     if kept and not shared:
         named = ", ".join(map(str, ours)) or "none"
-        yield f"the bundle has no proof under a checkpoint that was kept; its own are: {named}"
+        yield (
+            "the bundle could not be compared with a checkpoint that was kept, which does not show "
+            f"that it was changed. Give one of those that it has a proof under: {named}"
+        )
 
 
 def _check_end(verifier: Verifier, manifest: Manifest | ProvenManifest) -> None:

@@ -42,6 +42,7 @@ class Verifier:
         self._receipt = receipt = expected.receipt
         # A receipt came from the store at the time, so it names the key as a pin would.
         self._pin = expected.public_key or (receipt.store if receipt else None)
+        self._pin_is_receipts = bool(receipt) and not expected.public_key
         self._expected = expected.head
         self._sightings = sightings
         self._logged = promised(sightings)
@@ -124,6 +125,7 @@ class Verifier:
         closed, light = bool(self._closings - skipped), bool(self._first and self._first.light)
         notes = {
             _UNPINNED: self._pin is None,
+            _PINNED_BY_RECEIPT: self._pinned and self._pin_is_receipts,
             _CHAIN_ONLY: self._key is None and not self.erased,
             _ERASED: self.erased,
             _OPEN: not (closed or self.erased) and self.sound,
@@ -270,6 +272,10 @@ class Verifier:
         return "current" if self._expected_at == self.count - 1 else "earlier"
 
 
+_PINNED_BY_RECEIPT = (
+    "Only the receipt pins the key. That shows who sealed the record if the receipt was saved at "
+    "the time, and nothing if it came with the record."
+)
 _UNPINNED = "No public key was pinned. This shows that the record is consistent, not who sealed it."
 _CHAIN_ONLY = "Only the chain was checked. Without the case key, the contents were not."
 _ERASED = "The case was erased. Its chain can be checked, and its contents cannot."

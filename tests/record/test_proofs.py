@@ -135,7 +135,8 @@ def test_a_bundle_is_held_against_the_kept_checkpoint_of_the_same_number(made):
         "the log forks: checkpoint 2 is not the one that was kept"
     ]
     assert messages(made.path, checkpoints=(replace(fork, number=3),)) == [
-        "the bundle has no proof under a checkpoint that was kept; its own are: 1, 2"
+        "the bundle could not be compared with a checkpoint that was kept, which does not show "
+        "that it was changed. Give one of those that it has a proof under: 1, 2"
     ]
 
 
@@ -147,6 +148,11 @@ def test_a_receipt_pins_the_key_and_outlasts_growth_and_rotation(made):
     assert [(each.ok, each.pinned, each.receipt) for each in found] == [
         (True, True, "earlier"),
         (True, True, "current"),
+    ]
+    pinned = check_bundle(made.path, Expectations(public_key=found[0].store, receipt=made.early))
+    assert ["Only the receipt pins" in " ".join(e.notes) for e in (found[0], pinned)] == [
+        True,
+        False,
     ]
     assert messages(made.folder / "other.zip", receipt=made.early) == [
         f"the receipt is for another case, {made.case}"
