@@ -19,6 +19,7 @@ from onrecord.gate.lineage import Lineage
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
 from onrecord.rubrics.loading import load_rubric, parse_rubric, shipped_source
+from onrecord.rubrics.nodes import closest
 from onrecord.rubrics.schema import Rubric
 from onrecord.settings import Settings
 
@@ -90,6 +91,11 @@ class Resolver:
                 raise NotFoundError(
                     f'no version of "{source}" is live yet. Promote one, or name one, as in '
                     f"{source}@{waiting.number}."
+                ) from None
+            live = [each.name for each in self._lineage.catalog.versions.published() if each.live]
+            if not Path(str(source)).suffix and (guess := closest(str(source), live)):
+                raise RubricError(
+                    f'{source}: there is no such file or rubric; did you mean "{guess}"?'
                 ) from None
             raise
 

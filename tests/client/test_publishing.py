@@ -7,7 +7,7 @@ import asyncio
 import pytest
 
 from onrecord import Text
-from onrecord.errors import InputError, NotFoundError, RefusedError
+from onrecord.errors import InputError, NotFoundError, RefusedError, RubricError
 from onrecord.rubrics.loading import parse_rubric
 from tests.support.cases import eventually, reply_from
 from tests.support.gate import name, screening, scripted_gate  # noqa: F401
@@ -189,3 +189,10 @@ async def test_a_comparison_of_no_cases_lapses_once_one_closes(client, name, fil
     await closed(client, name, 1)
     with pytest.raises(RefusedError, match="has not been compared"):
         await client.promote(name, 2, by="Sam")
+
+
+async def test_a_mistyped_name_is_offered_the_live_rubric(client, name):
+    await client.propose(screening(name), by="Ana")
+    await client.promote(name, 1, by="Ana")
+    with pytest.raises(RubricError, match=f'did you mean "{name}"'):
+        await client.start(name.upper())
