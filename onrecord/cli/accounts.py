@@ -111,7 +111,9 @@ def _verdicts(account: Account) -> Iterator[RenderableType]:
         rows = [("criterion", plain(found.text)), *(("quote", quoted(q)) for q in found.quotes)]
         if found.cause:
             rows.append(("cause", Text(wording.CAUSES[found.cause])))
-        if found.reasoning:
+        if found.reasoning and account.is_by_check(id):
+            rows.append(("check", plain(found.reasoning)))
+        elif found.reasoning:
             rows.append(("claim", plain(f"The assessor says: {found.reasoning}", "italic")))
         yield Text.assemble(plain(id, "bold"), "  ", state_of(found.state))
         yield labelled(rows)

@@ -16,6 +16,7 @@ from onrecord.policy.views import Case
 from onrecord.record.verification import Verification
 
 __all__ = ["Account", "Provenance", "Seen", "account", "seen"]
+from onrecord.rubrics.schema import State
 
 CLAIM = (
     "The record shows what was seen, and what was seen cannot be quietly rewritten. "
@@ -62,6 +63,12 @@ class Account(Frozen):
 
     def snapshot_of(self, turn: Turn) -> Given | None:
         return next((each for each in self.snapshots if each.number == turn.receipt.snapshot), None)
+
+    def is_by_check(self, criterion: str) -> bool:
+        """Whether the rubric's own check gave the verdict, and no model."""
+        # A check cannot tell that someone declined, or does not know.
+        is_heard = self.result.criteria[criterion].state in (State.DECLINED, State.UNAVAILABLE)
+        return not is_heard and any(criterion in each.checks for each in self.snapshots)
 
 
 def account(record: CaseRecord, verification: Verification | None = None) -> Account:

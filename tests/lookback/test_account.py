@@ -71,6 +71,14 @@ async def test_the_arithmetic_gives_the_grounds_of_the_decision(client, notes, d
     assert sums.contributions[0].anchor == ("all" if "@5" in notes else "none")
 
 
+async def test_a_verdict_of_the_rubrics_own_check_is_not_called_the_assessors_claim(client):
+    mixed = rubric({"id": "order", "check": {"pattern": "A-17"}}, "item")
+    case = (await client.start(mixed, evidence=Text("It is A-17.\nitem: a lamp"))).case
+    account = await client.explain(case)
+    assert [account.is_by_check(id) for id in ("order", "item")] == [True, False]
+    assert (await client.report(case)).count("own check</dt>") == 1
+
+
 def test_a_near_miss_is_not_rounded_onto_the_band():
     assert (percent(0.69996, 0.7), percent(0.7, 0.69996)) == ("69.996%", "70%")
     assert (percent(0), percent(1), percent(1 / 3)) == ("0%", "100%", "33.3%")
