@@ -95,6 +95,12 @@ class Interview(Frozen):
         recent = self.lines[own[-2] :] if len(own) > 1 else self.lines
         return [each for each in recent if each.role == "staff"]
 
+    @property
+    def said(self) -> Remark | None:
+        """The line that `say` repeats, which places it among the letters."""
+        told = (each for each in reversed(self.lines) if each.kind == "say")
+        return next((each for each in told if each.text == self.say), None)
+
     def replies_to(self, question: str) -> list[Remark]:
         return [each for each in self.lines if each.number and each.question == question]
 
@@ -107,7 +113,7 @@ def interview(source: CaseRecord | CaseState) -> Interview:
     stage = _stage(case, state) if record else "working"
     lines = transcript(record).lines if record else ()
     shown = tuple(_for_respondent(state, lines, can_undo=stage == "question"))
-    say = _say(state, stage, shown)
+    say = _say(state, stage, lines)
     last = shown[-1] if shown else None
     return Interview(
         language=case.language,
@@ -155,9 +161,9 @@ def _stage(case: views.Case, state: CaseState) -> Stage:
     return "question" if case.question else "in_review"
 
 
-def _say(state: CaseState, stage: Stage, lines: Sequence[Remark]) -> str | None:
+def _say(state: CaseState, stage: Stage, lines: Sequence[Line]) -> str | None:
     """What came with a question is out of place once that question is no longer on show."""
-    told = [each.kind for each in lines if each.role == "assistant"]
+    told = [each.kind for each in lines if each.role == "assistant" or each.kind == "take_over"]
     is_stale = stage == "working" or (stage == "with_a_person" and told[-1:] != ["say"])
     return None if is_stale else state.conversation.say
 

@@ -13,7 +13,17 @@ from onrecord.policy.views import approval_request
 
 Role = Literal["respondent", "assistant", "staff"]
 Kind = Literal[
-    "question", "say", "answer", "message", "note", "document", "skip", "unskip", "request_person"
+    "question",
+    "say",
+    "answer",
+    "message",
+    "note",
+    "document",
+    "skip",
+    "unskip",
+    "request_person",
+    "take_over",
+    "hand_back",
 ]
 
 _DID: dict[Kind, str] = {
@@ -26,6 +36,8 @@ _DID: dict[Kind, str] = {
     "skip": "skipped a question",
     "unskip": "took back a skip",
     "request_person": "asked for a person",
+    "take_over": "took over",
+    "hand_back": "handed the case back",
 }
 
 
@@ -118,3 +130,5 @@ def _of_event(record: CaseRecord, moment: Moment) -> Iterator[Line]:
         case messages.RequestPerson():
             role: Role = "staff" if body.by else "respondent"
             yield Line(at=event.at, role=role, by=body.by, kind=body.type)
+        case messages.TakeOver() | messages.HandBack():
+            yield Line(at=event.at, role="staff", by=body.by, kind=body.type)

@@ -2,9 +2,10 @@
 
 import asyncio
 import sys
+import threading
 import time
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from onrecord.cli.running import warn
 from onrecord.cli.scorecard import plain
 from onrecord.client import Client
 from onrecord.client.inputs import located
-from onrecord.errors import ClosedError, InputError, RefusedError
+from onrecord.errors import ClosedError, InputError, OnrecordError, RefusedError
 from onrecord.languages import SOURCE
 from onrecord.policy.views import Case
 from onrecord.settings import Settings
@@ -26,6 +27,7 @@ from onrecord.workers.links import login_name
 Step = Coroutine[Any, Any, Case]
 
 _LOOK_AGAIN_SECONDS = 2
+_WATCH_SECONDS = 5.0
 
 
 class Conversation:
@@ -114,11 +116,7 @@ class Conversation:
 
     def _show(self, seen: Interview) -> None:
         """Prints what is new since the last look."""
-        for letter in seen.letters:
-            if letter not in self._letters:
-                self._letters.append(letter)
-                self._say("\n" + (letter.by or self._("A message for you")) + ":", "bold")
-                self._say(letter.text)
+        self._show_letters(seen)
         on_show = (seen.stage, seen.turn, seen.say, seen.question)
         if seen.stage == "working" or on_show == self._on_show:
             return
@@ -130,6 +128,37 @@ class Conversation:
             self._ask(seen, seen.question)
         elif note := self._in_place_of_a_question(seen):
             self._say(note, "dim" if seen.say else "")
+
+    def _show_letters(self, seen: Interview) -> bool:
+        """True if any was new."""
+        new = [each for each in seen.letters if each not in self._letters]
+        self._letters += new
+        for letter in new:
+            self._say("\n" + (letter.by or self._("A message for you")) + ":", "bold")
+            self._say(letter.text)
+        return bool(new)
+
+    @contextmanager
+    def _watching(self, case: str) -> Iterator[None]:
+        """Shows what staff write while the prompt waits. Nothing else may use the runner in it."""
+        entered = threading.Event()
+
+        def watch() -> None:
+            while not entered.wait(_WATCH_SECONDS):
+                # The next turn reports a failure that lasts. Here it would break into their typing.
+                with suppress(OnrecordError):
+                    if self._show_letters(self._look(case)) and not entered.is_set():
+                        editor = sys.modules.get("readline")
+                        typed = editor.get_line_buffer() if editor else ""
+                        self._console.out(f"> {typed}", end="")
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            entered.set()
+            watcher.join()
 
     def _ask(self, seen: Interview, question: Prompt) -> None:
         place = {"number": question.number, "most": question.most}
@@ -161,7 +190,8 @@ class Conversation:
                 return None if seen.say else self._("Thank you. This interview has ended.")
 
     def _listen(self, case: str, seen: Interview) -> None:
-        line = self._read()
+        with self._watching(case):
+            line = self._read()
         try:
             if step := self._interpret(case, seen, line):
                 self._work(step)
@@ -177,7 +207,9 @@ class Conversation:
         except (InputError, RefusedError):
             self._say(self._("It had ended, so that was not added."), "yellow")
         else:
-            passed = self._("It had ended, so your message has been left for the team to read.")
+            passed = self._(
+                "The questions are over, so your message has been left for the team to read."
+            )
             self._say(passed, "yellow")
 
     def _read(self) -> str:

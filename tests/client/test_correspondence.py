@@ -41,6 +41,19 @@ async def test_the_transcript_has_everyone_in_order_and_a_report_has_no_note(cli
     assert "PRIVATE" not in await client.report(case)
 
 
+async def test_a_take_over_is_in_the_transcript_and_outdates_what_the_assistant_said(client):
+    case = (await client.start(rubric())).case
+    await client.answer(case, "order: A-17")
+    await client.take_over(case, by="Ann")
+    assert (await client.services.correspondence.as_respondent(case)).say is None
+    await client.hand_back(case, by="Ann")
+    lines = (await client.transcript(case)).lines
+    assert [each.heading for each in lines if each.by] == [
+        "Ann took over",
+        "Ann handed the case back",
+    ]
+
+
 async def test_staff_set_the_variant_through_the_api(web):
     variants = [
         {"id": id, "when": f"They are {id}.", "criteria": [{"id": id, "text": f"Are you {id}?"}]}

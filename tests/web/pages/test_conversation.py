@@ -131,6 +131,15 @@ async def test_staff_and_the_respondent_talk_during_a_take_over(begin, client, a
     ]
 
 
+async def test_a_message_from_staff_comes_after_what_the_assistant_said_before_it(begin, client):
+    phone = await begin()
+    await phone.press("answer", text="order: A-17")
+    await client.say(phone.case, "Can I ring you?", by="Ann")
+    page = await phone.look()
+    assert page.index("order: A-17") < page.index("Thank you.") < page.index("Can I ring you?")
+    assert page.count("Thank you.") == 1
+
+
 async def test_words_after_the_close_are_raised_up_to_a_limit(begin, client, monkeypatch):
     monkeypatch.setattr("onrecord.client.correspondence.MAX_LATE", 1)
     phone = await begin("order")
