@@ -19,6 +19,8 @@ from onrecord.rubrics.schema import Criterion
 STATEMENTS = frozenset({"answers", "yes", "no", "tells", "vague"})
 """Acts that put something forward as a fact."""
 WITHHOLDING = frozenset({"unknown", "declines"})
+ADDITIONS = frozenset({"chats", "other_matter", "asks_other"})
+"""Acts that people add to an answer, and that cast no doubt on it."""
 
 _ENDS = 5
 """In a long message, only this many sentences at each end are classified."""
@@ -84,7 +86,7 @@ class Messages:
         offset = first.passage.start
         text = first.passage.text[first.start - offset : last.end - offset]
         (whole,) = self._classify([replace(first, text=text)])
-        if whole.states or whole.confidence < _DISTINCT:
+        if whole.states or whole.act in ADDITIONS or whole.confidence < _DISTINCT:
             return parts
         return [part if _is_plain(part) else replace(part, chances=whole.chances) for part in parts]
 

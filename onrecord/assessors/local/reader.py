@@ -18,7 +18,7 @@ from onrecord.assessors.local.classifiers import (
 )
 from onrecord.assessors.local.findings import Finding, weigh
 from onrecord.assessors.local.hypotheses import declare, describes, statement
-from onrecord.assessors.local.messages import STATEMENTS, WITHHOLDING, Messages, Part
+from onrecord.assessors.local.messages import ADDITIONS, STATEMENTS, WITHHOLDING, Messages, Part
 from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Sentence
@@ -28,7 +28,7 @@ from onrecord.rubrics.schema import Criterion, State
 _MEETS = 0.5
 _UNASKED, _UNASKED_BAR = 0.55, 0.75
 """In an interview, what it takes to spare a question, without levels and with them."""
-_IN_PASSING = 0.75
+_IN_PASSING = 0.7
 """For words that reply to another criterion's question."""
 _ALARM = 0.55
 """For a criterion that escalates."""
@@ -155,7 +155,7 @@ class Reader:
         """First whether it is an answer at all, and then whether the answer meets the bar."""
         parts, offered = self._parts(item), self._offered(item)
         stated = [part for part in parts if part.states]
-        busy = any(not part.states and part.act != "chats" for part in parts)
+        busy = any(not part.states and part.act not in ADDITIONS for part in parts)
         needed = _ANSWERS_AS_WELL if busy else _ANSWERS
         answers = [each.sentence for each in stated if each.chances.get("answers", 0) > needed]
         polar = next((part for part in stated if part.act in ("yes", "no")), None)

@@ -95,6 +95,12 @@ async def test_each_thing_that_a_message_does_has_its_own_quote(local):
     assert (taken.state, [each.text for each in taken.citations]) == ("sufficient", ["Last Sunday"])
 
 
+async def test_an_answer_is_kept_when_another_matter_follows_it(local):
+    reply = await hear(local, "a Trek. btw you took my premium twice this month", BIKE)
+    assert [act.kind for act in reply.acts] == ["answers", "other_matter"]
+    assert reply.claims[0].state == "sufficient"
+
+
 async def test_not_knowing_yet_closes_nothing(local):
     reply = answer("I don't know. I'll look at the receipt tonight.", FRAME)
     assert await settled(local, THEFT, reply) == {}
