@@ -19,6 +19,8 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
     if now >= state.deadline and not isinstance(body, messages.Cancel):
         raise ClosedError("the case's deadline has passed")
 
+    _refuse_if_forestalled(state, queued, body)
+
     def admitted(body: messages.Body) -> messages.Body:
         return admission.admit(state, queued, message.model_copy(update={"body": body}), now).body
 
@@ -48,6 +50,22 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
                 has = f"its variants are {', '.join(known)}" if known else "it has none"
                 raise InputError(f"the rubric has no such variant; {has}")
     return message.model_copy(update={"body": checked})
+
+
+def _refuse_if_forestalled(
+    state: CaseState, queued: Sequence[Message], body: messages.Body
+) -> None:
+    """Two people may act on one sight of the case, and only one of them can be told "done"."""
+    waiting = [each.body for each in queued]
+    is_cancelled = state.cancelled or any(isinstance(each, messages.Cancel) for each in waiting)
+    # A respondent's words are still taken, and are raised to staff at the close.
+    if is_cancelled and not isinstance(body, Submit | messages.Cancel):
+        raise RefusedError("the case is being cancelled")
+    turns = [each for each in waiting if isinstance(each, messages.TakeOver | messages.HandBack)]
+    first = turns[-1] if turns else None
+    taker = first.by if isinstance(first, messages.TakeOver) else None
+    if isinstance(body, messages.TakeOver) and taker not in (None, body.by):
+        raise RefusedError("someone else has just taken this case over; look at it again")
 
 
 def _is_taken_over(state: CaseState, queued: Sequence[Message]) -> bool:

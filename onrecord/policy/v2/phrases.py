@@ -23,7 +23,7 @@ PHRASES = {
         " If you would like a person to take over, just ask for one."
     ),
     "other_matter": (
-        "You also brought up another matter. I have passed it on to the team in your own words."
+        "You brought up another matter. I have passed it on to the team in your own words."
     ),
     "switched": "We can go on in English.",
     "untranslated": (

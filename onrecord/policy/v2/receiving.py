@@ -32,6 +32,8 @@ def receive(state: CaseState, event: events.Received) -> CaseState:
         case messages.RequestPerson() if state.taken_over_by:
             raised = (Raised(kind="person", at=event.at),)
             return owing(changed(counted, person_requested=True), "with_staff", raised=raised)
+        case messages.TakeOver():
+            return talking(transitions.apply(state, event), say=None)
         case messages.HandBack() if state.open_question:
             return owing(transitions.apply(state, event), "still_open")
         case _:

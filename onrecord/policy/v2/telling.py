@@ -94,8 +94,11 @@ def _reply(state: CaseState, now: datetime) -> Replied:
     cues, raised = _with_the_unclear_raised(state, now)
     kinds, reworded = {each.kind for each in cues}, None
     if state.open_question and not state.taken_over_by and not outages.retry_at(state):
-        if not state.conversation.confirming and kinds & {"reworded", "switched", "untranslated"}:
-            reworded = questions.reword(state)
+        other = None if state.conversation.confirming else questions.reword(state)
+        # The rubric's own words differ only if the language changed while this question waited.
+        is_translated = other and not other.drafted and not state.open_question.drafted
+        if is_translated or kinds & {"reworded", "switched", "untranslated"}:
+            reworded = other
         cues = _explained(cues) if cues else cues
     return Replied(at=now, question=reworded, **_told(state, cues, raised))
 

@@ -7,7 +7,16 @@ import pytest
 from onrecord.errors import ClosedError, RefusedError
 from onrecord.policy import events
 from onrecord.policy.evidence import Content, Submission
-from onrecord.policy.messages import Cancel, HandBack, RequestPerson, Skip, Submit, TakeOver, Unskip
+from onrecord.policy.messages import (
+    Cancel,
+    HandBack,
+    Message,
+    RequestPerson,
+    Skip,
+    Submit,
+    TakeOver,
+    Unskip,
+)
 from onrecord.policy.v2.phrases import PHRASES
 from onrecord.policy.verdicts import ActClaim, Citation, Reply
 from tests.support.cases import reply_from, rubric
@@ -266,3 +275,17 @@ def test_our_own_words_earn_no_credit_when_they_come_back():
     assert run.states["code"] == "not_observed"
     assert run.answer("Which order? One is A-1234. Mine is A-1042").case.outcome == "complete"
     assert run.case.criteria["code"].quotes[0].text == "A-1042"
+
+
+def test_a_question_that_waited_behind_another_follows_a_change_of_language():
+    german = {"de": {"criteria": {"item": {"question": "Welcher Artikel?"}}}}
+    run = Simulation(shop(translations=german), language="de").skip().send(Unskip())
+    assert run.answer("!language en: English, please").skip().case.question.text == "item?"
+
+
+@pytest.mark.parametrize("first", [TakeOver(by="Robin"), Cancel()])
+def test_a_take_over_behind_someone_elses_action_is_refused(first):
+    run = Simulation(shop())
+    queued, second = [Message(id="1", body=first)], Message(id="2", body=TakeOver(by="Kim"))
+    with pytest.raises(RefusedError):
+        run.record.policy.admit(run.state, queued, second, run.now)
