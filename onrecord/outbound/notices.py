@@ -9,7 +9,7 @@ from onrecord.errors import OnrecordError
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import NoticeKind
 
-Kind = NoticeKind | Literal["checkpoint"]
+Kind = Literal[NoticeKind, "checkpoint"]
 """A channel carries checkpoints only if its `events` name them."""
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")

@@ -76,7 +76,7 @@ def test_reindex_rebuilds_from_the_records_and_goes_on_past_damage(client, site,
     assert json.loads(run("list", "--subject", "b", "--json").stdout) == []
 
 
-def test_reindex_never_hides_a_loss(seaweedfs, tmp_path):
+def test_reindex_never_hides_a_loss(seaweedfs, client, tmp_path):
     site = Site(seaweedfs, lock_mode="GOVERNANCE")
 
     def reindex(home):
@@ -86,7 +86,7 @@ def test_reindex_never_hides_a_loss(seaweedfs, tmp_path):
             asyncio.run(client.reindex(on_damaged=lambda case, e: found.update({case: str(e)})))
             return found, catalog.index.ids()
 
-    writer = Client(site.settings, site.open(), None)
+    writer = Client(site.settings, site.open(), client.services.catalog)
     cases = whole, dropped, cut, buried = [stored(writer, started()) for _ in range(4)]
     checkpoint(writer.services.records)
     unlogged = stored(writer, started())

@@ -1,11 +1,13 @@
 """Files written by the first release, of a fictional case. They are never made again."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from pydantic import SecretStr
 
-from onrecord import Client, Text
+from onrecord import Client, Settings, Text
+from onrecord.catalog.catalog import Catalog
 from onrecord.client import naming
 from onrecord.client.inputs import retrieve
 from onrecord.policy.messages import Skip
@@ -50,9 +52,10 @@ def site(seaweedfs):
 
 
 @pytest.fixture
-def offline(site):
-    """A client with no Temporal and no catalog."""
-    return Client(site.settings, site.open(), catalog=None)
+def offline(site, tmp_path):
+    """A client with no Temporal, and an empty catalog."""
+    with closing(Catalog.open(Settings(home=tmp_path))) as catalog:
+        yield Client(site.settings, site.open(), catalog)
 
 
 def test_the_first_key_backup_still_opens_its_store(site):

@@ -71,7 +71,11 @@ async def test_a_store_that_hangs_holds_one_thread_however_often_anyone_asks(web
     assert await unwell(web) == set()
     waiting, released = [], threading.Event()
 
-    def hang(*_):
+    keys = Bucket.keys
+
+    def hang(bucket, prefix, *more, **options):
+        if prefix != readiness.PROBES:  # The session's worker lists keys too.
+            return keys(bucket, prefix, *more, **options)
         waiting.append(1)
         released.wait(30)
         return ()
