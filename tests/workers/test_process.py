@@ -98,7 +98,7 @@ async def test_a_worker_counts_its_calls_and_finishes_the_last_one_on_sigterm(de
             history = await (await client.services.connection.handle(case.case)).fetch_history()
 
     finished = [e for e in history.events if e.HasField("activity_task_completed_event_attributes")]
-    assert (len(finished), len(provider.calls)) == (2, 3)
+    assert len(finished) == len(provider.calls) == 3  # The throttled attempt is an activity too.
 
     samples = [s for family in text_string_to_metric_families(scraped) for s in family.samples]
 
