@@ -118,8 +118,8 @@ async def test_two_servers_and_two_workers_serve_the_same_cases(
     in_trace = {span.name for span in collector.spans() if span.trace_id.hex() == TRACE}
     assert {
         "POST /v1/cases",
-        "StartWorkflow:onrecord.Case",
-        "RunActivity:onrecord.seal",
+        "StartWorkflow:onrecord.Case.v2",
+        "RunActivity:onrecord.seal.v2",
     } <= in_trace
     assert any(name.startswith("HandleUpdate:") for name in in_trace)
     assert "POST /r/{token}/answer" in {span.name for span in collector.spans()}

@@ -10,6 +10,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.catalog import Catalog
 from onrecord.client.arguments import person, remark
 from onrecord.client.cases import Cases
+from onrecord.client.identity import how_named
 from onrecord.errors import ErasedError, NotFoundError
 from onrecord.judging import feedback
 from onrecord.judging.corrections import LabelledSet, labelled_set
@@ -51,7 +52,7 @@ class Ratings:
         )
         feedback.check(await self._cases.state(case), rating)
         await self._cases.amend(case, rating, f"rate-{secrets.token_hex(8)}")
-        return rating
+        return rating.model_copy(update={"named": how_named(rating)})
 
     async def ratings(self, case: str) -> list[Rated]:
         """Each person's latest rating of each verdict."""

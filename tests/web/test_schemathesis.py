@@ -7,7 +7,9 @@ import pytest
 import schemathesis
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi import checks
+
+# `schemas` is loaded now: inside a test, a garbage collection can break Python 3.11's parser.
+from schemathesis.specs.openapi import checks, schemas  # noqa: F401
 
 from onrecord.client.inputs import Text
 from onrecord.errors import UnreadableError
