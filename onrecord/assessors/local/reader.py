@@ -43,6 +43,8 @@ _PENDING = 0.25
 _DOUBTED = 0.4
 _RESTATED = 5.0
 """The log odds of entailment at which a text all but repeats a condition."""
+_STATED = 3.0
+"""The log odds of entailment at which a text plainly states what a level describes."""
 _PLANNED, _PLAN = 0.75, "This is a plan or a hope."
 _ANSWERS = 0.4
 _ANSWERS_AS_WELL = 0.7
@@ -262,6 +264,8 @@ class Reader:
         unit, meets = most("meets")
         needed = self._needed(unit)
         denial, opposite = most("opposite")
+        if self._request.purpose == "screen" and (anchored := self._anchored(read)):
+            return anchored
         if not self._detail and opposite > max(self._against, meets) and self._bears(denial):
             return Finding(State.NEGATIVE, self._ranked(denial), "The text says the opposite.")
         meets = self._at_the_bar(unit, meets)
@@ -281,6 +285,27 @@ class Reader:
         if chances["meets"] + chances["short"] > _NEARLY:
             return Finding(State.WEAK, self._ranked(unit), "It is touched on, short of the bar.")
         return None
+
+    def _anchored(self, read: Sequence[tuple[Item, Chances]]) -> Finding | None:
+        """In a screening no question can follow, so a level that the text plainly states decides.
+
+        Only the likeliest sentence is tested, since each level costs a reading of its own.
+        """
+        (unit, chances), levels = read[0], self._criterion.levels
+        anchors = {level: text for level, text in levels.items() if describes(text)}
+        if not anchors:
+            return None
+        odds = self._classifiers.models.read([Pair(_text(unit), e) for e in anchors.values()]).odds
+        stated = [level for level, each in zip(anchors, odds, strict=True) if each > _STATED]
+        bar, quote = self._criterion.sufficient_at, self._ranked(unit)
+        if not stated or min(stated) < bar <= max(stated):
+            return None
+        reason = "The text matches the wording of this level."
+        if max(stated) >= bar:
+            return Finding(State.SUFFICIENT, quote, reason, max(stated))
+        if min(levels) in stated and chances["opposite"] > _OPPOSITE:
+            return Finding(State.NEGATIVE, quote, reason)
+        return Finding(State.WEAK, quote, reason, max(stated))
 
     def _needed(self, unit: Item) -> float:
         passage = unit[0].passage

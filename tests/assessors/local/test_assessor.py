@@ -343,3 +343,21 @@ async def test_a_batch_holds_up_neither_an_interview_nor_the_loops_threads(monke
     finally:
         finish.set()
         await batch
+
+
+@pytest.mark.parametrize(
+    ("note", "score"),
+    [
+        ("The applicant couldn't reverse the lorry into the bay.", 1),
+        ("The applicant reversed the lorry into the bay at the first attempt.", 3),
+    ],
+)
+async def test_in_a_screening_a_level_that_the_text_states_decides(local, note, score):
+    levels = {
+        1: "The applicant failed to reverse into the bay.",
+        2: "The applicant reversed into the bay after several attempts.",
+        3: "The applicant reversed into the bay on the first try.",
+    }
+    reversing = Criterion(id="reversing", text="The applicant can reverse a lorry.", levels=levels)
+    found = await verdicts(local, [reversing], document(note), purpose="screen")
+    assert found["reversing"].score == score
