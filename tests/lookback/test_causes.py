@@ -73,7 +73,7 @@ def test_a_conversation_is_told_in_plain_words():
         told.by_code
     )
     assert "Kept q1 open, since the message did not answer it." in said(told.by_code)
-    assert any(each.startswith("Told the respondent: “You also") for each in said(told.by_code))
+    assert any(each.startswith("Told the respondent: “You brought") for each in said(told.by_code))
     assert told.decisions[-1].basis == "The rule: A respondent who withdraws is asked nothing more."
 
 
