@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 
 import httpx2
+import pytest
 from pydantic import SecretStr
 
 from onrecord.client import Client
@@ -25,6 +26,7 @@ RUBRIC = {
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
 
+@pytest.mark.long
 async def test_two_servers_and_two_workers_serve_the_same_cases(
     deployment,
     database_url,  # noqa: F811

@@ -30,7 +30,7 @@ _ERRORS = {
     500: "A record is damaged, or the server failed.",
     503: "Something the server needs is down or not set up. Trying again is safe.",
 }
-_NOT_FOR_READS = (400, 409, 413)
+_NOT_FOR_READS = (400, 413)
 
 
 @router.get("/openapi.json", dependencies=[public])

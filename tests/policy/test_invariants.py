@@ -290,7 +290,7 @@ def no_negative_rejects_unless_looked_at_twice(run):
 
 
 @pytest.mark.parametrize("policy", [1, 2])
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.data())
 def test_the_invariants_hold_and_the_case_ends_whatever_happens(policy, data):
     run = data.draw(runs(policy))

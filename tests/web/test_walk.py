@@ -109,6 +109,7 @@ async def strangers(web):
     }
 
 
+@pytest.mark.long
 @pytest.mark.timeout(900)  # Every route, for every kind of caller.
 async def test_each_route_admits_exactly_those_whom_the_table_names(web, case):
     callers = [(name, None, http) for name, http in (await strangers(web)).items()]

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from onrecord import Client, Text
 from tests.support import servers
 from tests.support.cases import own_queue, rubric, worker_process
@@ -29,6 +31,7 @@ main()
 """
 
 
+@pytest.mark.long
 async def test_a_seal_that_runs_again_after_a_crash_neither_forks_nor_blocks_the_chain(deployment):
     settings = own_queue(deployment)
     async with await Client.connect(settings) as client:
@@ -43,6 +46,7 @@ async def test_a_seal_that_runs_again_after_a_crash_neither_forks_nor_blocks_the
     assert (report.ok, report.abandoned, replay.ok) == (True, (0, 1), True)
 
 
+@pytest.mark.long
 async def test_a_case_resumes_at_the_same_question_after_everything_is_killed(tmp_path):
     with (
         servers.temporal_server(tmp_path / "temporal") as temporal,
