@@ -67,6 +67,7 @@ class Respondent:
         sent, model = self._compose("Hello, I bought something."), cast.model_of(number)
         rubric = cast.rubric_for(number)
         await self._deliver(sent, lambda door: door.start(rubric, model, f"r{number}", sent.text))
+        await self._settled()  # Or a slow machine would be assessing every opening at once.
 
     async def converse(self):
         """Never cancels, so a case that cannot reach its own end is found."""
