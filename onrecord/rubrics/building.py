@@ -76,7 +76,7 @@ class _Builder:
                 return None
             kinds = [each for each in parts if each is not NoneType]
             # Where one text or several lines may stand, as for `closing`, the lines come last.
-            return self.value(node, kinds[-1 if isinstance(node, Fields) else 0], place)
+            return self.value(node, kinds[0 if isinstance(node, Scalar) else -1], place)
         if origin is tuple:
             return self._tuple(node, parts[0], place)
         if origin is dict:

@@ -390,6 +390,37 @@ class Approval(_Part):
     """Whether each question needs approval too."""
 
 
+class Expected(_Part):
+    """How an example must end. Whatever is left out is not checked."""
+
+    outcome: Literal["complete", "incomplete", "escalated", "abstained", "cancelled"] | None = None
+    decision: Literal["pass", "hold", "reject"] | None = None
+    variant: Name | None = None
+    states: dict[Name, State] = {}
+    values: dict[Name, JsonValue] = {}
+    """As they are in a case's JSON, such as `P8M` for eight months."""
+    raised: tuple[Name, ...] = ()
+    """Kinds of thing that must have been raised to staff, such as `other_matter`."""
+    most_questions: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not self.model_dump(exclude_defaults=True):
+            raise ValueError("an example must expect something, such as an outcome")
+        return self
+
+
+class Example(_Part):
+    """A made-up conversation that `rubric test` and the gate hold the rubric to."""
+
+    name: Text
+    opening: Text | None = None
+    """What the respondent writes first."""
+    replies: dict[Name, Text | tuple[Text, ...]] = {}
+    """By criterion: the reply to its question, or one for each time that it is put."""
+    expect: Expected
+
+
 class Rubric(_Part):
     name: Name
     title: Text | None = None
@@ -438,6 +469,7 @@ class Rubric(_Part):
     """How long the record stays locked after the case closes."""
     record: Literal["locked", "light"] = "locked"
     """`light` writes nothing locked, for decisions that nobody will dispute."""
+    examples: Annotated[tuple[Example, ...], Field(max_length=100)] = ()
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -456,6 +488,10 @@ class Rubric(_Part):
                 raise ValueError(f'translations for {language} name no criterion "{unknown[0]}"')
             if len(translation.faq) not in (0, len(self.faq)):
                 raise ValueError(f"translations for {language} need each faq entry, in its order")
+        for example in self.examples:
+            named = {*example.replies, *example.expect.states, *example.expect.values}
+            if unknown := sorted(named - ids):
+                raise ValueError(f'examples: "{example.name}" names no criterion "{unknown[0]}"')
         return self
 
     def criteria_for(self, variant: str | None) -> tuple[Criterion, ...]:
