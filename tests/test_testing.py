@@ -12,7 +12,9 @@ from onrecord.testing import Finding, ScriptedAssessor, Simulation, simulate
 from tests.support.cases import rubric
 
 PAGE = (Path(__file__).parent.parent / "docs" / "testing.md").read_text()
-YAML, PYTHON = (re.search(f"```{each}\n(.*?)```", PAGE, re.DOTALL)[1] for each in ("yaml", "python"))
+YAML, PYTHON = (
+    re.search(f"```{each}\n(.*?)```", PAGE, re.DOTALL)[1] for each in ("yaml", "python")
+)
 
 
 @pytest.fixture
@@ -51,7 +53,8 @@ async def test_several_replies_are_given_in_turn():
 async def test_findings_settle_what_was_not_asked():
     levels = {"id": "impact", "levels": {1: "None", 2: "Some", 3: "All"}}
     assessor = ScriptedAssessor(
-        Finding("A-17", criterion="order"), Finding("a few", criterion="impact", state="weak", level=2)
+        Finding("A-17", criterion="order"),
+        Finding("a few", criterion="impact", state="weak", level=2),
     )
     case = await simulate(rubric("order", levels), documents=["A-17 hit a few"], model=assessor)
     assert case.criteria["order"].state == "sufficient"

@@ -87,7 +87,9 @@ class Simulation:
 
         driver = _Instant(
             checking.checked(terms),
-            assessor_for(model, Settings.load()) if isinstance(model, str) else model or ScriptedAssessor(),
+            assessor_for(model, Settings.load())
+            if isinstance(model, str)
+            else model or ScriptedAssessor(),
             tools={n: ToolInfo(fingerprint=n, irreversible=n in irreversible) for n in returns},
             results=result,
             now=now or datetime.now(UTC),
