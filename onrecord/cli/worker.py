@@ -20,8 +20,10 @@ def worker(
     """Run a worker. On SIGTERM it finishes what it is doing, then stops."""
     import asyncio
 
+    from onrecord.client.polling import add_polling
     from onrecord.settings import Settings
     from onrecord.workers import stack
     from onrecord.workers.process import run_worker
 
-    asyncio.run(run_worker(stack.ensure(Settings.load()), host, health_port, metrics_port))
+    settings = stack.ensure(Settings.load())
+    asyncio.run(run_worker(settings, host, health_port, metrics_port, add_polling))

@@ -17,12 +17,14 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 from onrecord.client import Client
 from onrecord.client import terms as checking
 from onrecord.client.inputs import Input, Text
+from onrecord.client.polling import add_polling
 from onrecord.client.services import Services
 from onrecord.errors import ErasedError, InputError, RefusedError, SettingsError
 from onrecord.outbound.tools import PythonTool
 from onrecord.settings import Settings
 from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import WORKFLOWS, Host, workflow_runner
+from onrecord.workers.polls import channels_polled
 from onrecord.workers.schedule import checkpoints_scheduled
 from onrecord.workflows.interface import PREPARE, NewCase, Run
 
@@ -56,6 +58,7 @@ class Plugin(SimplePlugin):
 
     settings: Settings
     """Filled in for the embedded stack, so `settings.temporal_address` is where to connect."""
+    _polled: tuple[str, ...] = ()
 
     @classmethod
     async def load(
@@ -64,6 +67,7 @@ class Plugin(SimplePlugin):
         client = await Client.connect(settings)
         records = client.services.records
         host = await asyncio.to_thread(Host, client.settings, records, tools=tools)
+        add_polling(host)
 
         def converter(theirs: DataConverter | None) -> DataConverter:
             theirs = theirs or DataConverter.default
@@ -88,12 +92,15 @@ class Plugin(SimplePlugin):
             workflow_runner=_share_our_modules,
             run_context=host.running,
         )
-        plugin.settings = client.settings
+        plugin.settings, plugin._polled = client.settings, host.polled
         return plugin
 
     async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
         every = timedelta(minutes=self.settings.checkpoint_minutes)
-        async with checkpoints_scheduled(worker.client, worker.task_queue, every):
+        async with (
+            checkpoints_scheduled(worker.client, worker.task_queue, every),
+            channels_polled(worker.client, worker.task_queue, self._polled),
+        ):
             await super().run_worker(worker, next)
 
 

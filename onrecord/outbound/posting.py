@@ -45,7 +45,7 @@ async def post(
     except httpx2.HTTPError as error:
         raise SendError(True, None, f"the connection failed ({type(error).__name__})") from None
     if status >= 300:
-        wait = _wait(response.headers.get("retry-after", ""))
+        wait = retry_after(response.headers.get("retry-after", ""))
         detail = f"the receiver answered HTTP {status}{_advice(status)}"
         raise SendError(status not in final, wait, detail)
 
@@ -58,7 +58,7 @@ def _advice(status: int) -> str:
     return "; check the channel's url and secret" if status in REFUSALS else ""
 
 
-def _wait(header: str) -> float | None:
+def retry_after(header: str) -> float | None:
     if header.isdecimal():
         return min(float(header), _LONGEST_WAIT)
     try:

@@ -39,6 +39,7 @@ from onrecord.workflows.announce import AnnounceWorkflow
 from onrecord.workflows.archive import ArchiveWorkflow
 from onrecord.workflows.case import CASE_WORKFLOWS
 from onrecord.workflows.checkpoint import CheckpointWorkflow, PublishWorkflow
+from onrecord.workflows.poll import PollWorkflow
 from onrecord.workflows.remove import RemoveWorkflow
 from onrecord.workflows.send import SendWorkflow
 
@@ -50,6 +51,7 @@ WORKFLOWS = (
     PublishWorkflow,
     ArchiveWorkflow,
     RemoveWorkflow,
+    PollWorkflow,
 )
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
@@ -86,7 +88,9 @@ class Host:
         assessors: Callable[[str], Assessor] | None = None,
     ) -> None:
         """`assessors` makes the assessor for a model's name, which is then kept."""
-        self.settings = settings
+        self.settings, self.records = settings, records
+        self.polled: tuple[str, ...] = ()
+        """The channels that it reads. `client.polling.add_polling` names them."""
         self._casebook = casebook = Casebook(records)
         self.catalog = Catalog.open(settings)
         assessors = lru_cache(16)(assessors or partial(assessor_for, settings=settings))

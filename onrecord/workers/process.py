@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -24,6 +24,7 @@ from onrecord.workers.hosting import Host
 from onrecord.workers.lifetime import once_available, stop_signal
 from onrecord.workers.logs import start_logging
 from onrecord.workers.metrics import MeteredAssessor, SealTimer, prometheus
+from onrecord.workers.polls import channels_polled
 from onrecord.workers.readiness import Readiness
 from onrecord.workers.schedule import checkpoints_scheduled
 
@@ -35,7 +36,9 @@ async def run_worker(
     address: str = "127.0.0.1",
     health_port: int | None = None,
     metrics_port: int | None = None,
+    extend: Callable[[Host], None] = lambda host: None,
 ) -> None:
+    """`extend` adds the activities that need the client, which this layer cannot import."""
     with _listening(address, metrics_port, "--metrics-port"):
         metrics = prometheus(address, metrics_port) if metrics_port else None
         start_logging(settings.log_format, metrics)
@@ -53,6 +56,7 @@ async def run_worker(
         if not (opened := await once_available(lambda: _open(settings), stopping)):
             return
         host, client = opened
+        extend(host)
 
         async def temporal() -> Client:
             return client
@@ -60,7 +64,8 @@ async def run_worker(
         tune_process()
         every = timedelta(minutes=settings.checkpoint_minutes)
         scheduled = checkpoints_scheduled(client, settings.task_queue, every)
-        async with host.running(), host.worker(client), scheduled:
+        polled = channels_polled(client, settings.task_queue, host.polled)
+        async with host.running(), host.worker(client), scheduled, polled:
             logger.info("serving task queue %s", settings.task_queue)
             readiness = Readiness(settings, host.catalog, temporal)
             await stopping.wait()

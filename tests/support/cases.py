@@ -19,6 +19,7 @@ import boto3
 import pytest
 
 from onrecord.client import Client
+from onrecord.client.polling import add_polling
 from onrecord.policy.requests import Pick, Setup
 from onrecord.policy.verdicts import ActClaim, Citation, Claim, Reply, Usage
 from onrecord.record.chain import folder_of
@@ -26,6 +27,7 @@ from onrecord.record.records import Records
 from onrecord.rubrics.schema import Rubric
 from onrecord.workers.connecting import connect
 from onrecord.workers.hosting import Host
+from onrecord.workers.polls import channels_polled
 
 
 def rubric(*criteria, **fields):
@@ -118,7 +120,9 @@ async def running_worker(settings, assessor=None, tools=None):
     """Without an assessor, the worker uses the real ones."""
     records = await asyncio.to_thread(Records.open, settings)
     host = Host(settings, records, tools=tools, assessors=assessor and (lambda model: assessor))
-    async with host.worker(await connect(settings, records)):
+    add_polling(host)
+    temporal = await connect(settings, records)
+    async with host.worker(temporal), channels_polled(temporal, settings.task_queue, host.polled):
         yield host
 
 

@@ -1,0 +1,61 @@
+"""Reads the channels that bring messages in. It is the client's, since it opens cases."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from temporalio import activity
+
+from onrecord.activities.liveness import heartbeating
+from onrecord.activities.poll_payloads import POLL, Polled, Polling
+from onrecord.client.services import Services
+from onrecord.errors import UnavailableError
+from onrecord.outbound.notices import SendError
+from onrecord.workers.hosting import Host
+
+
+class Read(NamedTuple):
+    cursor: str | None
+    pause: float
+    """Seconds until the next poll. Zero if more is waiting."""
+
+
+class Poller(Protocol):
+    async def poll(self, cursor: str | None, hints: Sequence[str]) -> Read:
+        """Takes in what has come since `cursor`, which is `None` the first time.
+
+        It must be safe to repeat, and to run beside itself: a crash loses the new cursor, and a
+        worker that was given up on may still be reading. Raise `SendError` if the channel fails.
+        """
+
+
+def pollers(services: Services) -> dict[str, Poller]:
+    """By the name of the channel."""
+    return {}
+
+
+@dataclass(frozen=True)
+class Polls:
+    _pollers: Mapping[str, Poller]
+
+    @activity.defn(name=POLL)
+    async def poll(self, polling: Polling) -> Polled:
+        if (poller := self._pollers.get(polling.channel)) is None:
+            return Polled(cursor=polling.cursor, pause=0, undeclared=True)
+        async with heartbeating():
+            try:
+                read = await poller.poll(polling.cursor, polling.hints)
+            except (SendError, UnavailableError) as error:
+                activity.logger.warning('channel "%s" was not read: %s', polling.channel, error)
+                asked = error.retry_after if isinstance(error, SendError) else None
+                return Polled(cursor=polling.cursor, pause=asked or 0, problem=str(error))
+        return Polled(cursor=read.cursor, pause=read.pause)
+
+
+def add_polling(host: Host) -> None:
+    """Makes a host read its channels. The layer of workers cannot import the client itself."""
+    services = Services(host.settings, host.records, host.catalog, False, lambda warning: None)
+    found = pollers(services)
+    poll: Callable[..., Any] = Polls(found).poll
+    host.activities.append(poll)
+    host.polled = tuple(found)
