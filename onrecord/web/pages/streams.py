@@ -1,4 +1,4 @@
-"""Which rubric scores each stream, and drafting a new one."""
+"""Which rubric scores each stream."""
 
 from collections.abc import Awaitable
 from typing import Annotated
@@ -6,8 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 
 from onrecord.errors import OnrecordError
-from onrecord.judging import drafting
-from onrecord.judging.prompting import writer_for
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages import forms
 from onrecord.web.pages.forms import Field
@@ -45,33 +43,6 @@ async def pin(
 @router.post("/streams/unpin", dependencies=_publish)
 async def unpin(request: Request, site: TheSite, stream: Field = "") -> Response:
     return await _acted(request, site, site.client.unpin_stream(stream))
-
-
-@router.get("/drafts", dependencies=_inspect)
-async def offer_drafting(request: Request, site: TheSite) -> Response:
-    model = site.client.settings.model
-    return render(request, "judging/draft.html", typed={}, draft=None, problem=None, model=model)
-
-
-@router.post("/drafts", dependencies=_publish)
-async def draft(request: Request, site: TheSite) -> Response:
-    typed, settings = await forms.texts(request), site.client.settings
-    brief = drafting.Brief(**{topic: typed.get(topic, "") for topic in drafting.Brief.model_fields})
-    drafted, problem = None, None
-    try:
-        name = typed.get("name", "").strip()
-        drafted = await drafting.draft(name, brief, writer_for(settings.model, settings))
-    except OnrecordError as error:
-        problem = describe(error)
-    return render(
-        request,
-        "judging/draft.html",
-        problem.status if problem else 200,
-        typed=typed,
-        draft=drafted,
-        problem=problem and problem.detail,
-        model=settings.model,
-    )
 
 
 async def _acted(request: Request, site: Site, action: Awaitable[None]) -> Response:
