@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,8 @@ from onrecord.cli.running import AsJson, Model, print_json, say, warn
 from onrecord.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
-    from onrecord.judging.drafting import Brief
+    from onrecord.judging.drafting import Brief, Draft
+    from onrecord.rubrics.schema import Criterion
 
 _DEFAULT_NAME = "my-rubric"
 
@@ -57,6 +59,8 @@ def new(
             complaints=_read(from_complaints) if from_complaints else "",
         )
     draft = asyncio.run(drafting.draft(name, brief, writer))
+    if asks := bool(case) and not as_json and sys.stdin.isatty():
+        draft = drafting.confirmed(draft, _confirm(draft))
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(draft.yaml)
@@ -65,12 +69,36 @@ def new(
     if as_json:
         print_json({"path": str(path), "case": case, **dict(draft)})
         return
-    say(f"Wrote {path}, worded by {settings.model if draft.by_model else 'templates'}:")
+    worded = f"worded by {settings.model}" if draft.by_model else "in your own words"
+    say(f"Wrote {path}, {worded}:")
     for criterion in draft.rubric.criteria:
-        say(f"  {criterion.id} (weight {criterion.weight:g}): {criterion.text}")
+        _show(draft, criterion)
     for warning in draft.warnings:
         warn(warning)
-    say(f"Edit its levels, then try it: onrecord judge {path} WORK")
+    step = "Add levels and questions" if asks else "Check that each says what you meant"
+    say(f"{step}, then try it: onrecord judge {path} WORK")
+
+
+def _show(draft: "Draft", criterion: "Criterion") -> None:
+    say(f"  {criterion.id} (weight {criterion.weight:g}): {criterion.text}")
+    for point in draft.points_of(criterion.id):
+        if point.words not in criterion.text:
+            say(f"      From: {point.words}")
+        if point.check:
+            say(f"      {point.check}")
+
+
+def _confirm(draft: "Draft") -> dict[str, str | None]:
+    say("Confirm each criterion: Enter keeps it, other words replace it, and - drops it.")
+    texts: dict[str, str | None] = {}
+    for criterion in draft.rubric.criteria:
+        _show(draft, criterion)
+        if typed := typer.prompt("  Keep", default="", show_default=False).strip():
+            if typed.lower() in ("-", "n", "no"):
+                texts[criterion.id] = None
+            elif typed.lower() not in ("y", "yes"):
+                texts[criterion.id] = typed
+    return texts
 
 
 def _unused(path: Path) -> Path:

@@ -17,7 +17,7 @@ criteria:
     weight: 4
   - id: wishes
     text: The owner lists several things that the work should do.
-    question: What should a good one do? Name three to five things, in sentences with "should".
+    question: What should a good one do? Give one sentence for each thing.
     weight: 3
   - id: complaints
     text: The owner complains of mistakes that the work has made.

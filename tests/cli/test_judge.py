@@ -68,15 +68,14 @@ async def test_rubric_new_interviews_the_owner_and_can_be_resumed(run, tmp_path,
 
     command = str(paused.value).partition("onrecord ")[2]
     assert [each for each in said if "--resume" in each] == [f"To go on: onrecord {command}"]
-    answers = "It should cite a source and be polite.\nIt is too long.\nThe source.\n"
+    answers = "It should cite a source and be polite.\nNo greeting\nThe source.\n"
     await run(command, input=answers)
 
     rubric = load_rubric(tmp_path / "my draft.yaml")
     assert (rubric.name, rubric.description) == ("replies", "Support replies.")
     assert [(each.text, each.weight) for each in rubric.criteria] == [
-        ("The work cites a source.", 2),
-        ("The work is polite.", 1),
-        ("The work is not too long.", 1),
+        ("It should cite a source and be polite.", 2),
+        ("The work gives no cause for this complaint: “No greeting”", 1),
     ]
 
 
@@ -85,4 +84,4 @@ async def test_rubric_new_never_overwrites_a_file(run, tmp_path):
     await run("rubric new replies --from-complaints complaints.txt")
     with pytest.raises(InputError, match="never overwritten"):
         await run("rubric new replies --from-description", "It should be polite.")
-    assert load_rubric(tmp_path / "replies.yaml").criteria[0].id == "cites_source"
+    assert load_rubric(tmp_path / "replies.yaml").criteria[0].id == "never_cites_source"

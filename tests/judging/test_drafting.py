@@ -1,85 +1,160 @@
+import asyncio
+import json
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord.errors import InputError
-from onrecord.judging import statements
-from onrecord.judging.drafting import Brief, draft, interview_rubric
-from onrecord.judging.prompting import writer_for
+from onrecord.judging.drafting import Brief, confirmed, draft, interview_rubric
+from onrecord.judging.requirements import split
+from onrecord.policy.verdicts import Usage
 from onrecord.rubrics.loading import parse_rubric
-from onrecord.settings import Settings
-from tests.support.providers import ProviderServer, refusal, say, server_error
 
-WISHES = "Replies should be polite and brief, give the price and date, and never promise refunds."
-WORDS = "it should be not never too and , . : - \n cite clearly good a ß 好 is "
 LEVELS = [{"level": 1, "text": "It names no price."}, {"level": 5, "text": "It names the price."}]
-PRICE = {"id": "price", "text": "A price is named.", "question": "What does it cost?", "weight": 2}
+PRICE = {
+    "points": [1],
+    "id": "price",
+    "label": "Price",
+    "text": "A price is named.",
+    "question": "What does it cost?",
+    "weight": 2,
+    "levels": LEVELS,
+}
+LINES = [
+    "Knows Java",
+    "Knows JavaScript",
+    "should give the order number within the first two sentences of the reply",
+    "should not give the card number",
+    "C++",
+    "C#",
+]
 
 
-async def test_a_description_becomes_a_valid_rubric_with_levels_and_questions():
-    drafted = await draft("replies", Brief(wishes=WISHES, priority="No refunds, above all."))
-    rubric = parse_rubric(drafted.yaml)
-    assert (rubric, drafted.warnings, drafted.by_model) == (drafted.rubric, (), False)
-    assert [(each.text, each.weight) for each in rubric.criteria] == [
-        ("Replies do not promise refunds.", 2),
-        ("Replies are polite.", 1),
-        ("Replies are brief.", 1),
-        ("Replies give the price and date.", 1),
+class Writes:
+    def __init__(self, criteria):
+        self.reply = {"title": "Replies", "description": "Sales replies.", "criteria": criteria}
+
+    async def write(self, system, user, schema=None):
+        return json.dumps(self.reply), Usage()
+
+
+def texts(drafted):
+    return [each.text for each in drafted.rubric.criteria]
+
+
+async def test_each_line_becomes_one_criterion_in_the_owners_words():
+    drafted = await draft("replies", Brief(wishes="\n".join(LINES)))
+    assert texts(drafted) == LINES
+    assert (parse_rubric(drafted.yaml), drafted.left_out) == (drafted.rubric, ())
+
+
+async def test_a_complaint_is_quoted_and_only_the_same_words_weigh_more():
+    complaints = "- They never gave a reference\n- Wrong VAT!\n- wrong VAT\n- Wrong VAT rate"
+    drafted = await draft("replies", Brief(complaints=complaints))
+    assert texts(drafted)[0].endswith("complaint: “They never gave a reference”")
+    assert [each.weight for each in drafted.rubric.criteria] == [1, 2, 1]
+    assert "complaint" in drafted.points[0].check
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Be brief. Cite Dr. Wu, e.g. in a note.", ["Be brief.", "Cite Dr. Wu, e.g. in a note."]),
+        ("Never:\n1. swear\n2) lie\nBe kind", ["Never: swear", "Never: lie", "Be kind"]),
+        ("Be kind. Never:\n\n• swear", ["Be kind.", "Never: swear"]),
+        ("- Never:\n  - swear\n- Be kind", ["Never: swear", "Be kind"]),
+        ("## Must\nSQL\nGo\n\n**Nice**\n- [ ] C", ["Must: SQL", "Must: Go", "Nice: C"]),
+        ("- Gives the price\r\n  and the date\r\n---\r\n", ["Gives the price and the date"]),
+        ("Word " * 12 + "and\nmore. Next.", ["Word " * 12 + "and more.", "Next."]),
+        ("要有礼貌。不要给卡号。", ["要有礼貌。", "不要给卡号。"]),
+        ("5 years\n-5 °C or colder\nSkills:", ["5 years", "-5 °C or colder", "Skills:"]),
+    ],
+)
+def test_requirements_are_found_by_their_layout(text, found):
+    assert split(text) == found
+
+
+@pytest.mark.parametrize(
+    ("priority", "weights"), [("Java, above all", [2, 1]), ("What they know", [1, 1])]
+)
+async def test_what_matters_most_gets_the_greatest_weight_or_is_listed(priority, weights):
+    drafted = await draft("dev", Brief(wishes="\n".join(LINES[:2]), priority=priority))
+    assert [each.weight for each in drafted.rubric.criteria] == weights
+    assert [each.words for each in drafted.left_out] == [priority] * (weights == [1, 1])
+
+
+async def test_what_does_not_fit_is_named():
+    drafted = await draft("many", Brief(wishes="\n".join(f"Skill {n}" for n in range(202))))
+    assert [each.words for each in drafted.left_out] == ["Skill 200", "Skill 201"]
+    assert "“Skill 201” was left out: a rubric holds at most 200 criteria" in drafted.warnings
+
+
+_pieces = st.sampled_from(
+    [
+        *["Java", "JavaScript", "not", "Never", "好", "C#", "Dr.", ".", "?", ":", "**", "##", "ß"],
+        "x" * 60,
     ]
-    assert rubric.criteria[0].levels[1] == "Replies do promise refunds."
-    assert all(len(each.levels) == 3 and each.question for each in rubric.criteria)
+)
+_line = st.tuples(st.sampled_from(["", "- ", "  - ", "  ", "1. ", "\n"]), st.lists(_pieces))
 
 
-async def test_complaints_become_standards_and_a_repeated_one_weighs_more():
-    complaints = "- Way too long\n- It never cites a source\n- It didn't cite sources\n- Wrong VAT!"
-    rubric = (await draft("replies", Brief(complaints=complaints))).rubric
-    assert [(each.text, each.weight) for each in rubric.criteria] == [
-        ("The work cites a source.", 2),
-        ("The work is not too long.", 1),
-        ("The work is free of this fault: Wrong VAT.", 1),
-    ]
+@given(st.lists(_line, max_size=8), st.lists(_line, max_size=3), st.data())
+def test_a_draft_accounts_for_every_line_whatever_a_model_makes_of_them(wishes, complaints, data):
+    given, brief = {}, {}
+    for topic, lines in (("wishes", [("", ["Kind"]), *wishes]), ("complaints", complaints)):
+        numbered = [(mark, [*words, f"w{n}"][::-1]) for n, (mark, words) in enumerate(lines)]
+        given[topic] = [re.findall(r"\w+", " ".join(words)) for _, words in numbered]
+        brief[topic] = "\n".join(mark + " ".join(words) for mark, words in numbered)
+    cited = data.draw(st.lists(st.lists(st.integers(0, 6), max_size=3), max_size=3))
+    writer = Writes([PRICE | {"id": f"c{n}", "points": each} for n, each in enumerate(cited)])
+    drafted = asyncio.run(draft("any", Brief(**brief), writer if cited else None))
+
+    for topic, lines in given.items():
+        kept = re.findall(r"\w+", " ".join(p.words for p in drafted.points if p.topic == topic))
+        rest = iter(kept)
+        assert all(word in rest for line in lines for word in line)
+    own = {each.id: each.text.casefold() for each in parse_rubric(drafted.yaml).criteria}
+    for point in drafted.points:
+        assert bool(point.criteria) != any(f"“{point.words}” was" in w for w in drafted.warnings)
+        for id in point.criteria:
+            assert own[id] == "a price is named." or point.words.casefold().rstrip(". ") in own[id]
 
 
-async def test_what_is_left_out_of_a_draft_is_named():
-    topics = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo"
-    drafted = await draft("many", Brief(wishes="\n".join(f"- {each}" for each in topics.split())))
-    assert len(drafted.rubric.criteria) == 10
-    assert "Kilo" in drafted.warnings[0]
+async def test_what_a_model_merges_or_passes_over_stays_in_the_owners_words():
+    writer = Writes([PRICE | {"points": [1, 2, 4]}])
+    brief = Brief(wishes="\n".join(LINES[:3]), complaints="No Java")
+    drafted = await draft("dev", brief, writer)
+    assert (drafted.by_model, texts(drafted)) == (True, [PRICE["text"], *LINES[1:3]])
+    assert [each.words for each in drafted.points_of("price")] == ["Knows Java", "No Java"]
+    assert "no criterion of its own" in drafted.points[1].check
 
 
-@given(st.lists(st.sampled_from(WORDS.split(" "))))
-def test_any_words_give_statements(words):
-    text = " ".join(words)
-    found = [*statements.wished(text), *map(statements.remedy, statements.sentences(text))]
-    assert all(each.strip() for each in found)
+@pytest.mark.parametrize(
+    "criteria", [[PRICE, PRICE], [PRICE, PRICE | {"id": "tone", "points": [9]}], [], None]
+)
+async def test_a_models_draft_that_is_flawed_or_invented_is_not_used(criteria):
+    drafted = await draft("dev", Brief(wishes=LINES[0]), Writes(criteria))
+    assert (drafted.by_model, texts(drafted)) == (False, LINES[:1])
+    assert "in your own words" in drafted.warnings[0]
+
+
+async def test_the_owner_keeps_rewords_or_drops_each_criterion():
+    drafted = await draft("dev", Brief(wishes="\n".join(LINES[:3])))
+    final = confirmed(drafted, {"knows_java": "Has shipped Java.", "knows_javascript": None})
+    assert texts(final) == ["Has shipped Java.", LINES[2]]
+    assert final.warnings[0] == "“Knows JavaScript” was left out: you dropped it"
 
 
 @pytest.mark.parametrize(
     ("name", "wishes", "problem"),
-    [("a b", WISHES, "no space"), ("x", " ?! ", "say what"), ("x", "a" * 100_001, "100,000")],
+    [("a b", "Kind", "no space"), ("x", " ?! ", "say what"), ("x", "a" * 100_001, "100,000")],
     ids=["name", "empty", "huge"],
 )
 async def test_nothing_is_drafted_from_what_cannot_be_used(name, wishes, problem):
     with pytest.raises(InputError, match=problem):
         await draft(name, Brief(wishes=wishes))
-
-
-async def test_a_models_draft_is_used_only_if_it_is_a_valid_rubric(monkeypatch):
-    def reply(*criteria):
-        return say({"title": "Replies", "description": "Sales replies.", "criteria": criteria})
-
-    sound = {**PRICE, "levels": LEVELS}
-    flawed = [reply(sound, sound), reply({**PRICE, "levels": []}), refusal(), server_error()]
-    with ProviderServer([reply(sound), *flawed]) as provider:
-        for name, value in provider.environment.items():
-            monkeypatch.setenv(name, value)
-        writer = writer_for("anthropic:writer", Settings())
-        first, *rest = [await draft("replies", Brief(wishes=WISHES), writer) for _ in range(5)]
-
-    assert (first.by_model, parse_rubric(first.yaml).criteria[0].id) == (True, "price")
-    for each in rest:
-        assert (each.by_model, len(each.rubric.criteria)) == (False, 4)
-        assert "templates worded the draft" in each.warnings[0]
 
 
 def test_the_interview_asks_for_each_part_of_a_brief():

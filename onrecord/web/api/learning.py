@@ -57,7 +57,7 @@ class Describe(Body):
     complaints: str = ""
     """What has gone wrong, one a line."""
     model: str | None = None
-    """By default, the server's. With `local`, templates word the draft."""
+    """By default, the server's. With `local`, the draft is in your own words."""
 
 
 @router.post("/cases/{case}/ratings", status_code=201)

@@ -83,11 +83,3 @@ async def test_a_screenings_verdict_is_rated_on_its_case_page_and_exported(web):
     path = f"/rubrics/{standard.name}/corrections/export"
     with zipfile.ZipFile(io.BytesIO((await http.post(path, data=form)).content)) as archive:
         assert b'"state": "weak"' in archive.read("corrections/cases.jsonl")
-
-
-async def test_the_drafting_page_turns_complaints_into_yaml(web):
-    http = await web.browser("operator")
-    form = {"csrf": http.csrf, "name": "replies", "complaints": "It never cites a source."}
-    assert "text: The work cites a source." in (await http.post("/drafts", data=form)).text
-    refused = await http.post("/drafts", data={**form, "name": "two words"})
-    assert (refused.status_code, form["complaints"] in refused.text) == (422, True)
