@@ -37,6 +37,10 @@ class StaleError(RefusedError):
     """The case has changed since the caller saw it. The message says how."""
 
 
+class OutsideTeamError(RefusedError):
+    """The caller is limited to some rubrics, and this reaches beyond them."""
+
+
 class ErasedError(OnrecordError):
     """The case was erased: its chain still verifies, but nothing in it can be read."""
 

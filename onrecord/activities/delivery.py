@@ -30,10 +30,14 @@ class Deliveries:
 
     @activity.defn(name=ROUTE)
     async def route(self, sending: Sending) -> list[Delivery]:
+        rubric = None
+        if self.channels.any_limited:
+            record = await patiently(lambda: self.casebook.read(sending.case, sending.head))
+            rubric = record.state.rubric.name
         return [
             Delivery(case=sending.case, head=sending.head, kind=kind, channel=channel)
             for kind in sending.kinds
-            for channel in self.channels.names_for(kind)
+            for channel in self.channels.names_for(kind, rubric)
             if sending.channel in (None, channel)
         ]
 
@@ -46,6 +50,8 @@ class Deliveries:
             if "sent" in earlier:
                 if earlier[-1] != "sent":  # A retry failed while a resend was getting through.
                     await self._record(delivery, "sent")
+            elif not self.channels.serves(delivery.channel, then.state.rubric.name):
+                await self._record(delivery, "skipped")  # Its limit changed while we retried.
             elif _is_outdated(
                 delivery, then, now, late=bool(earlier) or activity.info().attempt > 1
             ):

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Literal, Self, assert_never, cast
 
+from onrecord import teams
 from onrecord.errors import SettingsError
-from onrecord.outbound.declarations import Table, parse
+from onrecord.outbound.declarations import Table, parse, team_of
 from onrecord.outbound.mail import EmailTable, send_email
 from onrecord.outbound.notices import Kind, Notice, SendError
 from onrecord.outbound.slack import SlackTable, send_slack
@@ -20,24 +21,38 @@ _KINDS: dict[str, type[Table]] = {"webhook": WebhookTable, "email": EmailTable, 
 class Channels:
     """Holds no connection between sends, so there is nothing to close."""
 
-    def __init__(self, channels: Mapping[str, Channel]) -> None:
+    def __init__(self, channels: Mapping[str, Channel], limits: Mapping[str, teams.Team]) -> None:
         self._channels = channels
+        self._limits = limits
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        channels, problems = {}, []
+        channels, limits, problems = {}, {}, []
         for name, table in settings.channels.items():
             try:
-                if channel := parse("channels", name, table, _KINDS):
+                if channel := parse("channels", name, table, _KINDS, shared=("rubrics",)):
                     channels[name] = cast(Channel, channel)
+                    limits[name] = team_of("channels", name, table)
             except SettingsError as error:
                 problems.append(str(error).removesuffix("\nSee docs/channels.md."))
         if problems:
             raise SettingsError("\n".join([*problems, "See docs/channels.md."]))
-        return cls(channels)
+        return cls(channels, limits)
 
-    def names_for(self, kind: Kind) -> tuple[str, ...]:
-        return tuple(name for name, channel in self._channels.items() if kind in channel.events)
+    @property
+    def any_limited(self) -> bool:
+        return any(self._limits.values())
+
+    def serves(self, channel: str, rubric: str) -> bool:
+        return teams.covers(self._limits.get(channel), rubric)
+
+    def names_for(self, kind: Kind, rubric: str | None = None) -> tuple[str, ...]:
+        """Without a rubric, those that take this kind of notice for any rubric."""
+        return tuple(
+            name
+            for name, channel in self._channels.items()
+            if kind in channel.events and (rubric is None or self.serves(name, rubric))
+        )
 
     async def send(self, channel: str, notice: Notice) -> Literal["sent", "skipped"]:
         """Skips a notice that the channel does not take, or has no address for."""

@@ -13,12 +13,14 @@ from pydantic import (
     Field,
     SecretStr,
     Tag,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
 from pydantic_core import ErrorDetails
 
-from onrecord.errors import SettingsError
+from onrecord import teams
+from onrecord.errors import InputError, SettingsError
 from onrecord.frozen import Frozen
 
 
@@ -93,10 +95,20 @@ Headers = Annotated[dict[str, Value], AfterValidator(_check_headers)]
 Seconds = Annotated[float, Field(gt=0, le=3600, strict=True)]
 
 _T = TypeVar("_T", bound=Table)
+_RUBRICS = TypeAdapter[str | list[str] | None](str | list[str] | None)
 
 
-def parse(section: str, name: str, table: object, kinds: Mapping[str, type[_T]]) -> _T | None:
-    """Read one table. A disabled one gives `None` unchecked, so its secrets may be withdrawn."""
+def parse(
+    section: str,
+    name: str,
+    table: object,
+    kinds: Mapping[str, type[_T]],
+    shared: tuple[str, ...] = (),
+) -> _T | None:
+    """Read one table. A disabled one gives `None` unchecked, so its secrets may be withdrawn.
+
+    `shared` are keys of every kind, which the caller reads.
+    """
 
     def refusal(*problems: str) -> SettingsError:
         lines = [f"[{section}.{name}] {problem}" for problem in problems]
@@ -106,7 +118,7 @@ def parse(section: str, name: str, table: object, kinds: Mapping[str, type[_T]])
         raise refusal("name: use up to 100 letters, digits, _, - and .")
     if not isinstance(table, dict):
         raise refusal("must be a table")
-    keys = dict(table)
+    keys = {key: value for key, value in table.items() if key not in shared}
     enabled = keys.pop("enabled", True)
     if not isinstance(enabled, bool):
         raise refusal("enabled: must be true or false, without quotes")
@@ -118,17 +130,29 @@ def parse(section: str, name: str, table: object, kinds: Mapping[str, type[_T]])
     try:
         return kinds[kind].model_validate(keys)
     except ValidationError as error:
-        raise refusal(*(_explain(problem, kinds[kind]) for problem in error.errors())) from None
+        raise refusal(*(_explain(each, kinds[kind], shared) for each in error.errors())) from None
 
 
-def _explain(problem: ErrorDetails, model: type[Table]) -> str:
+def team_of(section: str, name: str, table: Mapping[str, object]) -> teams.Team:
+    """The rubrics that a table's key `rubrics` limits it to."""
+    given = table.get("rubrics")
+    try:
+        return teams.parse(_RUBRICS.validate_python(given))
+    except ValidationError:
+        problem = 'must be a list of names or patterns, such as ["hiring-*"]'
+    except InputError as error:
+        problem = str(error)
+    raise SettingsError(f"[{section}.{name}] rubrics: {problem}\nSee docs/{section}.md.")
+
+
+def _explain(problem: ErrorDetails, model: type[Table], shared: tuple[str, ...]) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part not in ("<text>", "<secret>"))
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     if problem["type"] == "missing":
         hint = fields[key].description if key in fields else None
         return f"{key}: is required" + (f"; {hint}" if hint else "")
     if problem["type"] == "extra_forbidden":
-        known = ["enabled", *fields] if len(problem["loc"]) == 1 else FromEnv.model_fields
+        known = ["enabled", *shared, *fields] if len(problem["loc"]) == 1 else FromEnv.model_fields
         return f"{key}: no such key; the keys are {', '.join(sorted(known))}"
     message = problem["msg"].removeprefix("Value error, ")
     return f"{key}: {message}" if key else message

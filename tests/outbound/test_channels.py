@@ -1,6 +1,12 @@
-import pytest
+from unittest.mock import Mock
 
+import pytest
+from temporalio.testing import ActivityEnvironment
+
+from onrecord.activities.delivery import Deliveries
+from onrecord.activities.payloads import Sending
 from onrecord.errors import SettingsError
+from onrecord.record.entries import Head
 from tests.support.notices import channels, failure, notice
 from tests.support.receivers import new_secret
 
@@ -25,6 +31,10 @@ def variables(monkeypatch):
         (HOOK | {"secret": {"env": "WEAK"}}, "secret: WEAK must hold whsec_ and then 24 or more"),
         (HOOK | {"secret": {"env": "UNSET_1"}}, "secret: the variable UNSET_1 is not set"),
         (HOOK | {"events": ["handof"]}, "events.0: Input should be 'question',"),
+        (HOOK | {"rubrics": []}, "rubrics: name 1 to 200 rubrics, or leave the limit out"),
+        (HOOK | {"rubrics": "a, b"}, "rubrics: 'a, b' is not a rubric's name"),
+        (HOOK | {"rubrics": [1]}, "rubrics: must be a list of names or patterns"),
+        (HOOK | {"rubric": "a"}, "rubric: no such key; the keys are enabled, events, headers, "),
         (SLACK | {"url": "https://example.com/hunter2"}, "url: is a secret"),
         (SLACK | {"url": {"env": "WEAK"}}, "url: must be a full URL"),
         ({"kind": "email", "host": "h"}, "from: is required"),
@@ -53,6 +63,27 @@ def test_each_kind_of_notice_goes_to_the_channels_that_take_it(tmp_path):
     )
     assert declared.names_for("question") == ("hook", "customers", "everyone")
     assert declared.names_for("result") == ("hook", "results", "everyone", "slack")
+
+
+async def test_a_notice_is_routed_only_to_the_channels_of_its_rubric(tmp_path):
+    declared = channels(
+        tmp_path,
+        hiring=MAIL | {"rubrics": ["career-profile", "hiring-*"]},
+        support=HOOK | {"rubrics": "support-escalation"},
+        archive=HOOK,
+    )
+
+    async def routed(rubric):
+        casebook = Mock()
+        casebook.read().state.rubric.name = rubric
+        head = Head(sequence=0, digest="", version=None)
+        sending = Sending(case="case-1", head=head, kinds=("question",))
+        route = Deliveries(casebook, declared, index=None, link=None).route
+        return [each.channel for each in await ActivityEnvironment().run(route, sending)]
+
+    assert await routed("hiring-nurse") == ["hiring", "archive"]
+    assert await routed("support-escalation") == ["support", "archive"]
+    assert await routed("Hiring-nurse") == ["archive"]
 
 
 async def test_a_channel_never_sends_a_kind_that_it_does_not_take(tmp_path, server):
