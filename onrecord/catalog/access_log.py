@@ -10,6 +10,7 @@ from onrecord.catalog.columns import MAX_NAME
 from onrecord.catalog.database import Database
 from onrecord.catalog.paging import Page, page
 from onrecord.catalog.tables import access_log
+from onrecord.catalog.teams import case_within
 from onrecord.frozen import Frozen
 
 AccessOutcome = Literal["done", "accepted", "refused", "error"]
@@ -55,8 +56,9 @@ class AccessLog:
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[Access]:
-        """Newest first."""
+        """Newest first. A team sees only the entries about its own cases."""
         query = select(access_log, access_log.c.case_id.label("case"))
+        query = query.where(case_within(access_log.c.case_id))
         if case is not None:
             query = query.where(access_log.c.case_id == case)
         if name is not None:

@@ -16,6 +16,7 @@ from onrecord.catalog.rows import CaseRow, FailedSend, RubricUse, ScoreRow
 from onrecord.catalog.stats import Stats
 from onrecord.catalog.suggestions import LOCK as SUGGESTIONS
 from onrecord.catalog.summing import gather
+from onrecord.catalog.teams import case_within, within
 from onrecord.errors import InputError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
@@ -50,7 +51,8 @@ class Index:
         citing = select(citations.c.suggestion).where(citations.c.case_id == case)
         with self._database.writing(case, SUGGESTIONS) as connection:
             if not noting.is_forgotten(connection, case):
-                connection.execute(insert(tables.forgotten).values(case_id=case))
+                rubric = select(_case.rubric).filter_by(case_id=case).scalar_subquery()
+                connection.execute(insert(tables.forgotten).values(case_id=case, rubric=rubric))
             connection.execute(delete(tables.links).filter_by(case_id=case))
             connection.execute(delete(suggestions).where(suggestions.c.id.in_(citing)))
             noting.remove(self._database, connection, case)
@@ -102,6 +104,15 @@ class Index:
             order = (_case.opened_at, _case.case_id)
             return page(connection, query, order, noting.case_row, limit, cursor, any_of=found)
 
+    def rubrics_of(self, cases: Collection[str]) -> dict[str, str]:
+        """Each case's rubric, whichever team's it is, if it is indexed or was until its erasure."""
+        found = {}
+        with self._database.reading() as connection:
+            for each in (tables.cases.c, tables.forgotten.c):
+                query = select(each.case_id, each.rubric).where(each.case_id.in_(list(cases)))
+                found |= {case: rubric for case, rubric in connection.execute(query) if rubric}
+        return found
+
     def ids(self) -> set[str]:
         with self._database.reading() as connection:
             return set(connection.scalars(select(_case.case_id)))
@@ -121,7 +132,7 @@ class Index:
 
     def inbox(self, *, limit: int = 50, cursor: str | None = None) -> Page[CaseRow]:
         """Pending approvals and rejections that need confirmation, the longest waiting first."""
-        query = select(tables.cases).where(_case.inbox_since.is_not(None))
+        query = select(tables.cases).where(_case.inbox_since.is_not(None), within(_case.rubric))
         order = (_case.inbox_since, _case.case_id)
         with self._database.reading() as connection:
             return page(connection, query, order, noting.case_row, limit, cursor, oldest_first=True)
@@ -131,7 +142,7 @@ class Index:
     ) -> tuple[FailedSend, ...]:
         """Newest first."""
         sends = tables.failed_sends
-        query = select(sends, sends.c.case_id.label("case"))
+        query = select(sends, sends.c.case_id.label("case")).where(case_within(sends.c.case_id))
         query = query.order_by(sends.c.at.desc(), *sends.primary_key)
         if case is not None:
             query = query.where(sends.c.case_id == case)
@@ -180,7 +191,8 @@ def _matching(**filters: str | bool | None) -> list[ColumnElement[bool]]:
     for name, choices in _CHOICES.items():
         if filters.get(name) not in (None, *get_args(choices)):
             raise InputError(f"{name} must be one of {', '.join(get_args(choices))}")
-    return [_case[name] == value for name, value in filters.items() if value is not None]
+    given = [_case[name] == value for name, value in filters.items() if value is not None]
+    return [*given, within(_case.rubric)]
 
 
 def _searching(connection: Connection, search: str) -> list[ColumnElement[bool]]:
@@ -199,7 +211,7 @@ def _rubrics(connection: Connection) -> tuple[RubricUse, ...]:
     total = tables.totals.c
     rows = connection.execute(
         select(total.rubric, total.label, func.sum(total.amount))
-        .where(total.metric == "opened", total.day == rollups.EVER)
+        .where(total.metric == "opened", total.day == rollups.EVER, within(total.rubric))
         .group_by(total.rubric, total.label)
     )
     return tuple(

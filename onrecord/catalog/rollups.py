@@ -9,6 +9,7 @@ from onrecord.catalog.columns import MAX_NAME
 from onrecord.catalog.counting import Metric, Tally
 from onrecord.catalog.database import Database
 from onrecord.catalog.tables import tallies, totals
+from onrecord.catalog.teams import within
 
 EVER = 0
 """The day that holds the sum of all days."""
@@ -57,6 +58,7 @@ def summed(
     query = (
         select(totals.c.metric, totals.c.label, func.sum(totals.c.amount))
         .where(totals.c.metric.in_(sums), totals.c.day >= since if since else totals.c.day == EVER)
+        .where(within(totals.c.rubric))
         .group_by(totals.c.metric, totals.c.label)
     )
     if rubric is not None:
@@ -74,6 +76,7 @@ def daily(
     query = (
         select(*key, func.sum(totals.c.amount))
         .where(totals.c.metric.in_(list(metrics)), totals.c.day >= since)
+        .where(within(totals.c.rubric))
         .group_by(*key)
     )
     if rubric is not None:

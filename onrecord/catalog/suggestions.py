@@ -12,6 +12,7 @@ from onrecord.catalog.columns import checked_name
 from onrecord.catalog.database import Database
 from onrecord.catalog.paging import checked_limit
 from onrecord.catalog.tables import citations, forgotten, suggestions
+from onrecord.catalog.teams import within
 from onrecord.errors import ErasedError, InputError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
 
@@ -91,6 +92,7 @@ class Suggestions:
         query = (
             select(suggestions)
             .filter_by(**{name: value for name, value in filters.items() if value is not None})
+            .where(within(suggestions.c.rubric))
             .order_by(suggestions.c.created_at.desc(), suggestions.c.id)
             .limit(checked_limit(limit))
         )
@@ -131,7 +133,8 @@ class Suggestions:
 
 
 def _get(connection: Connection, id: str) -> Suggestion:
-    if row := connection.execute(select(suggestions).filter_by(id=id)).mappings().first():
+    query = select(suggestions).filter_by(id=id).where(within(suggestions.c.rubric))
+    if row := connection.execute(query).mappings().first():
         return Suggestion.model_validate(row)
     raise NotFoundError("no suggestion has that id; it goes when a case that it cites is erased")
 

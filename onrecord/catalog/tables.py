@@ -88,7 +88,8 @@ cases = Table(
     Index(None, "rubric", "closed_at", "case_id"),
 )
 
-forgotten = Table("forgotten", metadata, _key("case_id", _CaseId))
+# The rubric says which team may still see the erasure, and the case's lines in the access log.
+forgotten = Table("forgotten", metadata, _key("case_id", _CaseId), Column("rubric", Words))
 
 scores = Table(
     "scores",
@@ -151,6 +152,7 @@ tokens = Table(
     _required("hash", Words, unique=True),
     _required("name", Words),
     _required("roles", JSON),
+    Column("rubrics", JSON(none_as_null=True)),
     _required("created_at", Time),
     Column("expires_at", Time),
     Column("revoked_at", Time),
@@ -174,6 +176,7 @@ sessions = Table(
     _key("hash", Words),
     _required("name", Words),
     _required("roles", JSON),
+    Column("rubrics", JSON(none_as_null=True)),
     Column("token", Words, ForeignKey("tokens.id")),
     _required("expires_at", Time, index=True),
 )

@@ -18,11 +18,15 @@ from onrecord.catalog.database import Database
 from onrecord.catalog.tables import links, sessions, tokens
 from onrecord.errors import ErasedError, InputError, NotFoundError
 from onrecord.frozen import Frozen
+from onrecord.teams import Team
 
 Role = Literal["integrator", "operator", "approver", "auditor", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 _TOKEN, _LINK, _SESSION, _SIGN_IN = "ort_", "orl_", "ors_", "ori_"
+_LIMITED = "team_"
+"""Comes before the prefix of a secret that is limited to some rubrics. During an upgrade, a server
+that knows nothing of teams then refuses the secret, where it would have ignored its limit."""
 _LONGEST = timedelta(days=36_500)
 
 
@@ -33,6 +37,7 @@ class Identity(Frozen):
     roles: tuple[Role, ...]
     token: str | None = None
     """The id of the access token that vouches for them, if one does."""
+    rubrics: Team = None
 
 
 class Token(Frozen):
@@ -42,6 +47,8 @@ class Token(Frozen):
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+    rubrics: Team = None
+    """The names and patterns that it is limited to. `None` is every rubric."""
 
 
 class Link(Frozen):
@@ -59,10 +66,14 @@ class Tokens:
     # Access tokens
 
     def create(
-        self, name: str, roles: Iterable[str], expires_in: timedelta | None = None
+        self,
+        name: str,
+        roles: Iterable[str],
+        expires_in: timedelta | None = None,
+        rubrics: Team = None,
     ) -> tuple[str, Token]:
         """The secret, and its token. Names may repeat, so a token can overlap its successor."""
-        secret = _new(_TOKEN)
+        secret = _new(_TOKEN, rubrics)
         token = Token(
             id=f"token-{secrets.token_hex(6)}",
             name=checked_name(name, "a token's name"),
@@ -70,13 +81,14 @@ class Tokens:
             created_at=self._database.now(),
             expires_at=None if expires_in is None else self._expiry(expires_in),
             revoked_at=None,
+            rubrics=rubrics,
         )
         with self._database.writing() as connection:
             connection.execute(insert(tokens).values(hash=_hash(secret), **dict(token)))
         return secret, token
 
     def authenticate(self, secret: str) -> Identity | None:
-        query = select(tokens.c.name, tokens.c.roles, tokens.c.id.label("token"))
+        query = select(tokens.c.name, tokens.c.roles, tokens.c.rubrics, tokens.c.id.label("token"))
         with self._database.reading() as connection:
             row = connection.execute(
                 query.where(_is(tokens, _TOKEN, secret), self._in_force(tokens))
@@ -173,11 +185,12 @@ class Tokens:
         return Identity.model_validate(row._mapping)
 
     def _admit(self, kind: str, identity: Identity, expires_in: timedelta) -> str:
-        secret = _new(kind)
+        secret = _new(kind, identity.rubrics)
         admit = insert(sessions).values(
             hash=_hash(secret),
             name=checked_name(identity.name, "a person's name"),
             roles=identity.roles,
+            rubrics=identity.rubrics,
             token=identity.token,
             expires_at=self._expiry(expires_in),
         )
@@ -208,8 +221,8 @@ class Tokens:
         return self._database.now() + life
 
 
-def _new(kind: str) -> str:
-    return kind + secrets.token_urlsafe(32)
+def _new(kind: str, rubrics: Team = None) -> str:
+    return ("" if rubrics is None else _LIMITED) + kind + secrets.token_urlsafe(32)
 
 
 def _hash(secret: str) -> str:
@@ -217,7 +230,8 @@ def _hash(secret: str) -> str:
 
 
 def _is(table: Table, kind: str, secret: str) -> ColumnElement[bool]:
-    return table.c.hash == _hash(secret) if secret.startswith(kind) else false()
+    is_kind = secret.removeprefix(_LIMITED).startswith(kind)
+    return table.c.hash == _hash(secret) if is_kind else false()
 
 
 def _checked_roles(given: Iterable[str]) -> tuple[Role, ...]:

@@ -8,9 +8,11 @@ from typing import Literal
 from pydantic import JsonValue
 from sqlalchemy import Connection, RowMapping, func, insert, select
 
+from onrecord import teams
 from onrecord.catalog.columns import checked_name, is_serial
 from onrecord.catalog.database import Database
 from onrecord.catalog.tables import comparisons, promotions, versions
+from onrecord.catalog.teams import within
 from onrecord.errors import InputError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
 from onrecord.rubrics.schema import StoredRubric
@@ -88,6 +90,7 @@ class Versions:
 
     def list(self, name: str) -> tuple[Version, ...]:
         """Newest first."""
+        teams.check(name)
         query = select(versions).filter_by(name=name).order_by(versions.c.number.desc())
         with self._database.reading() as connection:
             return tuple(map(_version, connection.execute(query).mappings()))
@@ -95,6 +98,7 @@ class Versions:
     def published(self) -> tuple[Published, ...]:
         """Every name that has a version."""
         query = select(versions.c.name, func.max(versions.c.number)).group_by(versions.c.name)
+        query = query.where(within(versions.c.name))
         with self._database.reading() as connection:
             return tuple(
                 Published(name=name, latest=latest, live=_live(connection, name))
@@ -124,6 +128,7 @@ class Versions:
 
     def comparisons(self, name: str, candidate: int | None = None) -> tuple[Comparison, ...]:
         """Newest first."""
+        teams.check(name)
         query = select(comparisons).filter_by(name=name).order_by(comparisons.c.id.desc())
         if candidate is not None:
             query = query.filter_by(candidate=candidate if is_serial(candidate) else 0)
@@ -227,6 +232,7 @@ def lock_of(name: str) -> str:
 def store(connection: Connection, candidate: Candidate, now: datetime) -> Version:
     """Whoever calls this holds `lock_of` the rubric's name."""
     rubric = candidate.rubric
+    teams.check(rubric.name)
     latest = connection.scalar(select(func.max(versions.c.number)).filter_by(name=rubric.name))
     values = candidate.model_dump(include=set(Candidate.model_fields) - {"rubric"}) | {
         "name": rubric.name,
@@ -246,6 +252,7 @@ def _version(row: RowMapping) -> Version:
 
 
 def _get(connection: Connection, name: str, number: int) -> Version:
+    teams.check(name)
     query = select(versions).filter_by(name=name, number=number)
     if is_serial(number) and (row := connection.execute(query).mappings().first()):
         return _version(row)
@@ -253,18 +260,20 @@ def _get(connection: Connection, name: str, number: int) -> Version:
 
 
 def _live(connection: Connection, name: str) -> int | None:
+    teams.check(name)
     latest = select(promotions.c.version).filter_by(name=name).order_by(promotions.c.id.desc())
     number: int | None = connection.scalar(latest.limit(1))
     return number
 
 
 def _comparison(connection: Connection, id: int) -> Comparison:
-    query = select(comparisons).filter_by(id=id)
+    query = select(comparisons).filter_by(id=id).where(within(comparisons.c.name))
     if is_serial(id) and (row := connection.execute(query).mappings().first()):
         return Comparison.model_validate(row)
     raise NotFoundError(f"there is no comparison {id}")
 
 
 def _log(connection: Connection, name: str) -> tuple[Promotion, ...]:
+    teams.check(name)
     query = select(promotions).filter_by(name=name).order_by(promotions.c.id.desc())
     return tuple(map(Promotion.model_validate, connection.execute(query).mappings()))

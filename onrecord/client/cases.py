@@ -1,12 +1,14 @@
 """Reads a case from its record, and adds to the record what happens outside its workflow."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from temporalio.service import RPCError, RPCStatusCode
 
+from onrecord import teams
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
@@ -14,7 +16,13 @@ from onrecord.client import naming
 from onrecord.client.arguments import check_id
 from onrecord.client.connection import Connection, unreachable
 from onrecord.client.identity import how_named
-from onrecord.errors import NotFoundError, UnavailableError, UnconfirmedError
+from onrecord.errors import (
+    DamagedError,
+    ErasedError,
+    NotFoundError,
+    UnavailableError,
+    UnconfirmedError,
+)
 from onrecord.policy import views
 from onrecord.policy.amendments import Amendment, Archived
 from onrecord.policy.events import Opened, Received
@@ -47,8 +55,24 @@ class Cases:
             return views.view(await self.unsealed(case))
 
     async def read(self, case: str, through: Head | None = None) -> CaseRecord:
+        await self.check_team(case)
         known = self._casebook.recall(check_id(case), through)
         return known or await asyncio.to_thread(self._casebook.read, case, through)
+
+    async def check_team(self, case: str) -> None:
+        """Raises the same error for another team's case as for one that does not exist."""
+        if teams.current() is not None and not await self.of_team([check_id(case)]):
+            raise _missing(case)
+
+    async def of_team(self, cases: Collection[str]) -> list[str]:
+        """Those that the caller may know of. A case whose rubric cannot be told is no team's."""
+        if teams.current() is None:
+            return list(cases)
+        rubrics = await asyncio.to_thread(self._catalog.index.rubrics_of, cases)
+        for case in set(cases).difference(rubrics):  # The index can be a moment behind.
+            with teams.limited_to(None), suppress(DamagedError, ErasedError, NotFoundError):
+                rubrics[case] = (await self.state(case)).rubric.name
+        return [case for case in cases if case in rubrics and teams.allows(rubrics[case])]
 
     async def read_with_history(self, case: str) -> CaseRecord:
         """Read afresh, and after a short wait if the case has only just closed, for its archive."""
@@ -104,15 +128,14 @@ class Cases:
 
     async def unsealed(self, case: str) -> CaseState:
         """A case that was started, and that no worker has got to yet."""
+        await self.check_team(case)
         await asyncio.to_thread(self._records.check_readable, check_id(case))
         try:
             history = (await self._connection.handle(case)).fetch_history_events(page_size=1)
             started = await anext(history)
         except RPCError as error:
             if error.status is RPCStatusCode.NOT_FOUND:
-                raise NotFoundError(
-                    f"there is no {case}; `onrecord list` shows the cases"
-                ) from None
+                raise _missing(case) from None
             raise unreachable(error) from None
         given = started.workflow_execution_started_event_attributes.input.payloads
         (run,) = await (await self._connection.temporal()).data_converter.decode(given, [Run])
@@ -123,3 +146,7 @@ class Cases:
         for message in run.inbox:
             state = policy_of(run.origin).apply(state, Received(at=at, message=message))
         return state
+
+
+def _missing(case: str) -> NotFoundError:
+    return NotFoundError(f"there is no {case}; `onrecord list` shows the cases")

@@ -13,7 +13,14 @@ from onrecord.client.arguments import check_id, person, remark
 from onrecord.client.cases import Cases
 from onrecord.client.people import Person
 from onrecord.client.removals import OnProgress, Removals
-from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
+from onrecord.errors import (
+    DamagedError,
+    ErasedError,
+    InputError,
+    NotFoundError,
+    OutsideTeamError,
+    RefusedError,
+)
 from onrecord.frozen import Frozen
 from onrecord.record.entries import Erasure
 from onrecord.record.records import Records
@@ -32,6 +39,8 @@ class ErasurePlan(Frozen):
     """Those of them under a legal hold. While there is one, nothing is erased."""
     same_text: tuple[str, ...]
     """Cases that would stay readable: those that the evidence came from, and their other copies."""
+    beyond_team: bool = False
+    """A rubric outside the caller's team has a copy. It is not named, and they cannot erase."""
 
 
 @dataclass
@@ -46,7 +55,8 @@ class Erasures:
         """Every case about one subject, oldest first, until its erasure or purge is over."""
         # A table's rows that have only an address are filed under it in lower case.
         forms = dict.fromkeys((subject, subject.lower() if "@" in subject else subject))
-        return [c for form in forms for c in await asyncio.to_thread(self._records.cases_of, form)]
+        found = [c for form in forms for c in await asyncio.to_thread(self._records.cases_of, form)]
+        return await self._cases.of_team(found)
 
     async def plan_for_subject(self, subject: str) -> ErasurePlan:
         """Refused if the subject is an id that two tables gave to different people."""
@@ -77,6 +87,8 @@ class Erasures:
     async def plan_erasure(self, *cases: str) -> ErasurePlan:
         """What `erase` would take, what would stop it, and where the same text would remain."""
         records, named = self._records, [check_id(case) for case in cases]
+        for case in named:
+            await self._cases.check_team(case)
         sources = await self._sources(named)
 
         def plan() -> ErasurePlan:
@@ -88,7 +100,14 @@ class Erasures:
                 same_text=tuple(c for c in related if self._is_readable(c) and records.exists(c)),
             )
 
-        return await asyncio.to_thread(plan)
+        whole, ours = await asyncio.to_thread(plan), self._cases.of_team
+        own = tuple(await ours(whole.cases))
+        return ErasurePlan(
+            cases=own,
+            held=tuple(await ours(whole.held)),
+            same_text=tuple(await ours(whole.same_text)),
+            beyond_team=own != whole.cases,
+        )
 
     async def erase(
         self,
@@ -117,6 +136,11 @@ class Erasures:
     async def order_erasure(self, plan: ErasurePlan, *, by: str, reason: str | None) -> Removal:
         """Returns once the cases are blocked. A repeat joins the erasure that is under way."""
         erasure = Erasure(at=datetime.now(UTC), by=person(by), reason=remark(reason))
+        if plan.beyond_team:
+            raise OutsideTeamError(
+                "Its evidence was copied to a rubric outside yours, so nothing was erased. "
+                "An admin who is not limited can erase it with its copies."
+            )
         if plan.held:
             raise RefusedError(
                 f"{plan.held[0]} is under a legal hold, so nothing was erased. "

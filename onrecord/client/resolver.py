@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Unpack
 
+from onrecord import teams
 from onrecord.assessors.base import Assessor
 from onrecord.assessors.local.saved import anchored
 from onrecord.assessors.models import assessor_for, check_model
@@ -58,6 +59,7 @@ class Resolver:
         found = await asyncio.to_thread(self.load, rubric)
         if isinstance(found, Version):
             return found.rubric, self.model(model or found.model)
+        teams.check(found.name)
         return found, self.model(model)
 
     async def published(self, name: str) -> tuple[Rubric, str | None]:
@@ -68,6 +70,7 @@ class Resolver:
 
     async def shipped(self, name: str) -> Rubric:
         if source := shipped_source(name.lower()):
+            teams.check(name.lower())
             return await asyncio.to_thread(_parse_shipped, source)
         raise NotFoundError(f"no rubric is published as {name[:100]!r}; GET /v1/rubrics lists them")
 

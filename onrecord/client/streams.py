@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
+from onrecord import teams
 from onrecord.assessors.models import check_model
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.columns import checked_name
@@ -80,7 +81,7 @@ class Streams:
         if stream.pinned is None:
             raise NotFoundError(
                 f"no rubric is pinned to {stream.name!r}, so nothing was scored. Pin "
-                f"{' or '.join(stream.offered)} with `onrecord stream pin STREAM RUBRIC`, "
+                f"{' or '.join(stream.offered) or 'one'} with `onrecord stream pin STREAM RUBRIC`, "
                 "or draft one with `onrecord rubric new`."
             )
         rubric, model = await asyncio.to_thread(self._resolver.pinnable, stream.pinned.rubric)
@@ -92,7 +93,8 @@ class Streams:
         live = [each.name for each in self._catalog.versions.published() if each.live]
         used = (each.rubric for each in self._catalog.index.cases(stream=name).items)
         offered = [*(each for each in used if each in (*live, *shipped_names())), "answer-quality"]
-        return Stream(name=name, pinned=None, offered=(*dict.fromkeys(offered + live),)[:_OFFERS])
+        offered = teams.visible(dict.fromkeys(offered + live))
+        return Stream(name=name, pinned=None, offered=tuple(offered[:_OFFERS]))
 
     def _keep_for_pin(self, source: Path | Rubric, by: str) -> str:
         rubric, versions = load_rubric(source), self._catalog.versions
