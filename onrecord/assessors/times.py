@@ -5,26 +5,31 @@ Parsers change between versions, so this runs outside the policy, and what it fi
 
 from datetime import UTC, datetime, time
 
+from onrecord.policy.calendars import Calendar
 from onrecord.policy.verdicts import ActClaim, Reply
 
 _LONGEST = 300
 
 
-def with_times(reply: Reply, now: datetime, language: str | None) -> Reply:
+def with_times(
+    reply: Reply, now: datetime, language: str | None, calendar: Calendar | None
+) -> Reply:
     def timed(act: ActClaim) -> ActClaim:
         defers = act.kind.strip().lower() == "defers"
-        until = named_time(act.citation.text, now, language) if defers else None
+        until = named_time(act.citation.text, now, language, calendar) if defers else None
         return act.model_copy(update={"until": until})
 
     return reply.model_copy(update={"acts": tuple(map(timed, reply.acts))})
 
 
-def named_time(words: str, now: datetime, language: str | None) -> datetime | None:
-    """The latest time to come that the words name. Their time zone is not known, so it is UTC."""
+def named_time(
+    words: str, now: datetime, language: str | None, calendar: Calendar | None = None
+) -> datetime | None:
+    """The latest time to come that the words name, in the rubric's zone or else in UTC."""
     from dateparser.data import language_order
     from dateparser.search import search_dates
 
-    base = now.astimezone(UTC).replace(tzinfo=None)
+    base = calendar.local(now) if calendar else now.astimezone(UTC).replace(tzinfo=None)
     languages = [each for each in dict.fromkeys([language, "en"]) if each in language_order]
     settings = {"RELATIVE_BASE": base, "PREFER_DATES_FROM": "future", "TIMEZONE": "UTC"}
     try:
@@ -36,5 +41,6 @@ def named_time(words: str, now: datetime, language: str | None) -> datetime | No
         datetime.combine(at, base.time()) if at.time() == time() else at
         for _, at in found
     ]
-    aware = (each if each.tzinfo else each.replace(tzinfo=UTC) for each in times)
+    placed = calendar.instant if calendar else lambda local: local.replace(tzinfo=UTC)
+    aware = (each if each.tzinfo else placed(each) for each in times)
     return max((each.astimezone(UTC) for each in aware if each > now), default=None)

@@ -13,6 +13,7 @@ from onrecord.assessors.base import Assessor, ModelError
 from onrecord.cases import snapshotting
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.scheduling import with_calendar
 from onrecord.errors import ClosedError, NotFoundError
 from onrecord.policy import events, messages, steps
 from onrecord.policy.evidence import Blob, Content, EvidenceKind, Submission
@@ -80,6 +81,7 @@ class InMemoryCase:
         self.now = now
         self._assessor, self._selector = assessor, selector or assessor
         self._tools, self._results = {} if tools is None else tools, results
+        terms = terms if terms.calendar else with_calendar(terms, now)
         head, body = Head(sequence=0, digest=""), Body(events=(events.Opened(at=now, terms=terms),))
         self.record = CaseRecord.begin(head, body, fetch).extended(head, body)
 

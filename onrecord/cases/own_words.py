@@ -12,6 +12,7 @@ from babel.dates import format_date
 from babel.units import format_unit
 
 from onrecord.languages import SOURCE, catalogues
+from onrecord.policy.calendars import Calendar
 
 _UNITS = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -24,8 +25,12 @@ class OwnWords:
     def day(self, at: datetime) -> str:
         return format_date(at.astimezone(UTC), "long", self._locale)
 
-    def minute(self, at: datetime) -> str:
-        return f"{self.day(at)}, {at.astimezone(UTC):%H:%M} UTC"
+    def minute(self, at: datetime, calendar: Calendar | None = None) -> str:
+        """By the clocks of the case's working hours, if it has any."""
+        if calendar is None or calendar.zone == "UTC":
+            return f"{self.day(at)}, {at.astimezone(UTC):%H:%M} UTC"
+        local = calendar.local(at)
+        return f"{format_date(local, 'long', self._locale)}, {local:%H:%M} ({calendar.zone})"
 
     def span(self, length: timedelta) -> str:
         """Rounded down, because people are told that something is kept for at least this long."""

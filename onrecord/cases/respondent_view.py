@@ -11,6 +11,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.transcript import Kind, Line, Role, transcript
 from onrecord.frozen import Frozen
 from onrecord.policy import views
+from onrecord.policy.calendars import Calendar
 from onrecord.policy.events import Question
 from onrecord.policy.evidence import Evidence
 from onrecord.policy.state import CaseState
@@ -80,6 +81,7 @@ class Interview(Frozen):
     provider: str | None
     """Who else gets the respondent's words. `None` for a model on the deployment's machines."""
     deadline: datetime
+    calendar: Calendar | None = None
     retention: timedelta
     locked: bool
 
@@ -138,6 +140,7 @@ def interview(source: CaseRecord | CaseState) -> Interview:
         wrote_late=bool(last and last.role == "respondent" and record and record.late),
         provider=_PROVIDERS.get(case.model.partition(":")[0]),
         deadline=case.deadline,
+        calendar=state.terms.calendar,
         retention=rubric.retention,
         locked=rubric.record == "locked",
     )

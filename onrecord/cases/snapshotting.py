@@ -43,7 +43,7 @@ def accept(record: CaseRecord, request: Request, reply: Reply | ModelError) -> F
         return failed.costing(0 if reply.failure == "budget" else 1)
     state = record.state
     assert state.plan is not None
-    reply = with_times(reply, state.at, request.language)
+    reply = with_times(reply, state.at, request.language, state.terms.calendar)
     if any(each.value for each in request.criteria):
         times = (event.at for _, event in record.events for _ in submissions(event))
         written = {f"e{n}": at for n, at in enumerate(times, 1)}

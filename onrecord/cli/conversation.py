@@ -64,7 +64,8 @@ class Conversation:
         case = self._runner.run(self.client.show(case.case))
         self._console.print()
         if case.status != "closed":
-            deadline, command = self._words.minute(case.deadline), resumed_by(case.case)
+            deadline = self._words.minute(case.deadline, self._look(case.case).calendar)
+            command = resumed_by(case.case)
             self._say(self._("This is saved, and waits until %(time)s.") % {"time": deadline})
             self._say(self._("To go on: %(command)s") % {"command": command}, "bold")
         return case

@@ -9,6 +9,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.scheduling import time_allowed, with_calendar
 from onrecord.client import terms as checking
 from onrecord.client.connection import Connection
 from onrecord.client.inputs import Retrieved
@@ -41,13 +42,13 @@ class Launcher:
         if after:
             self._records.note_copy(after.case, terms.case)
         staging = self._submissions.staging(
-            terms.case, datetime.now(UTC) + rubric.budget.time + rubric.retention
+            terms.case, datetime.now(UTC) + time_allowed(terms) + rubric.retention
         )
         carried = (
             [self._submissions.carry_over(after, staging)] if after and after.state.evidence else []
         )
         return Run(
-            origin=terms,
+            origin=with_calendar(terms, datetime.now(UTC)),
             inbox=(*carried, *(self._submissions.submit(staging, e) for e in evidence)),
         )
 

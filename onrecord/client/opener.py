@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.scheduling import time_allowed
 from onrecord.client import naming
 from onrecord.client import terms as checking
 from onrecord.client.cases import Cases
@@ -211,7 +212,7 @@ class Opener:
             run = self._launcher.prepare(terms, evidence, closed)
             if not closed.appended:
                 return run
-            until = datetime.now(UTC) + terms.rubric.budget.time + terms.rubric.retention
+            until = datetime.now(UTC) + time_allowed(terms) + terms.rubric.retention
             staging = self._submissions.staging(linked, until)
             appended = self._submissions.carry_appended(closed, staging)
             return run.model_copy(update={"inbox": (*run.inbox, appended)})

@@ -5,6 +5,7 @@ import zlib
 from typing import TypedDict, Unpack
 
 from onrecord.cases.own_words import offered
+from onrecord.cases.scheduling import time_allowed
 from onrecord.errors import InputError, RefusedError
 from onrecord.intake.redaction import redact_text
 from onrecord.policy.events import Mode, Terms
@@ -82,8 +83,11 @@ def checked(terms: Terms) -> Terms:
         )
     if len(rubric.model_dump_json(exclude_defaults=True)) > _MAX_RUBRIC_BYTES:
         raise InputError(f'rubric "{rubric.name}" is over the limit of {_MAX_RUBRIC_BYTES:,} bytes')
-    if rubric.budget.time > policy_of(terms).longest_life:
-        raise InputError(f'rubric "{rubric.name}": a case cannot stay open for more than ten years')
+    if time_allowed(terms) > policy_of(terms).longest_life:
+        why = "; with hours, budget.time counts working time only" if rubric.hours else ""
+        raise InputError(
+            f'rubric "{rubric.name}": a case cannot stay open for more than ten years{why}'
+        )
     return terms
 
 

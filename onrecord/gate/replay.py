@@ -61,6 +61,7 @@ class _Replay(InMemoryCase):
                 "rubric": rubric,
                 "model": model,
                 "variant": then.terms.variant if kept else None,
+                "calendar": then.terms.calendar if rubric.hours == then.rubric.hours else None,
                 "policy": then.terms.policy,
             }
         )

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from onrecord.frozen import Stored
+from onrecord.policy.calendars import Calendar
 from onrecord.policy.conversation import Cue, Raised, Say
 from onrecord.policy.evidence import Submission
 from onrecord.policy.messages import Message
@@ -20,6 +21,13 @@ from onrecord.policy.verdicts import Failure, Findings, Quote
 from onrecord.rubrics.schema import CarriedRubric, State
 
 Mode = Literal["interview", "screen", "judge"]
+
+
+class TicketRef(Stored):
+    channel: str
+    site: str
+    """The helpdesk's address. A channel that is pointed at another no longer posts for the case."""
+    id: str
 
 
 class Terms(Stored):
@@ -46,6 +54,10 @@ class Terms(Stored):
     """A second opinion on `previous`. It takes no action, tells nobody and decides nothing."""
     language: str | None = None
     """The language to begin in, if not the rubric's own."""
+    calendar: Calendar | None = None
+    """What the rubric's `hours` came to when the case began."""
+    ticket: TicketRef | None = None
+    """The helpdesk ticket that the case is held on. Only that helpdesk's channel sets it."""
     policy: int = 1
     """The version of the rules that decide the case. Give a new case `versions.LATEST`."""
 

@@ -17,7 +17,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 
 from onrecord.rubrics import scalars
-from onrecord.rubrics.coherence import check_check, check_criteria
+from onrecord.rubrics.coherence import check_check, check_criteria, check_hours
 from onrecord.rubrics.nodes import Fields, Items, Node, Problems, Scalar, excerpt
 from onrecord.rubrics.phrasing import Place, intended_key, keys_of, remedy, unknown_key
 from onrecord.rubrics.schema import (
@@ -25,6 +25,7 @@ from onrecord.rubrics.schema import (
     CallTool,
     Check,
     Criterion,
+    Hours,
     Rubric,
     SendMessage,
     ValueSpec,
@@ -115,7 +116,9 @@ class _Builder:
                 raise self._refuse(node, place, "name an action, or write [] to permit none")
             case Scalar() if node.is_null:
                 items = ()
-            case Scalar() if kind == Action or get_origin(kind) is Literal:
+            case Scalar() if (
+                kind == Action or get_origin(kind) is Literal or place.key == "hours.holidays"
+            ):
                 words = filter(str.strip, re.split(r"[,;|\n]", node.text))
                 items = tuple(Scalar(node.line, word.strip(), "quoted") for word in words)
             case Scalar() if not is_part and re.search("[,;]", node.text):
@@ -228,6 +231,8 @@ class _Builder:
             raise _Reported from None
         if isinstance(built, Check):
             check_check(built, node, place, self._problems)
+        if isinstance(built, Hours):
+            check_hours(built, node, place, self._problems)
         return built
 
 

@@ -1,10 +1,10 @@
 """Problems that no single value shows, each reported at the line to change."""
 
-from onrecord.rubrics import scalars
+from onrecord.rubrics import places, scalars
 from onrecord.rubrics.checks import Trail, pattern_problem, schema_problems
 from onrecord.rubrics.nodes import Fields, Items, Node, Problems, Scalar, excerpt
 from onrecord.rubrics.phrasing import Place
-from onrecord.rubrics.schema import Check
+from onrecord.rubrics.schema import Check, Hours
 
 
 def check_criteria(root: Fields, problems: Problems) -> None:
@@ -25,6 +25,20 @@ def check_check(check: Check, node: Fields, place: Place, problems: Problems) ->
             typed = _follow(node, ["schema", *trail])
             key = ".".join(["schema", *(each for each in trail if isinstance(each, str))])
             problems.add(typed.line, f"{(place / key).has(typed)}; {problem}")
+
+
+def check_hours(hours: Hours, node: Fields, place: Place, problems: Problems) -> None:
+    try:
+        places.zone(hours.zone)
+    except ValueError as error:
+        typed = _follow(node, ["zone"])
+        problems.add(typed.line, f"{(place / 'zone').has(typed)}; {error}")
+    for number, entry in enumerate(hours.holidays):
+        try:
+            places.days_off(entry, ())
+        except ValueError as error:
+            typed = Scalar(_follow(node, ["holidays", number]).line, entry, "quoted")
+            problems.add(typed.line, f"{(place / 'holidays').has(typed)}; {error}")
 
 
 def _entries(node: Node | None) -> list[Fields]:

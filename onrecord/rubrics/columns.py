@@ -42,9 +42,12 @@ _SECTIONS = {
     "selection": schema.Selection,
     "approval": schema.Approval,
     "closing": schema.Closing,
+    "hours": schema.Hours,
 }
+# A row such as "Hours, 37.5" above a job's criteria is a title, and no setting.
+_NOT_ONE_CELL = ("criteria", "variants", "hours")
 SETTINGS: dict[str, tuple[str, ...]] = {
-    **{key: (key,) for key in keys_of(schema.Rubric) if key not in ("criteria", "variants")},
+    **{key: (key,) for key in keys_of(schema.Rubric) if key not in _NOT_ONE_CELL},
     **{f"{top}.{key}": (top, key) for top, part in _SECTIONS.items() for key in keys_of(part)},
     **{key: ("decision", key) for key in keys_of(schema.Bands)},
     **{key: ("budget", key) for key in ("questions", "per_criterion", "model_calls")},

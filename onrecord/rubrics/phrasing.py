@@ -21,6 +21,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     '"fallback"': schema.Fallback,
     '"selection"': schema.Selection,
     '"approval"': schema.Approval,
+    '"hours"': schema.Hours,
     "a variant": schema.Variant,
 }
 _OTHER_WORDS = {
@@ -35,6 +36,10 @@ _OTHER_WORDS = {
     "bands": "decision",
     "regex": "pattern",
     "args": "arguments",
+    "timezone": "zone",
+    "tz": "zone",
+    "workinghours": "hours",
+    "businesshours": "hours",
 }
 
 

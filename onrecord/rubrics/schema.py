@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 import regex
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -29,7 +30,7 @@ from pydantic import (
 )
 
 from onrecord.frozen import Frozen
-from onrecord.rubrics import limits
+from onrecord.rubrics import limits, week
 
 MAX_CRITERIA = 200
 
@@ -335,7 +336,7 @@ class Budget(_Part):
     tokens: PositiveInt | None = None
     tool_calls: Annotated[NonNegativeInt, Field(le=1000)] = 10
     time: Duration = timedelta(days=14)
-    """From the start of the case to its deadline."""
+    """From the start of the case to its deadline. With `hours`, it is working time."""
 
 
 class Bands(_Part):
@@ -355,6 +356,24 @@ class Reminders(_Part):
     every: Duration = timedelta(days=2)
     most: Annotated[NonNegativeInt, Field(le=100)] = 2
     """Reminders for one question."""
+
+
+def _as_week(text: str) -> str:
+    week.shifts(text)
+    return text
+
+
+class Hours(_Part):
+    """Working time. Reminders wait for it, and `budget.time` counts nothing else."""
+
+    zone: Text
+    """Such as `Europe/London`."""
+    open: Annotated[Text, StringConstraints(max_length=500), AfterValidator(_as_week)] = (
+        "Mon-Fri 09:00-17:00"
+    )
+    """Days and times by that zone's clocks, such as `Mon-Fri 09:00-17:30, Sat 10:00-14:00`."""
+    holidays: Annotated[OneOrMore, Field(max_length=500)] = ()
+    """Countries or regions, such as `DE` or `GB-ENG`, and dates, such as `2031-12-24`."""
 
 
 class Fallback(_Part):
@@ -460,6 +479,7 @@ class Rubric(_Part):
     ask_optional: bool = False
     """Whether to go on to optional criteria once the required ones are done."""
     reminders: Reminders = Reminders()
+    hours: Hours | None = None
     fallback: Fallback = Fallback()
     selection: Selection = Selection()
     approval: Approval = Approval()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from onrecord.rubrics.schema import Criterion, Rubric, State, Wording
+from onrecord.rubrics.week import minutes_a_week, shifts
 
 _MANY_CRITERIA = 15
 _VAGUE = re.compile(
@@ -112,6 +113,16 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
             f"each answer needs a model call, so budget.model_calls ({budget.model_calls}) runs "
             f"out before budget.questions ({budget.questions}); raise one or lower the other"
         )
+    if rubric.hours:
+        hours = budget.time.total_seconds() / 3600
+        weeks = hours * 60 / minutes_a_week(shifts(rubric.hours.open))
+        # Whoever writes "5d" means five working days, which is 40 hours in most places.
+        if hours % 24 == 0 and hours > 24 and weeks * 7 * 24 > 2 * hours:
+            yield (
+                f"with hours, budget.time counts working time, so its {hours / 24:.0f} days are "
+                f"{hours:.0f} working hours, or about {weeks * 7:.0f} days on the calendar; "
+                "if that is too long, give it in hours"
+            )
     if len(rubric.variants) == 1:
         yield "there is only one variant, so it applies to everyone; add another, or remove it"
     if rubric.decision and rubric.decision.passing == 0:

@@ -11,6 +11,7 @@ from onrecord.policy.v1.decide import before_dispatch
 from onrecord.policy.v1.transitions import changed
 from onrecord.policy.v2 import (
     arguments,
+    hours,
     listening,
     outages,
     planning,
@@ -102,5 +103,6 @@ def _while_a_question_is_open(state: CaseState, pending: Pending, now: datetime)
     due = conversation.remind_at if reminders.most else None
     if due is None and pending.reminders >= reminders.most:
         return Wait(until=state.deadline)
-    due = due or pending.since + reminders.every
+    # From now at the earliest, since a worker that was down may come back in the night.
+    due = hours.next_open(state.terms, max(due or pending.since + reminders.every, now))
     return Reminded(at=now) if now >= due else Wait(until=min(due, state.deadline))

@@ -7,8 +7,8 @@ from onrecord.policy.conversation import Raised
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
-from onrecord.policy.v1.transitions import changed
-from onrecord.policy.v2 import values, variants, words
+from onrecord.policy.v1.transitions import changed, move
+from onrecord.policy.v2 import hours, values, variants, words
 from onrecord.policy.v2.facts import assessable, has_a_respondent, owing, talking
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, Quote
 from onrecord.rubrics.schema import State
@@ -35,7 +35,11 @@ def receive(state: CaseState, event: events.Received) -> CaseState:
         case messages.TakeOver():
             return talking(transitions.apply(state, event), say=None)
         case messages.HandBack() if state.open_question:
-            return owing(transitions.apply(state, event), "still_open")
+            # The question is put again, so the reminder that fell due meanwhile is not wanted.
+            return owing(move(transitions.apply(state, event), since=event.at), "still_open")
+        case messages.Extend():
+            deadline = hours.extended(state.terms, state.deadline + body.duration)
+            return changed(transitions.apply(state, event), deadline=deadline)
         case _:
             return transitions.apply(state, event)
 

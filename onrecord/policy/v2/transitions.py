@@ -4,7 +4,7 @@ from onrecord.policy import events
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed, complete, move
-from onrecord.policy.v2 import questions, receiving, revising, second_look, values, variants
+from onrecord.policy.v2 import hours, questions, receiving, revising, second_look, values, variants
 from onrecord.policy.v2.facts import owing, talking
 
 MAX_RAISED = 100
@@ -14,7 +14,8 @@ MAX_RAISED = 100
 def begin(opened: events.Opened) -> CaseState:
     terms = opened.terms
     state = changed(transitions.begin(opened), variant_is_fixed=terms.variant is not None)
-    state = changed(state, inapplicable=values.inapplicable(state))
+    deadline = hours.deadline(terms, opened.at)
+    state = changed(state, deadline=deadline, inapplicable=values.inapplicable(state))
     return owing(talking(state, language=terms.language or terms.rubric.language), "greeting")
 
 

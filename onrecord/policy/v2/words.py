@@ -1,12 +1,12 @@
 """Finds the words for a cue: the rubric's or the product's, and never a model's."""
 
-from datetime import UTC
 from typing import Literal
 
 from onrecord.languages import SOURCE, catalogues
 from onrecord.policy.conversation import Cue
 from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
+from onrecord.policy.v2 import hours
 from onrecord.policy.v2.phrases import PHRASES
 from onrecord.rubrics.schema import Closing, Criterion, Rubric, Translation
 
@@ -37,8 +37,7 @@ def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
             assert cue.faq is not None
             return (_translation(state).faq or state.rubric.faq)[cue.faq - 1].answer
         case "later":
-            deadline = f"{state.deadline.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-            return own(state, "later").format(deadline=deadline)
+            return own(state, "later").format(deadline=hours.as_told(state.terms, state.deadline))
         case "form" if example := _example(state.criterion(cue.criterion or "")):
             return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
         case "closing":

@@ -24,6 +24,10 @@ faq:
 handoff: true
 budget: {questions: 6, per_criterion: 2, time: 24h}
 reminders: {every: 6h, most: 2}
+# This file cannot know where you are, so it counts only the time when it is a weekday in every
+# zone from Hawaii to New Zealand. Put your own hours in your copy, and nights are kept quiet too:
+#   hours: {zone: Europe/London, open: "Mon-Fri 09:00-17:30", holidays: GB-ENG}
+hours: {zone: UTC, open: "Mon 10:00-24:00, Tue-Thu 00:00-24:00, Fri 00:00-10:00"}
 fallback: {assessment: escalate, patience: 10m, gaps: escalate}
 
 criteria:

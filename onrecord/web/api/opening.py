@@ -9,7 +9,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
 from pydantic import JsonValue
 
+from onrecord.cases.scheduling import time_allowed
 from onrecord.client.inputs import Text, Upload, Url
+from onrecord.client.terms import new_terms
 from onrecord.policy.views import Case
 from onrecord.rubrics.loading import parse_rubric, shipped_names
 from onrecord.rubrics.schema import Rubric
@@ -158,7 +160,7 @@ async def _power(site: Site, rubric: Rubric) -> str | None:
         return f'differs from the deployment\'s "{rubric.name}" and takes its name'
     if rubric.tool_calls:
         return "calls the deployment's tools"
-    if rubric.budget.time + rubric.retention > LONGEST_INLINE_LOCK:
+    if time_allowed(new_terms("", rubric, "")) + rubric.retention > LONGEST_INLINE_LOCK:
         return "locks its record for over 10 years"
     return None
 

@@ -1,0 +1,58 @@
+"""Working time. A case whose rubric has no `hours` is open at every moment."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+
+from onrecord.policy.calendars import Calendar
+from onrecord.policy.events import Terms
+from onrecord.policy.v1.admission import MAX_LIFE
+
+_DAY = timedelta(days=1)
+
+
+def deadline(terms: Terms, start: datetime) -> datetime:
+    """When the rubric's time is used up. The search stops once it is past a case's longest life."""
+    left = terms.rubric.budget.time
+    if terms.calendar is None:
+        return start + left
+    periods = _periods(terms.calendar, start)
+    opens, closes = next(periods)
+    while closes - opens < left and closes <= start + MAX_LIFE:
+        left -= closes - opens
+        opens, closes = next(periods)
+    return min(opens + left, closes)
+
+
+def extended(terms: Terms, deadline: datetime) -> datetime:
+    """People extend by days on the calendar, so one more day after Friday must be all of Monday."""
+    if terms.calendar is None:
+        return deadline
+    # A deadline on the stroke of closing belongs to the period that it ends.
+    opens, closes = next(_periods(terms.calendar, deadline - timedelta.resolution))
+    return deadline if opens < deadline else closes
+
+
+def next_open(terms: Terms, at: datetime) -> datetime:
+    """`at` itself, if it is within working hours."""
+    return next(_periods(terms.calendar, at))[0] if terms.calendar else at
+
+
+def as_told(terms: Terms, at: datetime) -> str:
+    calendar = terms.calendar
+    if calendar is None or calendar.zone == "UTC":
+        return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{calendar.local(at):%Y-%m-%d %H:%M} ({calendar.zone})"
+
+
+def _periods(calendar: Calendar, start: datetime) -> Iterator[tuple[datetime, datetime]]:
+    """Every stretch of working time from `start` on, in order and with no overlap."""
+    holidays, day = set(calendar.holidays), calendar.local(start).date() - _DAY
+    while True:
+        midnight = datetime.combine(day, time())
+        for weekday, *minutes in () if day in holidays else calendar.shifts:
+            if weekday == day.weekday():
+                opens, closes = (calendar.instant(midnight + timedelta(minutes=m)) for m in minutes)
+                if closes > max(opens, start):
+                    yield max(opens, start), closes
+                    start = closes
+        day += _DAY
