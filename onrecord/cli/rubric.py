@@ -1,4 +1,4 @@
-"""`onrecord rubric`: draft, check, list and copy rubrics."""
+"""`onrecord rubric`: draft, check, test, list and copy rubrics."""
 
 import json
 import sys
@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onrecord.cli.drafting import new
-from onrecord.cli.running import AsJson, print_json
+from onrecord.cli.running import AsJson, Model, print_json
 
 if TYPE_CHECKING:
     from onrecord.rubrics.schema import Action, Criterion, Rubric
 
-app = typer.Typer(help="Draft, check, list and copy rubrics.", no_args_is_help=True)
+app = typer.Typer(help="Draft, check, test, list and copy rubrics.", no_args_is_help=True)
 app.command()(new)
 
-_SPOKEN = ("closing", "faq", "translations")
+_SPOKEN = ("closing", "faq", "translations", "examples")
 
 Source = Annotated[
     str,
@@ -38,6 +38,36 @@ def check(source: Source, as_json: AsJson = False) -> None:
     else:
         verdict = [f"warning: {each}" for each in warnings] or ["No warnings."]
         _print_lines([*_describe(rubric), "", *verdict])
+
+
+@app.command()
+def test(source: Source, model: Model = None, as_json: AsJson = False) -> None:
+    """Play the rubric's example conversations. Exits with 1 if one ends otherwise than expected."""
+    import asyncio
+
+    from onrecord.assessors.models import assessor_for, check_model
+    from onrecord.errors import InputError
+    from onrecord.gate.examples import run_examples
+    from onrecord.rubrics.loading import load_rubric
+    from onrecord.settings import Settings
+
+    rubric, settings = load_rubric(source), Settings.load()
+    if not rubric.examples:
+        raise InputError(f'rubric "{rubric.name}" has no examples to test; see docs/testing.md')
+    model = model or settings.model
+    check_model(model, settings, credentials=True)
+    results = asyncio.run(run_examples(rubric, model, assessor_for(model, settings)))
+    failed = [each for each in results if each.problems]
+    if as_json:
+        print_json(results)
+    else:
+        for each in results:
+            _print_lines([f"{'FAILED' if each.problems else 'ok':6}  {each.name}"])
+            _print_lines([f"        {problem}" for problem in each.problems])
+            lines = each.lines if each.problems else ()
+            _print_lines([f"          {line.heading}: {line.text}" for line in lines])
+        _print_lines([f"{len(results) - len(failed)} of {len(results)} hold with {model}."])
+    raise typer.Exit(bool(failed))
 
 
 @app.command("list")
@@ -100,6 +130,7 @@ def _describe(rubric: "Rubric") -> Iterator[str]:
     for key, value in others.items():
         yield _row(key, _as_text(value))
     yield from _for_respondents(rubric)
+    yield from (_row("example", each.name) for each in rubric.examples)
     for variant in rubric.variants or (None,):
         criteria = rubric.criteria_for(variant.id if variant else None)
         total = sum(each.weight for each in criteria if each.scored)
