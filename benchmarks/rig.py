@@ -1,10 +1,12 @@
 """Real Temporal, a real store and worker processes, with an assessor that takes a set time.
 
 Run as a module, this is one such worker. It also serves the floor, on a task queue of its own.
+SIGUSR1 makes it forget every case, as days of waiting would.
 """
 
 import asyncio
 import os
+import signal
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -66,12 +68,16 @@ async def timed(work: Callable[[], Awaitable[object]]) -> float:
 
 async def _serve() -> None:
     settings, assessor = Settings.load(), Unconvinced(float(os.environ["MODEL_SECONDS"]))
-    records = Records.open(settings)
-    host = Host(settings, records, assessors=lambda model: assessor)
-    ours = host.worker(await connect(settings, records))
-    async with host.running(), ours, await floor.worker(settings):
-        tune_process()
-        await asyncio.Event().wait()
+    forget = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, forget.set)
+    async with await floor.worker(settings):
+        while True:
+            records = Records.open(settings)
+            host = Host(settings, records, assessors=lambda model: assessor)
+            async with host.running(), host.worker(await connect(settings, records)):
+                tune_process()
+                await forget.wait()
+                forget.clear()
 
 
 if __name__ == "__main__":

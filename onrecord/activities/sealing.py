@@ -11,6 +11,7 @@ from onrecord.activities.liveness import discreetly, heartbeating
 from onrecord.activities.payloads import Sealed, Sealing
 from onrecord.assessors.base import Assessor
 from onrecord.cases import snapshotting
+from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.errors import OnrecordError, UnavailableError
@@ -45,8 +46,11 @@ class Sealer:
             if isinstance(request, Snapshotted):
                 # Checks cost nothing and cannot be down, so they need no activity of their own.
                 checked = snapshotting.check(folded, request.snapshot)
-            events = (*sealing.events, request) if request else sealing.events
-            record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at)
+            events = sealing.events
+            if request:
+                events = (*events, request)
+                folded = folded.extended(folded.head, Body(events=(request,)))
+            record = self.casebook.seal(sealing.case, sealing.after, events, sealing.at, folded)
         if any(isinstance(e, Received) and isinstance(e.message.body, Extend) for e in events):
             self.casebook.records.extend_locks(record.case, record.state.keep_until)
         if _is_ordinary_turn(record):

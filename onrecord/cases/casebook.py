@@ -7,6 +7,7 @@ from functools import partial
 
 from cachetools import TTLCache
 
+from onrecord.cases import shortcuts
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
 from onrecord.policy.amendments import Amendment
@@ -24,6 +25,7 @@ class Casebook:
 
     def __init__(self, records: Records) -> None:
         self.records = records
+        self._saver = shortcuts.Saver(records)
         self._lock = threading.Lock()
         self._recent: TTLCache[str, CaseRecord] = TTLCache(
             CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda record: min(record.size, CACHE_BYTES // 2)
@@ -32,6 +34,8 @@ class Casebook:
     def read(self, case: str, through: Head | None = None) -> CaseRecord:
         """The record up to a head that the case's workflow reported, or else all of it."""
         self.records.check_readable(case)
+        if through:  # A turn is under way. Whoever asks for all of it reads the chain itself.
+            self.warm(case)
         with self._lock:
             known = self._recent.get(case)
         if known and known.head == through:
@@ -44,6 +48,16 @@ class Casebook:
             record = CaseRecord.read(entries, partial(self.records.get_blob, case))
         held = self.records.has_hold(case, expected=record.held)
         return self._keep(record if held == record.held else replace(record, held=held))
+
+    def warm(self, case: str) -> None:
+        """Brings the case's shortcut into memory, unless some of its record is there already."""
+        if not self.knows(case) and (saved := shortcuts.load(self.records, case)):
+            with self._lock:
+                self._recent.setdefault(case, saved)
+
+    def knows(self, case: str) -> bool:
+        with self._lock:
+            return case in self._recent
 
     def recall(self, case: str, head: Head | None) -> CaseRecord | None:
         """What `read` would return, if that is in memory. It never blocks."""
@@ -61,10 +75,15 @@ class Casebook:
         return empty.extended(_UNSEALED, body)
 
     def seal(
-        self, case: str, after: Head | None, events: tuple[Event, ...], at: datetime
+        self,
+        case: str,
+        after: Head | None,
+        events: tuple[Event, ...],
+        at: datetime,
+        preview: CaseRecord | None = None,
     ) -> CaseRecord:
         """Appends the workflow's events with one locked put."""
-        record = self.preview(case, after, events)
+        record = preview or self.preview(case, after, events)
         body = Body(format=1 if record.policy.version == 1 else 2, events=events)
         head = self.records.seal(
             case,
@@ -77,9 +96,12 @@ class Casebook:
             lock_until=record.state.keep_until,
         )
         if head.sequence != record.head.sequence + 1:
-            return self.read(case, head)  # Amendments, or abandoned entries, came in between.
-        sealed = (*record.events[: -len(events)], *((head, event) for event in events))
-        return self._keep(replace(record, head=head, events=sealed))
+            record = self.read(case, head)  # Amendments, or abandoned entries, came in between.
+        else:
+            sealed = (*record.events[: -len(events)], *((head, event) for event in events))
+            record = self._keep(replace(record, head=head, events=sealed))
+        self._saver.soon(record)
+        return record
 
     def learn(self, case: str, after: Head | None, head: Head, events: tuple[Event, ...]) -> None:
         """Takes the workflow's word for an entry, if it comes straight after what we hold."""

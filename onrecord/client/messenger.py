@@ -81,8 +81,11 @@ class Messenger:
     async def send(self, case: str, message: Message, wait: bool) -> Case:
         if not self._records.is_known_readable(check_id(case)):
             await asyncio.to_thread(self._records.check_readable, case)
+        warming = None if self._casebook.knows(case) else asyncio.create_task(self._warm(case))
         try:
             update = await self._update(case, "send", message, eager=wait)
+            if warming:
+                await warming
         except (Ended, ClosedError):
             return await self._after_the_close(case, message)
         except Unanswered as error:
@@ -127,6 +130,11 @@ class Messenger:
                 return await self._outcome(case, await self._update(case, "rest"))
             except Ended:
                 return (await self._read_ended(case)).view()
+
+    async def _warm(self, case: str) -> None:
+        """While the worker takes its turn. If this fails, the read that follows says why."""
+        with suppress(errors.OnrecordError):
+            await asyncio.to_thread(self._casebook.warm, case)
 
     async def _after_the_close(self, case: str, message: Message) -> Case:
         state = (await self._read_ended(case)).state

@@ -95,6 +95,10 @@ class Bucket:
 
         return contend(key, attempt) or None
 
+    def overwrite(self, key: str, data: bytes) -> None:
+        with self._calling():
+            self._s3.put_object(Bucket=self.name, Key=key, Body=data, ContentMD5=_md5(data))
+
     def get(self, key: str, version: str | None = None, *, limit: int) -> tuple[bytes, str]:
         """An object and its ETag."""
         chunks, etag = self._open(key, version, limit)

@@ -31,6 +31,7 @@ from onrecord.record.masters import master_key
 from onrecord.record.receipts import CaseReceipt
 from onrecord.record.removals import Removals
 from onrecord.record.sealer import Draft, Sealer
+from onrecord.record.shortcuts import Shortcuts
 from onrecord.record.store import Buckets, Store, gone, not_found
 from onrecord.record.verification import Verification
 from onrecord.settings import Settings
@@ -41,6 +42,7 @@ class Records:
         self._store = store
         self._sealer = Sealer(store)
         self.removals = Removals(store)
+        self.shortcuts = Shortcuts(store)
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -253,6 +255,7 @@ class Records:
 
     def destroy_key(self, case: str) -> None:
         erasure.destroy_key(self._store, self._sealer, case)
+        self.shortcuts.delete(case)
 
     def forget_subject(self, case: str) -> None:
         self._store.forget_subject(case, self._store.unwrapped(case, fresh=True).file)
@@ -293,6 +296,7 @@ class Records:
         return purging.bury(self._store, case)
 
     def delete_record(self, case: str) -> None:
+        self.shortcuts.delete(case)
         purging.delete_record(self._store, case)
 
     def was_purged(self, case: str) -> bool:

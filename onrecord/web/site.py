@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -9,7 +10,13 @@ from urllib.parse import urlsplit
 from fastapi import Request
 
 from onrecord.client import Client
-from onrecord.errors import InputError, SettingsError, UnavailableError
+from onrecord.errors import (
+    InputError,
+    PendingError,
+    SettingsError,
+    UnavailableError,
+    UnconfirmedError,
+)
 from onrecord.policy.views import Case
 from onrecord.web.access_logging import AccessLogger
 from onrecord.web.cookies import Cookie
@@ -85,18 +92,8 @@ class Site:
 
         Returns it as it is when the time is up, or when the server begins to shut down.
         """
-        if seconds > 0:
-            settled = asyncio.create_task(self._changed(case, after))
-            closing = asyncio.create_task(self.closing.wait())
-            try:
-                await asyncio.wait(
-                    [settled, closing], timeout=seconds, return_when="FIRST_COMPLETED"
-                )
-                if settled.done():
-                    return settled.result()
-            finally:
-                settled.cancel()
-                closing.cancel()
+        if seconds > 0 and (settled := await self._within(seconds, self._changed(case, after))):
+            return settled
         return await self.client.show(case)
 
     async def settled(self, case: Case, seconds: float) -> Case:
@@ -106,6 +103,35 @@ class Site:
         with suppress(UnavailableError):  # An error now would look like a refusal of the message.
             return await self.settle(case.case, seconds)
         return case
+
+    async def sent(self, send: Callable[[bool], Awaitable[Case]], seconds: float) -> Case:
+        """Sends a message, and waits up to `seconds` for its turn. `send` is told whether to wait.
+
+        It must give the message the same id each time: when the time is up it is called again,
+        which counts once and makes sure that the message was acknowledged.
+        """
+        if seconds <= 0:
+            return await send(False)
+        with suppress(PendingError):
+            if turn := await self._within(seconds, send(True)):
+                return turn
+        try:
+            return await send(False)
+        except UnavailableError as error:
+            raise UnconfirmedError(
+                f"{error} The message may have reached the case. Sending it again with the same "
+                "message id counts once."
+            ) from None
+
+    async def _within(self, seconds: float, work: Awaitable[Case]) -> Case | None:
+        """`None` when the time is up, or when the server begins to shut down."""
+        working, closing = asyncio.ensure_future(work), asyncio.create_task(self.closing.wait())
+        try:
+            await asyncio.wait([working, closing], timeout=seconds, return_when="FIRST_COMPLETED")
+            return working.result() if working.done() else None
+        finally:
+            working.cancel()
+            closing.cancel()
 
     async def _changed(self, case: str, after: str | None) -> Case:
         while after is not None and (await self.client.show(case)).head == after:

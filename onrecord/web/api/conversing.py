@@ -1,5 +1,7 @@
 """Speaking for a respondent. A 202 means that the message is safe; the model runs after it."""
 
+import secrets
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
@@ -94,10 +96,9 @@ async def answer(
     site: TheSite, case: CaseId, body: Answer, key: IdempotencyKey = None, wait: Wait = 0
 ) -> Case:
     """Answers a question."""
-    shown = await site.client.answer(
-        case, body.text, question=body.question, message_id=body.message_id or key, wait=False
-    )
-    return await site.settled(shown, wait)
+    id = body.message_id or key or secrets.token_hex(12)
+    send = partial(site.client.answer, case, body.text, question=body.question, message_id=id)
+    return await site.sent(lambda waits: send(wait=waits), wait)
 
 
 @router.post("/corrections", status_code=202, dependencies=[_converse])
