@@ -4,7 +4,7 @@ import asyncio
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from temporalio import activity
@@ -14,7 +14,9 @@ from temporalio.service import RPCError, RPCStatusCode
 from onrecord.errors import ErasedError, OnrecordError, UnavailableError
 
 T = TypeVar("T")
-_BEAT_SECONDS = 2
+_LEAST_PAUSE = timedelta(seconds=2)
+_MARGIN = timedelta(seconds=8)
+"""How late a busy worker's heartbeat may be before Temporal gives its activity up."""
 
 
 @asynccontextmanager
@@ -28,15 +30,17 @@ async def heartbeating() -> AsyncIterator[None]:
 def _beating() -> Iterator[None]:
     """The first beat waits, so a quick call costs Temporal nothing."""
     loop = asyncio.get_running_loop()
+    timeout = activity.info().heartbeat_timeout or timedelta()
+    pause = max(timeout - _MARGIN, _LEAST_PAUSE).total_seconds()
     due: asyncio.TimerHandle
 
     def beat() -> None:
         nonlocal due
         if not activity.info().is_local:
             activity.heartbeat()
-            due = loop.call_later(_BEAT_SECONDS, beat)
+            due = loop.call_later(pause, beat)
 
-    due = loop.call_later(_BEAT_SECONDS, beat)
+    due = loop.call_later(pause, beat)
     try:
         yield
     finally:

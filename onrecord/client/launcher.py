@@ -19,6 +19,7 @@ from onrecord.errors import SettingsError, UnconfirmedError
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
 from onrecord.settings import Settings
+from onrecord.workflows import summaries
 from onrecord.workflows.interface import RUBRIC, STATUS, TASK_TIMEOUT, Run, priority
 
 
@@ -73,6 +74,9 @@ class Launcher:
                 task_timeout=TASK_TIMEOUT,
                 search_attributes=TypedSearchAttributes(shown),
                 priority=priority(terms.mode),
+                static_summary=summaries.headline(terms),
+                static_details=summaries.details(terms),
+                memo=summaries.memo(terms),
             )
         except WorkflowAlreadyStartedError:
             return False

@@ -27,6 +27,8 @@ from onrecord.record.labels import is_readable
 ENCODING = b"binary/onrecord-1"
 _CASE = "onrecord-case"
 _READABLE = "onrecord-readable"
+_WORKFLOW_METADATA = b"temporal.api.sdk.v1.WorkflowMetadata"
+"""The SDK's answer to the UI: the handlers' names, and the current details that a case has set."""
 
 
 def case_of(payload: Payload) -> str | None:
@@ -70,7 +72,8 @@ class CaseCodec(PayloadCodec, WithSerializationContext):
         return [await self._decode(payload) for payload in payloads]
 
     async def _encode(self, payload: Payload) -> Payload:
-        if self._case is None or _READABLE in payload.metadata:
+        is_details = payload.metadata.get("messageType") == _WORKFLOW_METADATA
+        if self._case is None or _READABLE in payload.metadata or is_details:
             return payload
         data = payload.SerializeToString()
         # Compression can bring under Temporal's limit what could then never be decoded.

@@ -24,6 +24,7 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.policy.messages import Cancel, Message
     from onrecord.policy.state import CaseState
     from onrecord.policy.versions import policy_of
+    from onrecord.record.labels import readable
     from onrecord.workflows import effects, summaries
     from onrecord.workflows.archive import ArchiveWorkflow
     from onrecord.workflows.interface import (
@@ -63,6 +64,7 @@ class CaseWorkflow:
         self._waiters = self._failed_seals = 0
         self._turn: tuple[SealedEvents, ...] = ()
         self._alarm: tuple[datetime, asyncio.Task[None]] | None = None
+        self._story = summaries.Story(self._state)
 
     @workflow.run
     async def run(self, run: Run) -> Ending:
@@ -153,6 +155,7 @@ class CaseWorkflow:
             ArchiveWorkflow.run,
             Archiving(case=case, run=run, last=self._state.closure is not None),
             id=archiving_id(case, run),
+            static_summary=readable("archive this history"),
             parent_close_policy=ParentClosePolicy.ABANDON,
         )
         await workflow.wait_condition(workflow.all_handlers_finished)
@@ -161,7 +164,8 @@ class CaseWorkflow:
         match step := self._policy.decide(self._state, workflow.now()):
             case steps.Assess():
                 sealed = await self._seal(step)
-                self._note(await effects.assess(self._task(), self._state, sealed.checked))
+                about = self._story.assessing() if step.plan.calls else None
+                self._note(await effects.assess(self._task(), self._state, sealed.checked, about))
             case steps.Select():
                 await self._seal(step)
                 self._note(await effects.select(self._task()))
@@ -195,8 +199,12 @@ class CaseWorkflow:
 
     def _note(self, event: events.Event) -> None:
         """The event takes effect now, and rides in the next entry."""
-        self._state = self._policy.apply(self._state, event)
+        self._advance(event, self._policy.apply(self._state, event))
         self._unsealed.append(event)
+
+    def _advance(self, event: events.Event, state: CaseState) -> None:
+        self._story.follow(event, self._state, state)
+        self._state = state
 
     async def _seal(self, step: steps.Assess | steps.Select | events.Event | None) -> Sealed:
         """The step takes effect only once it is locked."""
@@ -204,10 +212,13 @@ class CaseWorkflow:
         event = None if isinstance(step, steps.Assess | steps.Select) else step
         case, at = self._state.terms.case, workflow.now()
         batch = (*self._unsealed, event) if event else (*self._unsealed,)
-        state = (self._policy.apply(self._state, event) if event else self._state).digest
+        after = self._policy.apply(self._state, event) if event else self._state
+        summary, state = summaries.entry(step), after.digest
+        if isinstance(event, events.Decided) and event.receipt.closure:
+            summary = self._story.closing(after, event.receipt)
         sealed = await effects.seal(
             Sealing(case=case, after=self._head, at=at, events=batch, step=request, state=state),
-            summaries.of(step, self._state),
+            summary,
             final=self._closing,
         )
         batch = (*batch, sealed.request) if sealed.request else batch
@@ -216,13 +227,16 @@ class CaseWorkflow:
             SealedEvents(after=self._head, head=sealed.head, events=batch),
         )
         self._head, self._unsealed = sealed.head, []
-        if last := sealed.request or event:
-            self._state = self._policy.apply(self._state, last)
+        if sealed.request:
+            self._advance(sealed.request, self._policy.apply(after, sealed.request))
+        elif event:
+            self._advance(event, after)
         if sealed.notices:
             await workflow.start_child_workflow(
                 SendWorkflow.run,
                 Sending(case=case, head=sealed.head, kinds=sealed.notices),
                 id=f"{case}/send/{sealed.head.sequence}",
+                static_summary=readable(f"send {', '.join(sealed.notices)}"),
                 parent_close_policy=ParentClosePolicy.ABANDON,
             )
         return sealed
@@ -236,17 +250,23 @@ class CaseWorkflow:
             self._note(events.Observed(at=workflow.now(), receipt=step.receipt, result="queued"))
 
     async def _wait(self, until: datetime) -> None:
-        # A timer that is due sooner is left to ring, so an ordinary turn adds no timer events.
+        # Under policy 1 a timer that is due sooner is left to ring, and its histories must replay.
         if self._alarm is None or self._alarm[1].done() or until < self._alarm[0]:
             if self._alarm:
                 self._alarm[1].cancel()
-            self._alarm = until, asyncio.create_task(workflow.sleep(until - workflow.now()))
+            summary = readable(self._story.waiting(self._state, until))
+            sleep = workflow.sleep(until - workflow.now(), summary=summary)
+            self._alarm = until, asyncio.create_task(sleep)
         alarm = self._alarm[1]
         self._come_to_rest()
         await workflow.wait_condition(
             lambda: bool(self._inbox) or alarm.done() or _history_is_long()
         )
         self._resting = False
+        if self._policy.version > 1:
+            # A timer for each wait is what shows the questions in the UI's timeline.
+            alarm.cancel()
+            self._alarm = None
 
     def _come_to_rest(self) -> None:
         """Search attributes describe the case at rest, so an ordinary turn changes none."""
@@ -256,6 +276,9 @@ class CaseWorkflow:
             wanted[OUTCOME] = state.closure.outcome
         if changes := [k.value_set(value) for k, value in wanted.items() if shown.get(k) != value]:
             workflow.upsert_search_attributes(changes)
+        if state.closure and self._policy.version > 1:
+            workflow.upsert_memo(summaries.result(state))
+        workflow.set_current_details(self._story.so_far(state))
         self._resting = True
 
     def _task(self) -> Task:

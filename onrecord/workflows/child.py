@@ -8,6 +8,7 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     from onrecord.policy.events import Mode
+    from onrecord.workflows import summaries
     from onrecord.workflows.interface import PREPARE, TASK_TIMEOUT, Ending, NewCase, Run, priority
 
 
@@ -53,6 +54,9 @@ async def start_case(
         result_type=Ending,
         task_timeout=TASK_TIMEOUT,
         priority=priority(mode),
+        static_summary=summaries.headline(run.terms),
+        static_details=summaries.details(run.terms),
+        memo=summaries.memo(run.terms),
         # Terminating would leave the record without its closing entry.
         parent_close_policy=workflow.ParentClosePolicy.REQUEST_CANCEL,
     )

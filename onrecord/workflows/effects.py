@@ -22,6 +22,8 @@ with workflow.unsafe.imports_passed_through():
     from onrecord.workflows.interface import CASE
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
+MODEL_HEARTBEAT_TIMEOUT = timedelta(seconds=15)
+"""Longer, so that a slow model call needs fewer heartbeats. Temporal Cloud bills each one."""
 # Models and tools have their own, shorter timeouts. This one outlasts an outage of the store.
 _CALL_TIMEOUT = timedelta(hours=1)
 _SEAL_TIMEOUT = timedelta(minutes=10)
@@ -70,11 +72,14 @@ async def seal(sealing: Sealing, summary: str, *, final: bool) -> Sealed:
         sealing = sealing.model_copy(update={"at": workflow.now()})
 
 
-async def assess(task: Task, state: CaseState, checked: dict[str, Verdict]) -> Assessed:
-    """Makes the calls of the snapshot that was just sealed."""
+async def assess(
+    task: Task, state: CaseState, checked: dict[str, Verdict], about: str | None
+) -> Assessed:
+    """Makes the calls of the snapshot that was just sealed. `about` is for their summaries."""
     plan, terms = state.plan, state.terms
     assert plan is not None
-    calls = [_call(task.model_copy(update={"call": n}), plan) for n in range(len(plan.calls))]
+    tasks = (task.model_copy(update={"call": n}) for n in range(len(plan.calls)))
+    calls = [_call(each, plan, None if each.call else about) for each in tasks]
     findings = Findings(verdicts=checked)
     # A provider caches the prefix that the calls share only once it has begun to answer one. If
     # they all started together, each would pay to write it.
@@ -83,18 +88,19 @@ async def assess(task: Task, state: CaseState, checked: dict[str, Verdict]) -> A
     return Assessed.of(sum(await asyncio.gather(*calls), findings), workflow.now())
 
 
-async def _call(task: Task, plan: Plan) -> Findings:
+async def _call(task: Task, plan: Plan, about: str | None) -> Findings:
     criteria = plan.calls[task.call]
     if not plan.attempts:
         return Findings(verdicts=unassessed(criteria, "budget"))
     what = criteria[0] if len(criteria) == 1 else f"{len(criteria)} criteria"
     verb = "repair" if plan.flaws else "look again at" if plan.second_look else "assess"
+    summary = f"{about}; {verb} {what[:40]}" if about else f"{verb} {what}"
 
     async def attempt(most: int) -> Findings:
         retries = RetryPolicy(maximum_attempts=most)
         try:
             found: Findings = await _activity(
-                payloads.ASSESS, task, Assessed, f"{verb} {what}", retries
+                payloads.ASSESS, task, Assessed, summary, retries, heartbeat=MODEL_HEARTBEAT_TIMEOUT
             )
             return found
         except ActivityError:
@@ -154,6 +160,7 @@ async def _activity(
     summary: str,
     retries: RetryPolicy,
     timeout: timedelta = _CALL_TIMEOUT,
+    heartbeat: timedelta | None = None,
 ) -> Any:
     """A worker that does not know the case's policy runs nothing, so that spends no attempt."""
     pause = 0.2
@@ -164,7 +171,7 @@ async def _activity(
                 given,
                 result_type=result,
                 start_to_close_timeout=timeout,
-                heartbeat_timeout=HEARTBEAT_TIMEOUT,
+                heartbeat_timeout=heartbeat or HEARTBEAT_TIMEOUT,
                 retry_policy=retries,
                 summary=readable(summary),
             )

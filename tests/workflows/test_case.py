@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from temporalio.api.enums.v1 import EventType
+from temporalio.api.sdk.v1 import WorkflowMetadata
+from temporalio.client import Client as Temporal
 
 from onrecord import Text, Upload
 from onrecord.activities.archive import Archive
@@ -287,14 +289,44 @@ async def test_an_operator_can_follow_and_filter_a_case_in_temporal(client):
         ]
 
     assert await eventually(filtered) == [case.case]
-    kinds = (EventType.EVENT_TYPE_MARKER_RECORDED, EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED)
-    events = [each for each in await history(client, case.case) if each.event_type in kinds]
-    assert [json.loads(each.user_metadata.summary.data) for each in events] == [
-        "ask order (1 not_observed)",
-        "seal snapshot 1",
-        "assess order",
-        "close complete: criteria_settled (1 sufficient)",
+
+
+async def test_someone_with_no_key_can_read_the_story_and_none_of_the_words(client):
+    case = await client.start(rubric("order", "item", name="story"), key="secret-key")
+    for text in ("!asks_why: secret", "order: secret", "item: secret"):
+        await client.answer(case.case, text)
+    settings = client.settings
+    keyless = await Temporal.connect(
+        settings.temporal_address, namespace=settings.temporal_namespace
+    )
+    handle = keyless.get_workflow_handle(case.case)
+    await (await client.services.connection.handle(case.case)).result()
+    kinds = (EventType.EVENT_TYPE_TIMER_STARTED, EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED)
+    events = (await handle.fetch_history()).events
+    story = [json.loads(e.user_metadata.summary.data) for e in events if e.event_type in kinds]
+    assert story == [
+        "ask q1 about order (required, not_observed, by priority); wait for a reply, or remind",
+        "e1 replies to q1; assess 2 criteria",
+        "asks_why; raised question; wait for a reply, or remind",
+        "e2 replies to q1; assess 2 criteria",
+        "order now sufficient; ask q2 about item (required, not_observed, by priority); "
+        "wait for a reply, or remind",
+        "e3 replies to q2; assess 2 criteria",
+        "item now sufficient; close complete (criteria_settled)",
     ]
+    assert not any(b"secret" in each.SerializeToString() for each in events)
+    described = await handle.describe()
+    assert await described.static_summary() == "interview under story"
+    assert (await described.memo())["result"] == "complete: criteria_settled"
+    details = await handle.query("__temporal_workflow_metadata", result_type=WorkflowMetadata)
+    assert story[-1] in details.current_details
+
+
+async def test_the_longest_ids_still_fit_a_summary(client):
+    ids = [f"{'ü' * 98}{n}" for n in range(4)]
+    case = await client.start(rubric(*ids))
+    case = await client.answer(case.case, "\n".join(f"{id}: given" for id in ids[:3]))
+    assert (await client.answer(case.case, f"{ids[3]}: given")).outcome == "complete"
 
 
 async def test_an_answer_outlasts_the_request_that_sent_it(client, assessor, monkeypatch):
