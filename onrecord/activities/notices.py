@@ -1,5 +1,6 @@
 """Words each notice from the record. Those for the respondent draw on no evidence at all."""
 
+from collections.abc import Iterator
 from typing import assert_never
 
 from pydantic import JsonValue
@@ -11,7 +12,7 @@ from onrecord.cases.own_words import own_words
 from onrecord.outbound.notices import Notice
 from onrecord.policy.amendments import NoticeKind, Said
 from onrecord.policy.events import Telling
-from onrecord.policy.views import approval_request
+from onrecord.policy.views import Case, approval_request
 from onrecord.rubrics.schema import Translation
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
@@ -24,7 +25,14 @@ def notice_id(case: str, sequence: int, kind: NoticeKind) -> str:
 def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
     """The same record always gives the same notice, so a retry repeats it exactly."""
     terms = record.state.terms
-    subject, text, data = _word(record, kind)
+    outline = None
+    if kind == "handoff":
+        summary = handoff(record, link)
+        outline = summary.outline()
+        subject, text = outline.title, outline.markdown()
+        data: dict[str, JsonValue] = {"handoff": summary.model_dump(mode="json")}
+    else:
+        subject, text, data = _word(record, kind)
     return Notice(
         id=notice_id(record.case, record.head.sequence, kind),
         kind=kind,
@@ -32,6 +40,7 @@ def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
         at=record.state.at,
         subject=" ".join(subject.split()),
         text=text,
+        outline=outline,
         data={"about": terms.subject, "context": {**terms.context}, **data},
         recipient=record.email if kind in FOR_RESPONDENT else None,
         link=link,
@@ -84,19 +93,20 @@ def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, Jso
             )
             return f"Approval needed: {who}", text, {"approval": request.model_dump(mode="json")}
         case "handoff":
-            summary = handoff(record)
-            return (
-                f"Hand-off: {who}",
-                summary.markdown(),
-                {"handoff": summary.model_dump(mode="json")},
-            )
+            raise AssertionError("a hand-off is worded from its outline")
         case "result":
             case = record.view()
-            lines = [wording.ending(case.outcome, case.reason), *wording.result(case)]
+            lines = [wording.ending_of(case), *wording.result(case), *_values(case)]
             fields = {"outcome", "reason", "decision", "needs_confirmation", "gaps", "head"}
-            fields |= {"score", "coverage", "bounds", "values"}
+            fields |= {"score", "coverage", "bounds", "values", "trigger", "corrections"}
             result = case.model_dump(mode="json", include=fields)
             result["states"] = {id: each.state.value for id, each in case.criteria.items()}
+            result["levels"] = {id: e.score for id, e in case.criteria.items() if e.scale}
             return f"Result: {who}", "\n".join(lines), {"result": result}
         case _:
             assert_never(kind)
+
+
+def _values(case: Case) -> Iterator[str]:
+    for id, value in case.values.items():
+        yield f"{case.criteria[id].label or id}: {' '.join(wording.value(value).split())}"

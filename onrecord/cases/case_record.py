@@ -7,7 +7,7 @@ from itertools import chain
 from onrecord.cases.bodies import Body, submissions
 from onrecord.cases.letters import with_letters
 from onrecord.errors import DamagedError, NotFoundError
-from onrecord.policy import snapshots, views
+from onrecord.policy import reclosing, snapshots, views
 from onrecord.policy.amendments import Amendment, Appended, Held, Letter, Readdressed, WroteLate
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
@@ -103,6 +103,11 @@ class CaseRecord:
     @property
     def policy(self) -> Policy:
         return policy_of(self.state)
+
+    @property
+    def corrected(self) -> CaseState:
+        """The state with the corrections that staff made after the close, which `view` shows."""
+        return reclosing.corrected(self.state, self.amendments)
 
     @property
     def readdressed(self) -> list[Readdressed]:

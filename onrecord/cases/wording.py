@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.receipts import Outcome, Reason
-from onrecord.policy.views import ApprovalRequest, Case, FailedAction
+from onrecord.policy.views import ApprovalRequest, Case, CriterionResult, FailedAction
 from onrecord.rubrics.schema import State
 
 _PART = re.compile(r"([\d.]+)([A-Z])")
@@ -87,6 +87,13 @@ def ending(outcome: Outcome | None, reason: Reason | None, criterion: str | None
     return f"{outcome.capitalize()}: {REASONS[reason]}{because}."
 
 
+def ending_of(case: Case) -> str:
+    """With the criterion that ended it, by its label if it has one."""
+    found = case.criteria.get(case.trigger or "")
+    named = f"{found.label}, {case.trigger}" if found and found.label else case.trigger
+    return ending(case.outcome, case.reason, named)
+
+
 def result(case: Case) -> list[str]:
     """The decision, the score with its coverage and bounds, and the gaps: never one alone."""
     lower, upper = case.bounds
@@ -95,6 +102,7 @@ def result(case: Case) -> list[str]:
         f"Score {score}, coverage {case.coverage:.0%}, bounds {lower:.0%} to {upper:.0%}.",
         f"Gaps: {', '.join(case.gaps) or 'none'}.",
         *map(failure, case.failed_actions),
+        *(f"{each.by} corrected {each.criterion}." for each in case.corrections),
     ]
     return [f"Decision: {decision(case)}.", *lines] if case.decision else lines
 
@@ -103,6 +111,12 @@ def decision(case: Case) -> str:
     if case.overrides:
         by = case.overrides[-1].by
         return f"{case.decision}, by {by}'s override of {case.original_decision}"
+    if case.decision != case.original_decision and not case.superseded_by:
+        return f"{_ruled(case)}; it was {case.original_decision} before staff corrected the case"
+    return _ruled(case)
+
+
+def _ruled(case: Case) -> str:
     if case.superseded_by:
         return f"hold, because {case.superseded_by} superseded the recommended rejection"
     if case.needs_confirmation:
@@ -110,6 +124,20 @@ def decision(case: Case) -> str:
     return (
         f"reject, confirmed by {case.confirmation.by}" if case.confirmation else f"{case.decision}"
     )
+
+
+def verdict(state: State, level: float | None = None, found: JsonValue = None) -> str:
+    """Such as "8 months, negative" or "weak, level 2"."""
+    parts = [None if found is None else value(found), STATES[state]]
+    return ", ".join(filter(None, [*parts, None if level is None else f"level {level:g}"]))
+
+
+def correction(result: CriterionResult) -> str:
+    """Who corrected a verdict, and from what. Empty if nobody did."""
+    if not (result.correction and (old := result.original)):
+        return ""
+    was = verdict(old.state, old.score, old.value.value if old.value else None)
+    return f"Corrected by {result.correction.by}, from: {was}."
 
 
 def failure(action: FailedAction) -> str:

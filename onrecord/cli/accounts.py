@@ -109,6 +109,12 @@ def _arithmetic(account: Account) -> Iterator[RenderableType]:
 def _verdicts(account: Account) -> Iterator[RenderableType]:
     for id, found in account.result.criteria.items():
         rows = [("criterion", plain(found.text)), *(("quote", quoted(q)) for q in found.quotes)]
+        if found.value:
+            rows.append(("value", plain(wording.value(found.value.value))))
+        if found.correction and found.original:
+            rows.append(("corrected", plain(wording.correction(found))))
+            rows.append(("reason", plain(found.correction.reason)))
+            rows += [("was quoted", quoted(each)) for each in found.original.quotes]
         if found.cause:
             rows.append(("cause", Text(wording.CAUSES[found.cause])))
         if found.reasoning and account.is_by_check(id):

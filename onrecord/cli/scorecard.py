@@ -68,7 +68,9 @@ def _evidence(result: CriterionResult) -> Iterator[Text]:
     if result.value:
         read_by = " (a model's reading)" if result.value.by == "model" else ""
         yield plain(wording.value(result.value.value), "bold").append(read_by, "dim")
-    for quote in result.quotes:
+    if result.correction:
+        yield plain(f"{wording.correction(result)} Reason: {result.correction.reason}", "cyan")
+    for quote in result.original.quotes if result.original else result.quotes:
         words = " ".join(quote.text.split())
         words = words if len(words) <= _QUOTE_LENGTH else words[:_QUOTE_LENGTH] + "…"
         yield plain(f"“{words}”").append(f" {quote.evidence}", "dim")
@@ -80,7 +82,7 @@ def _evidence(result: CriterionResult) -> Iterator[Text]:
 
 def _notes(case: Case) -> Iterator[str]:
     if case.status == "closed":
-        yield wording.ending(case.outcome, case.reason)
+        yield wording.ending_of(case)
     if case.previous:
         yield f"It follows {case.previous}."
     for item in case.evidence:

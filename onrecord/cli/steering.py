@@ -93,6 +93,41 @@ def override(
 
 
 @app.command()
+def correct(
+    case: CaseId,
+    criterion: Annotated[str, typer.Argument(help="Its id, as `show` lists it.")],
+    by: By,
+    reason: Annotated[str, typer.Option(help="Why. It is recorded.")],
+    value: Annotated[str | None, typer.Option(help='The right value, such as "8 months".')] = None,
+    state: Annotated[
+        str | None,
+        typer.Option(help="sufficient, weak, negative, not_observed, unavailable or declined."),
+    ] = None,
+    score: Annotated[
+        float | None, typer.Option("--score", "--level", help="The right level on its scale.")
+    ] = None,
+    message_id: MessageId = None,
+    seen: _Seen = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a verdict or a value, beside the original. The result follows."""
+    print_case(
+        lambda client: client.correct(
+            case,
+            criterion,
+            by=by,
+            reason=reason,
+            value=value,
+            state=state,
+            score=score,
+            message_id=message_id,
+            seen=seen,
+        ),
+        as_json,
+    )
+
+
+@app.command()
 def take_over(
     case: CaseId, by: By, message_id: MessageId = None, seen: _Seen = None, as_json: AsJson = False
 ) -> None:

@@ -139,6 +139,7 @@ class Client:
     extend = _steering(Steering.extend)
     pin = _steering(Steering.pin)
     set_variant = _steering(Steering.set_variant)
+    correct = _steering(Steering.correct)
     cancel = _steering(Steering.cancel)
     handoff = _steering(Steering.handoff)
 

@@ -1,4 +1,4 @@
-"""What named people make of a closed case's decision: they confirm it, or override it."""
+"""What named people make of a closed case: they confirm, override or correct its result."""
 
 import asyncio
 import secrets
@@ -14,11 +14,14 @@ from onrecord.client.messenger import Messenger
 from onrecord.client.notices import Notices
 from onrecord.client.staleness import Staleness
 from onrecord.errors import InputError, RefusedError, StaleError
-from onrecord.policy.amendments import Confirmed, Overridden
+from onrecord.policy.amendments import Confirmed, Corrected, Overridden
+from onrecord.policy.messages import Correct
 from onrecord.policy.receipts import Decision
+from onrecord.policy.state import CaseState
+from onrecord.policy.versions import policy_of
 from onrecord.policy.views import Case
 
-_Ruling = Confirmed | Overridden
+_Ruling = Confirmed | Overridden | Corrected
 
 
 @dataclass
@@ -59,6 +62,13 @@ class Decisions:
         ruling = self._overridden(case, "hold", by, reason, message_id)
         return await self._rule(case, ruling, seen, confirming=True)
 
+    async def correct(
+        self, case: str, given: Correct, message_id: str | None, seen: str | None
+    ) -> Case:
+        id, fields = self._id(case, message_id), given.model_dump(exclude={"type"})
+        ruling = Corrected(at=datetime.now(UTC), id=id, **fields)
+        return await self._rule(case, ruling, seen, confirming=False)
+
     async def has(self, case: str, message_id: str) -> bool:
         if not (await self._cases.state(case)).closure:
             return False
@@ -84,10 +94,9 @@ class Decisions:
         The other comes round again, and is judged on the case as it then is.
         """
         record = await self._cases.read(case)
-        if not record.policy.may_approve(record.state.rubric.approval.approvers, ruling.by):
-            raise RefusedError("that person is not among the rubric's approvers")
+        check_approver(record.state, ruling.by)
         while not (ours := next((e for e in _rulings(record) if e.id == ruling.id), None)):
-            await self._staleness.check(case, seen, Confirmed, Overridden)
+            await self._staleness.check(case, seen, Confirmed, Overridden, Corrected)
             if confirming:
                 await self._check_confirmable(record)
             operation = f"decision-{len(_rulings(record)) + 1}"
@@ -106,15 +115,22 @@ class Decisions:
                 return
             marked = await self._cases.amend(record.case, later, rescreening.OPERATION)
             shown = marked.view()
-        if rulings := _rulings(record):
-            verb = "confirmed" if isinstance(rulings[-1], Confirmed) else "overrode"
-            raise RefusedError(f"{rulings[-1].by} already {verb} the rejection of {record.case}")
+        if ruling := shown.overrides[-1] if shown.overrides else shown.confirmation:
+            verb = "confirmed" if isinstance(ruling, Confirmed) else "overrode"
+            raise RefusedError(f"{ruling.by} already {verb} the rejection of {record.case}")
         if shown.superseded_by:
             raise StaleError(
                 f"The same subject was assessed again in {shown.superseded_by}, and was not "
                 "rejected there, so this rejection can no longer be confirmed."
             )
         raise RefusedError(f"nothing in {record.case} is awaiting approval")
+
+
+def check_approver(state: CaseState, by: str) -> None:
+    """Where a rubric decides, a correction can change the decision as an override does."""
+    rubric = state.rubric
+    if rubric.decision and not policy_of(state).may_approve(rubric.approval.approvers, by):
+        raise RefusedError("that person is not among the rubric's approvers")
 
 
 def _rulings(record: CaseRecord) -> list[_Ruling]:

@@ -11,13 +11,16 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
+from pydantic import JsonValue
+
+from onrecord.cases.correcting import correction
 from onrecord.cases.handoff import Handoff, handoff
 from onrecord.client.arguments import as_duration, person, remark
 from onrecord.client.cases import Cases
-from onrecord.client.decisions import Decisions
+from onrecord.client.decisions import Decisions, check_approver
 from onrecord.client.histories import Histories
 from onrecord.client.messenger import Messenger
 from onrecord.client.retrying import Unanswered
@@ -32,6 +35,7 @@ from onrecord.errors import (
     UnavailableError,
     UnconfirmedError,
 )
+from onrecord.policy.verdicts import MAX_NOTE_LENGTH
 from onrecord.policy.events import Received
 from onrecord.policy.messages import (
     Body,
@@ -181,6 +185,49 @@ class Steering:
         chosen = SetVariant(variant=variant, by=person(by))
         return await self._steer(case, chosen, Asked.of(message_id, seen, timeout))
 
+    async def correct(
+        self,
+        case: str,
+        criterion: str,
+        *,
+        by: str,
+        reason: str,
+        value: JsonValue = None,
+        state: str | None = None,
+        score: float | None = None,
+        message_id: str | None = None,
+        seen: str | None = None,
+        timeout: float | None = None,
+    ) -> Case:
+        """Puts a person's verdict or value in force beside the original, open or closed.
+
+        Gaps, the score and the decision follow. `value` is words, such as "8 months", or JSON.
+        """
+        by, why, asked = person(by), remark(reason), Asked.of(message_id, seen, timeout)
+        if not why or len(why) > MAX_NOTE_LENGTH:
+            raise InputError(f"a correction needs a reason, of at most {MAX_NOTE_LENGTH} characters")
+        value = remark(value) if isinstance(value, str) else value
+        current = (await self._cases.read(case)).corrected
+        check_approver(current, by)
+        now = datetime.now(UTC)
+        body = await asyncio.to_thread(
+            correction,
+            current,
+            criterion,
+            state=state,
+            score=score,
+            value=value,
+            by=by,
+            reason=why,
+            now=now,
+        )
+        if not current.closure:
+            require_policy(current, 2, "be corrected until it has closed")
+        if not current.closure or await self._sealed(case, self._messenger.id_of(case, asked.id)):
+            with suppress(ClosedError):
+                return await self._steer(case, body, asked)
+        return await self._decisions.correct(case, body, asked.id, seen)
+
     async def cancel(
         self,
         case: str,
@@ -209,8 +256,11 @@ class Steering:
         return bool(await self._sealed(case, id)) or await self._decisions.has(case, message_id)
 
     async def _recommends_rejection(self, case: str) -> bool:
-        closure = (await self._cases.state(case)).closure
-        return closure is not None and closure.decision == "reject"
+        if not (await self._cases.state(case)).closure:
+            return False
+        record = await self._cases.read(case)
+        closures = (record.state.closure, record.corrected.closure)
+        return any(each and each.decision == "reject" for each in closures)
 
     async def _steer(self, case: str, body: Body, asked: Asked, wait: bool = True) -> Case:
         if isinstance(body, Review) and body.receipt and not body.receipt.isalnum():

@@ -73,17 +73,16 @@ class Account(Frozen):
 
 def account(record: CaseRecord, verification: Verification | None = None) -> Account:
     state, result, done = record.state, record.view(), acts(record)
-    rubric, closure = state.rubric, state.closure
+    rubric = state.rubric
     snapshots = tuple(each.given for each in assessments(record))
-    ending = wording.ending(result.outcome, result.reason, closure.criterion if closure else None)
     return Account(
         case=record.case,
         title=rubric.title or rubric.name,
         rubric_digest=rubric.sha256(),
         locked=rubric.record == "locked",
-        summary=(ending, *wording.result(result)),
+        summary=(wording.ending_of(result), *wording.result(result)),
         result=result,
-        arithmetic=arithmetic(state),
+        arithmetic=arithmetic(record.corrected),
         decisions=tuple(turns(record)),
         snapshots=snapshots,
         evidence=tuple(_evidence(record, {id for each in snapshots for id in each.evidence})),

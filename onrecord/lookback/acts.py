@@ -121,9 +121,12 @@ def _of_assessment(state: CaseState, event: events.Assessed) -> Iterator[tuple[A
         ids = ", ".join(id for id, verdict in event.verdicts.items() if verdict.cause == cause)
         what = f"Accepted no verdict on {ids} from snapshot {plan.number}. {wording.CAUSES[cause]}"
         yield "code", Act(at=event.at, what=what)
+    judged = [id for id in judged if id not in state.corrections]
     if kept := [id for id in judged if state.verdict(id).state is not event.verdicts[id].state]:
         what = f"Kept the earlier verdict on {', '.join(kept)}, which the model did not refute."
         yield "code", Act(at=event.at, what=what)
+    if upheld := [id for id in answered if id in state.corrections]:
+        yield "code", Act(at=event.at, what=f"Kept staff's correction of {', '.join(upheld)}.")
 
 
 def _of_message(moment: Moment, body: messages.Body) -> Act:
@@ -147,6 +150,8 @@ def _of_message(moment: Moment, body: messages.Body) -> Act:
             return did(RESPONDENT, f"Took back the skip of {body.question}.")
         case messages.SetVariant():
             return did(body.by, f"Set the variant to {body.variant}.")
+        case messages.Correct():
+            return did(body.by, _corrected(body), body.reason)
         case messages.RequestPerson():
             return did(body.by or RESPONDENT, "Asked for a person.")
         case messages.Review():
@@ -165,6 +170,11 @@ def _of_message(moment: Moment, body: messages.Body) -> Act:
             return did(body.by, "Cancelled the case.", body.reason)
         case _:
             assert_never(body)
+
+
+def _corrected(given: messages.Correct | amendments.Corrected) -> str:
+    to = wording.verdict(given.state, given.score, given.value)
+    return f"Corrected {given.criterion} to: {to}."
 
 
 def _added(moment: Moment) -> str:
@@ -186,6 +196,8 @@ def _of_amendment(
         case amendments.Overridden():
             what = f"Overrode the decision to {amendment.decision}. The original was {original}."
             yield did(amendment.by, what, amendment.reason)
+        case amendments.Corrected():
+            yield did(amendment.by, _corrected(amendment), amendment.reason)
         case amendments.Superseded():
             what = f"Let the recommended rejection lapse, because {amendment.case} did not reject."
             yield "code", Act(at=amendment.at, what=what)
@@ -198,6 +210,9 @@ def _of_amendment(
         case amendments.Noted():
             # Reports go to respondents, so only the transcript has a note's words.
             yield did(amendment.by, "Kept a note for staff. It was not assessed.")
+        case amendments.WroteLate() if amendment.criterion:
+            what = f"Corrected {amendment.criterion} in their profile. It was not assessed."
+            yield did(RESPONDENT, what, amendment.text)
         case amendments.WroteLate():
             yield did(RESPONDENT, "Wrote after the close. It was not assessed.", amendment.text)
         case amendments.Rated():

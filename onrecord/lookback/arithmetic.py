@@ -132,6 +132,10 @@ def _grounds(state: CaseState) -> Iterator[str]:
     if state.variant_is_a_guess and by_bands == "reject":
         yield "The evidence did not show which variant applies, so the case holds for a person."
         return
+    if by_bands == "reject" and closure.decision == "hold":
+        ids = ", ".join(policy_of(state).unchecked(state))
+        yield f"A rejection would rest on {ids}, which had no second look, so the case holds."
+        return
     must_haves = {each.id: verdict.state for each, verdict in found if each.must_have}
     lower, upper = closure.bounds
     passing = (
@@ -150,7 +154,10 @@ def _grounds(state: CaseState) -> Iterator[str]:
             yield f"Every must-have is sufficient: {', '.join(must_haves)}."
     elif closure.decision == "reject":
         for id in (id for id, found in must_haves.items() if found is State.NEGATIVE):
-            yield f"The evidence shows the opposite of the must-have {id}, and that alone rejects."
+            who = "The evidence shows"
+            if corrected := state.corrections.get(id):
+                who = f"{corrected.given.by} found"
+            yield f"{who} the opposite of the must-have {id}, and that alone rejects."
         if upper < bands.reject:
             yield rejecting
         for id, look in state.second_looks.items():

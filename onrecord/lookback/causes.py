@@ -124,6 +124,8 @@ def _what_settled(state: CaseState, criterion: str | None) -> str:
     if all(each.id != criterion for each in state.criteria):
         return f"The criterion {criterion} stopped applying first"
     verdict = state.verdict(criterion)
+    if corrected := state.corrections.get(criterion):
+        return f"{corrected.given.by} corrected {criterion} first"
     ids = ", ".join(dict.fromkeys(quote.evidence for quote in verdict.quotes))
     source = f"Evidence {ids}" if ids else "Something else"
     return f"{source} came first and made {criterion} {wording.STATES[verdict.state]}"

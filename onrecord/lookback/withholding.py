@@ -1,10 +1,15 @@
 """An account for a reader who may not see internal evidence."""
 
+from typing import TypeVar
+
 from onrecord.lookback.account import Account, Provenance
 from onrecord.lookback.turns import Turn, what_is_missing
-from onrecord.policy.verdicts import Quote
+from onrecord.policy.verdicts import Quote, Verdict
+from onrecord.policy.views import CriterionResult
 
 WITHHELD = "[internal evidence, withheld]"
+
+V = TypeVar("V", Verdict, CriterionResult)
 
 
 def without_internal(account: Account) -> Account:
@@ -33,13 +38,19 @@ def without_internal(account: Account) -> Account:
         hidden = {"name": WITHHELD, "source": None}
         return given.model_copy(update=hidden) if given.internal else given
 
+    def verdict(given: V) -> V:
+        value, changes = given.value, dict[str, object](reasoning=None, missing=None)
+        if value and value.quote and value.quote.evidence in internal:
+            changes["value"] = None
+        if isinstance(given, Verdict):
+            changes["question"] = None
+        elif given.original:
+            changes["original"] = verdict(given.original)
+        return given.model_copy(update=changes | {"quotes": quotes(given.quotes)})
+
     result = account.result
-    criteria = {
-        id: each.model_copy(
-            update={"quotes": quotes(each.quotes), "reasoning": None, "missing": None}
-        )
-        for id, each in result.criteria.items()
-    }
+    criteria = {id: verdict(each) for id, each in result.criteria.items()}
+    values = {id: each for id, each in result.values.items() if criteria[id].value}
     listed = tuple(
         each.model_copy(update={"name": WITHHELD}) if each.internal else each
         for each in result.evidence
@@ -47,7 +58,7 @@ def without_internal(account: Account) -> Account:
     return account.model_copy(
         update={
             "withheld": True,
-            "result": result.model_copy(update={"criteria": criteria, "evidence": listed}),
+            "result": result.model_copy(update={"criteria": criteria, "values": values, "evidence": listed}),
             "decisions": tuple(map(turn, account.decisions)),
             # With a request's digest, a guess at what was withheld could be confirmed.
             "snapshots": tuple(s.model_copy(update={"exchanges": ()}) for s in account.snapshots),

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, StringCons
 
 from onrecord.errors import OnrecordError
 from onrecord.frozen import Frozen
+from onrecord.outline import Outline
 from onrecord.policy.amendments import NoticeKind
 
 Kind = Literal[NoticeKind, "checkpoint"]
@@ -30,6 +31,8 @@ class Notice(Frozen):
     subject: Annotated[str, AfterValidator(_one_line)] = Field(repr=False)
     text: str = Field(repr=False)
     """Markdown or plain text."""
+    outline: Outline | None = Field(default=None, repr=False)
+    """What `text` was written from, if it is Markdown, for channels with other formatting."""
     data: dict[str, JsonValue] = Field(default={}, repr=False)
     """The same facts, for machines."""
     recipient: str | None = Field(default=None, repr=False)

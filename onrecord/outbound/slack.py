@@ -1,6 +1,7 @@
-"""Slack incoming webhooks. People's text goes in `plain_text` blocks, which Slack never parses."""
+"""Slack incoming webhooks. People's text goes in plain or rich text, which Slack never parses."""
 
 import html
+from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import quote
 
@@ -9,11 +10,13 @@ from pydantic import Field, JsonValue, field_validator
 from onrecord.outbound.declarations import FromEnv, Seconds, Table, check_url, reveal
 from onrecord.outbound.notices import FOR_STAFF, Kind, Notice
 from onrecord.outbound.posting import REFUSALS, encode, post
+from onrecord.outline import Line, Outline, Span
 
 _HEADER_LENGTH = 150
 _SECTION_LENGTH = 3000
 # Slack documents 50 blocks, but is reported to refuse messages of about 13,000 characters.
 _SECTIONS = 3
+_ELEMENT_LENGTH = 30  # About what an element's JSON adds to its words.
 
 
 class SlackTable(Table):
@@ -36,16 +39,9 @@ async def send_slack(channel: SlackTable, notice: Notice) -> None:
 def _message(notice: Notice) -> JsonValue:
     title, cut = _take(notice.subject or notice.kind, _HEADER_LENGTH - 1)
     blocks: list[JsonValue] = [{"type": "header", "text": _plain(title + ("…" if cut else ""))}]
-    rest = notice.text
-    for _ in range(_SECTIONS):
-        if rest := rest.strip():  # Slack refuses an empty block.
-            section, rest = _take(rest, _SECTION_LENGTH)
-            blocks.append({"type": "section", "text": _plain(section)})
+    blocks += _formatted(notice.outline) if notice.outline else _unformatted(notice.text)
     about = f"case {notice.case}" if notice.case else "the store"
     footer: list[JsonValue] = [_plain(_escape(f"{about.capitalize()} · notice {notice.id}"))]
-    if rest:
-        warning = f"Cut short: {len(rest):,} more characters. Open the case to read them."
-        blocks.append({"type": "section", "text": _plain(warning)})
     if notice.link and notice.link.startswith(("https://", "http://")):
         target = _escape(quote(notice.link, safe="%/:?#[]@!$&'()*+,;="))
         footer.append({"type": "mrkdwn", "text": f"<{target}|Open the case>", "verbatim": True})
@@ -58,6 +54,56 @@ def _message(notice: Notice) -> JsonValue:
         "unfurl_links": False,
         "unfurl_media": False,
     }
+
+
+def _unformatted(rest: str) -> Iterator[JsonValue]:
+    for _ in range(_SECTIONS):
+        if rest := rest.strip():  # Slack refuses an empty block.
+            section, rest = _take(rest, _SECTION_LENGTH)
+            yield {"type": "section", "text": _plain(section)}
+    if rest:
+        yield _cut_short(f"{len(rest):,} more characters")
+
+
+def _formatted(outline: Outline) -> Iterator[JsonValue]:
+    """A block for each section. A line that does not fit is left out whole, and counted."""
+    room, left_out = _SECTIONS * _SECTION_LENGTH, 0
+    for section in outline.sections:
+        lines: list[JsonValue] = []
+        for line in section.lines:
+            if (size := _size(line)) > room:
+                left_out += 1
+            else:
+                room -= size
+                lines.append(_paragraph(line))
+        if lines and section.heading:
+            heading = _paragraph((Span(text=section.heading, bold=True),))
+            lines = [heading, {"type": "rich_text_list", "style": "bullet", "elements": lines}]
+        if lines:
+            yield {"type": "rich_text", "elements": lines}
+    if left_out:
+        yield _cut_short(f"{left_out:,} more line{'s' * (left_out > 1)}")
+
+
+def _size(line: Line) -> int:
+    return sum(len(each.words) + len(each.target or "") + _ELEMENT_LENGTH for each in line)
+
+
+def _paragraph(line: Line) -> JsonValue:
+    elements: list[JsonValue] = []
+    for span in line:
+        element: dict[str, JsonValue] = {"type": "text", "text": span.words}
+        if span.target:
+            element |= {"type": "link", "url": span.target}
+        if span.bold:
+            element["style"] = {"bold": True}
+        if span.words:  # Slack refuses an empty element.
+            elements.append(element)
+    return {"type": "rich_text_section", "elements": elements}
+
+
+def _cut_short(rest: str) -> JsonValue:
+    return {"type": "section", "text": _plain(f"Cut short: {rest}. Open the case to read them.")}
 
 
 def _plain(escaped: str) -> JsonValue:

@@ -1,9 +1,9 @@
-"""What is added to a record from outside its workflow. No amendment changes what was decided."""
+"""What is added to a record from outside its workflow. What was decided stays beside it."""
 
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from onrecord.frozen import Stored
 from onrecord.policy.evidence import Blob, Submission
@@ -40,6 +40,21 @@ class Overridden(_Amendment):
     reason: str
     id: str | None = None
     """Of the request, so that a repeat counts once."""
+
+
+class Corrected(_Amendment):
+    """A named person corrected one verdict, or its value. An open case gets this as a message."""
+
+    type: Literal["corrected"] = "corrected"
+    id: str
+    """Of the request, so that a repeat counts once."""
+    criterion: str
+    state: State
+    score: float | None = None
+    value: JsonValue = None
+    """Without one, a scored state keeps the value that the criterion had."""
+    by: str
+    reason: str
 
 
 class Superseded(_Amendment):
@@ -89,6 +104,8 @@ class WroteLate(_Amendment):
     type: Literal["wrote_late"] = "wrote_late"
     id: str
     text: str
+    criterion: str | None = None
+    """The entry of their profile that these words replace."""
 
 
 Letter = Said | Noted | WroteLate
@@ -154,6 +171,7 @@ class Delivered(_Amendment):
 Amendment = Annotated[
     Confirmed
     | Overridden
+    | Corrected
     | Superseded
     | Readdressed
     | Appended

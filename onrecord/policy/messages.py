@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from onrecord.frozen import Stored
 from onrecord.policy.evidence import Submission
-from onrecord.rubrics.schema import Duration
+from onrecord.rubrics.schema import Duration, State
 
 
 class Submit(Stored):
@@ -37,6 +37,18 @@ class SetVariant(Stored):
     type: Literal["set_variant"] = "set_variant"
     variant: str
     by: str
+
+
+class Correct(Stored):
+    """A named person's verdict on one criterion. Its fields are those of `Corrected`."""
+
+    type: Literal["correct"] = "correct"
+    criterion: str
+    state: State
+    score: float | None = None
+    value: JsonValue = None
+    by: str
+    reason: str
 
 
 class RequestPerson(Stored):
@@ -90,6 +102,7 @@ Body = (
     | Skip
     | Unskip
     | SetVariant
+    | Correct
     | RequestPerson
     | Review
     | Pin

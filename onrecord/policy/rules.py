@@ -22,6 +22,10 @@ Verdicts = Mapping[str, Verdict]
 Contents = Mapping[str, Content]
 
 
+def _none(state: CaseState) -> tuple[str, ...]:
+    return ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     """Every function is pure. Each is described where a version defines it."""
@@ -60,6 +64,9 @@ class Policy:
     gaps: Callable[[Sequence[Criterion], Verdicts], tuple[str, ...]]
     screen: Callable[[Bands, Sequence[Criterion], Verdicts], Decision]
     is_for_a_person: Callable[[CaseState, Outcome], bool]
+    inapplicable: Callable[[CaseState], tuple[str, ...]] = _none
+    unchecked: Callable[[CaseState], Sequence[str]] = _none
+    """The verdicts that a rejection would rest on, and that are due a second look."""
 
     # Tools and messages.
     action_of: Callable[[CaseState, Option], CallTool | SendMessage]

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from onrecord.frozen import Stored
+from onrecord.policy.amendments import Corrected
 from onrecord.policy.conversation import Cue, Raised
 from onrecord.policy.events import Picked, Question, Terms
 from onrecord.policy.evidence import Evidence
@@ -82,6 +83,17 @@ class Outage(Stored):
     """`None` once the rubric's patience has run out."""
 
 
+class Correction(Stored):
+    """A named person's verdict that is in force, beside the one that it replaced."""
+
+    given: Corrected
+    verdict: Verdict
+    original: Verdict
+    evidence: int
+    """How many items of evidence the case had then."""
+    variant: str | None
+
+
 class CaseState(Stored):
     terms: Terms
     opened_at: datetime
@@ -138,6 +150,7 @@ class CaseState(Stored):
     second_looks: dict[str, Literal["agreed", "disagreed", "failed"]] = {}
     ending: tuple[Reason, str | None] | None = None
     """Why the case must close next, and the criterion that it concerns."""
+    corrections: dict[str, Correction] = {}
 
     @property
     def rubric(self) -> Rubric:

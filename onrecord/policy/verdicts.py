@@ -128,8 +128,9 @@ class Value(Stored):
     """Parsers change between versions, so this is sealed, and replay does not read it again."""
 
     value: JsonValue
-    quote: Quote
-    by: Literal["code", "model", "respondent"]
+    quote: Quote | None
+    """`None` only for a value from `staff`, which rests on a named person's correction."""
+    by: Literal["code", "model", "respondent", "staff"]
     """Who turned the words into the value. A `respondent` picked one of the question's options."""
 
 

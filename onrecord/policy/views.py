@@ -7,14 +7,15 @@ from typing import Literal
 from pydantic import JsonValue
 
 from onrecord.frozen import Frozen
-from onrecord.policy.amendments import Amendment, Confirmed, Held, Overridden, Superseded
+from onrecord.policy import reclosing
+from onrecord.policy.amendments import Amendment, Confirmed, Corrected, Held, Overridden, Superseded
 from onrecord.policy.conversation import Raised
 from onrecord.policy.events import Mode, Question
 from onrecord.policy.evidence import Evidence
 from onrecord.policy.receipts import Decision, Outcome, Reason, Score
 from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Wait
-from onrecord.policy.verdicts import Quote, Usage, Value
+from onrecord.policy.verdicts import Quote, Usage, Value, Verdict
 from onrecord.policy.versions import policy_of
 from onrecord.rubrics.schema import CallTool, State
 
@@ -40,6 +41,10 @@ class CriterionResult(Frozen):
     label: str | None = None
     value: Value | None = None
     """With the words that it rests on, and who read them."""
+    correction: Corrected | None = None
+    """The named person's correction that this verdict rests on, in place of quotes."""
+    original: Verdict | None = None
+    """The verdict that was corrected."""
 
 
 class ApprovalRequest(Frozen):
@@ -102,6 +107,7 @@ class Case(Frozen):
     stalled: bool
     """The assessor is failing, or the last reminder has gone unanswered."""
     original_decision: Decision | None
+    """The one that the case closed with, before any override or later correction."""
     needs_confirmation: bool
     """The decision is a rejection, and only a recommendation until a named person confirms it."""
     confirmation: Confirmed | None
@@ -123,24 +129,29 @@ class Case(Frozen):
     superseded_by: str | None
     """The later case that made a recommended rejection lapse. The decision is then a hold."""
     failed_actions: tuple[FailedAction, ...] = ()
+    trigger: str | None = None
+    """The criterion that made the case escalate or stop."""
+    corrections: tuple[Corrected, ...] = ()
+    """Those in force. Verdicts, values, gaps, the score and the decision all follow them."""
 
 
 def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | None = None) -> Case:
+    original = state.closure.decision if state.closure else None
+    state, confirmation = _amended(state, amendments)
     closure, terms, status = state.closure, state.terms, status_of(state)
     policy, score = policy_of(state), score_of(state)
     overrides = tuple(each for each in amendments if isinstance(each, Overridden))
-    confirmation = next((each for each in amendments if isinstance(each, Confirmed)), None)
     holds = [each.held for each in amendments if isinstance(each, Held)]
-    original = closure.decision if closure else None
+    ruled = closure.decision if closure else None
     later = next((each.case for each in amendments if isinstance(each, Superseded)), None)
-    later = None if confirmation or overrides else later
+    later = None if confirmation or overrides or ruled != "reject" else later
     pending = state.pending if status == "awaiting_approval" else None
     return Case(
         case=terms.case,
         status=status,
         outcome=closure.outcome if closure else None,
         reason=closure.reason if closure else None,
-        decision=overrides[-1].decision if overrides else "hold" if later else original,
+        decision=overrides[-1].decision if overrides else "hold" if later else ruled,
         question=state.open_question if status == "waiting" and not state.taken_over_by else None,
         questions_asked=len(state.questions),
         evidence=state.evidence,
@@ -166,7 +177,7 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         taken_over_by=state.taken_over_by,
         stalled=policy.is_stalled(state),
         original_decision=original,
-        needs_confirmation=original == "reject"
+        needs_confirmation=ruled == "reject"
         and not (confirmation or overrides or later or terms.rehearsal),
         superseded_by=later,
         confirmation=confirmation,
@@ -178,7 +189,24 @@ def view(state: CaseState, amendments: Sequence[Amendment] = (), head: str | Non
         language=state.conversation.language or state.rubric.language,
         say=state.conversation.say,
         raised=state.conversation.raised,
+        trigger=closure.criterion if closure else None,
+        corrections=tuple(each.given for each in state.corrections.values()),
     )
+
+
+def _amended(
+    state: CaseState, amendments: Sequence[Amendment]
+) -> tuple[CaseState, Confirmed | None]:
+    """A confirmation lapses when a correction takes away the rejection that it confirmed."""
+    confirmation = None
+    for each in amendments:
+        if isinstance(each, Confirmed):
+            confirmation = confirmation or each
+        elif isinstance(each, Corrected):
+            state = reclosing.amended(state, each)
+            is_rejected = state.closure and state.closure.decision == "reject"
+            confirmation = confirmation if is_rejected else None
+    return state, confirmation
 
 
 def status_of(state: CaseState) -> Status:
@@ -236,6 +264,7 @@ def _criteria(state: CaseState) -> dict[str, CriterionResult]:
     results = {}
     for criterion in state.criteria:
         verdict, levels = state.verdict(criterion.id), criterion.levels
+        correction = state.corrections.get(criterion.id)
         results[criterion.id] = CriterionResult(
             state=verdict.state,
             score=verdict.score,
@@ -251,5 +280,7 @@ def _criteria(state: CaseState) -> dict[str, CriterionResult]:
             cause=state.unread.get(criterion.id),
             label=criterion.label,
             value=verdict.value,
+            correction=correction.given if correction else None,
+            original=correction.original if correction else None,
         )
     return results

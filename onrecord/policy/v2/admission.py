@@ -44,6 +44,8 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
             checked = Skip(question=checked.question, items=bound(typed))
         case Unskip():
             checked = Unskip(question=_skip_to_undo(state, body.question))
+        case messages.Correct() if all(each.id != body.criterion for each in state.all_criteria):
+            raise InputError("the case has no such criterion to correct")
         case messages.SetVariant():
             known = [each.id for each in state.rubric.variants]
             if body.variant not in known:

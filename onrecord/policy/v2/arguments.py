@@ -1,6 +1,7 @@
 """A tool's arguments come from the rubric, the caller's context and the case's values."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from pydantic import JsonValue
@@ -9,29 +10,53 @@ from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import arguments
 from onrecord.rubrics.schema import CallTool, Rubric
 
+_FIELD = re.compile(r"\{(\w[\w.-]*)\}")
+"""Wider than the name of a context's field, since an id may be `start-date`."""
+
 
 def for_call(state: CaseState, call: CallTool) -> dict[str, JsonValue]:
-    """An argument that is just `{id}` keeps the value's type. The caller's context wins."""
-    context, values = state.terms.context, state.values
-    texts = {id: each if isinstance(each, str) else json.dumps(each) for id, each in values.items()}
-    whole = {f"{{{id}}}": each for id, each in values.items() if id not in context}
-    filled = arguments.fill(call.arguments, texts | context)
-    return filled | {
-        name: whole[given]
-        for name, given in call.arguments.items()
-        if isinstance(given, str) and given in whole
-    }
+    """Text that is just `{id}` keeps the value's type. The caller's context wins."""
+    known: dict[str, JsonValue] = {**state.values, **state.terms.context}
+
+    def fill(given: JsonValue) -> JsonValue:
+        if isinstance(given, list):
+            return [fill(each) for each in given]
+        if isinstance(given, dict):
+            return {name: fill(each) for name, each in given.items()}
+        if not isinstance(given, str):
+            return given
+        if whole := _FIELD.fullmatch(given):
+            return known.get(whole[1], given)
+        return _FIELD.sub(lambda field: _as_text(known.get(field[1], field[0])), given)
+
+    return {name: fill(each) for name, each in call.arguments.items()}
 
 
 def context_needed(rubric: Rubric) -> set[str]:
-    variants = (None, *(each.id for each in rubric.variants))
-    valued = {c.id for variant in variants for c in rubric.criteria_for(variant) if c.value}
-    return arguments.context_needed(rubric) - valued
+    return arguments.context_needed(rubric) - _valued(rubric)
 
 
 def lacking_a_value(state: CaseState) -> Iterator[str]:
     """The digests of the calls that cannot be made yet."""
-    known = {*state.terms.context, *state.values}
+    wanted = _valued(state.rubric) | arguments.context_needed(state.rubric)
+    lacking = wanted - {*state.terms.context, *state.values}
     for call in state.rubric.tool_calls:
-        if not known.issuperset(arguments.fields(call.arguments)):
+        if lacking.intersection(_FIELD.findall(json.dumps(call.arguments, ensure_ascii=False))):
             yield call.sha256()
+
+
+def _valued(rubric: Rubric) -> set[str]:
+    variants = (None, *(each.id for each in rubric.variants))
+    return {c.id for variant in variants for c in rubric.criteria_for(variant) if c.value}
+
+
+def _as_text(value: JsonValue) -> str:
+    match value:
+        case str():
+            return value
+        case list():
+            return ", ".join(map(_as_text, value))
+        case {"amount": amount, "currency": currency}:
+            return f"{amount} {currency or ''}".strip()
+        case _:
+            return json.dumps(value)

@@ -34,4 +34,6 @@ POLICY = replace(
     is_within_limits=values.is_within_limits,
     own_question=questions.own_question,
     is_for_a_person=second_look.is_for_a_person,
+    inapplicable=values.inapplicable,
+    unchecked=second_look.unchecked,
 )

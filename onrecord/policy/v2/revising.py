@@ -42,6 +42,7 @@ def _repeats_a_pick(state: CaseState, id: str, new: Verdict) -> bool:
     value = state.verdict(id).value
     if value is None or value.by != "respondent" or not new.quotes:
         return False
+    assert value.quote is not None
     return all(number(each.evidence) <= number(value.quote.evidence) for each in new.quotes)
 
 

@@ -24,7 +24,7 @@ def before_rejecting(state: CaseState, step: Step) -> Step:
         return step.model_copy(
             update={"receipt": step.receipt.model_copy(update={"closure": held})}
         )
-    if closure.decision == "reject" and (ids := _deciding(state)):
+    if closure.decision == "reject" and (ids := unchecked(state)):
         plan = planning.plan_for(state, tuple((id,) for id in ids), ())
         return Assess(plan=plan.model_copy(update={"second_look": True}))
     return step
@@ -67,13 +67,14 @@ def _is_in_doubt(state: CaseState) -> bool:
     return scoring.screen(bands, state.criteria, state.verdicts) == "reject"
 
 
-def _deciding(state: CaseState) -> list[str]:
+def unchecked(state: CaseState) -> list[str]:
     """A model's negatives that have had no second look, if the rejection needs any of them."""
     ids = [
         each.id
         for each in state.criteria
         if state.verdict(each.id).state is State.NEGATIVE
         and each.check is None
+        and each.id not in state.corrections
         and not ((value := state.verdict(each.id).value) and value.by == "respondent")
         and (each.scored or each.must_have)
         and each.id not in state.second_looks

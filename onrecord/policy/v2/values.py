@@ -23,11 +23,16 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
         score = None if verdict.score is None else min(verdict.score, defaults.bar(criterion) - 1)
         return verdict.model_copy(update={"state": state, "score": score})
     state, score = State.SUFFICIENT, verdict.score
-    if not is_within_limits(spec, value.value):
+    if spec.type == "text" and spec.pattern is None:
+        # Any words are text, so reading them as text shows nothing, and the verdict stands.
+        if verdict.state is State.NEGATIVE:
+            return verdict
+        state = verdict.state
+    elif not is_within_limits(spec, value.value):
         state, score = State.NEGATIVE, min(levels, default=None)
     elif levels and score is not None and score < defaults.bar(criterion):
         state = State.WEAK
-    quotes = tuple(dict.fromkeys([value.quote, *verdict.quotes]))[:MAX_QUOTES]
+    quotes = tuple(dict.fromkeys(filter(None, [value.quote, *verdict.quotes])))[:MAX_QUOTES]
     changes = {"state": state, "score": score, "quotes": quotes, "value": value}
     return verdict.model_copy(update=changes)
 

@@ -12,6 +12,7 @@ budget: {questions: 0}
 
 criteria:
   - id: relevance
+    label: Relevance
     text: The reply gives an answer to the request.
     weight: 3
     levels:
@@ -21,6 +22,7 @@ criteria:
       4: The reply gives a complete answer to the request.
     bar: 3
   - id: soundness
+    label: Soundness
     text: The reply is factually sound.
     weight: 3
     levels:
@@ -30,6 +32,7 @@ criteria:
       4: The reply contains accurate information throughout.
     bar: 3
   - id: support
+    label: Support
     text: The reply gives a reason or source for its answer.
     weight: 2
     levels:
@@ -39,6 +42,7 @@ criteria:
       4: The reply shows the user how to verify its answer.
     bar: 3
   - id: specifics
+    label: Specifics
     text: The reply gives specific details that the user can act on.
     weight: 2
     levels:
@@ -48,6 +52,7 @@ criteria:
       4: The reply fits its specific details to the user's own situation.
     bar: 3
   - id: clarity
+    label: Clarity
     text: The reply is easy to follow.
     levels:
       1: The reply is incoherent.

@@ -58,6 +58,7 @@ variants:
         question: What subject did you study?
         help: The name of the course or degree is enough.
         why: It is one of the first things that a recruiter looks for.
+        value: text
         weight: 2
       - id: learning
         label: What was learned
@@ -110,6 +111,7 @@ variants:
         question: What is your current or most recent job title?
         help: If your title would mean little to outsiders, say what the job is usually called.
         why: It heads your profile.
+        value: text
         weight: 2
       - id: scope
         label: Size of the work
@@ -146,6 +148,7 @@ criteria:
     question: Which tools or techniques are you strongest in?
     help: Software, equipment, methods and languages all count.
     why: Recruiters search for these by name.
+    value: text
     levels:
       1: The person lists personal qualities, such as being hard-working.
       2: The person names specific tools or techniques.
@@ -157,6 +160,7 @@ criteria:
     question: What kind of role would you like next?
     help: A job title or a field is enough. If you do not know yet, say so.
     why: Your profile can then be written for that role.
+    value: text
     levels:
       1: The person says only that they want a new opportunity.
       2: The person names the role or field that they want next.

@@ -24,6 +24,8 @@ criteria:
     label: Key rotation
     text: Encryption keys are rotated on a regular schedule.
     question: How often are this system's encryption keys rotated?
+    help: Give the schedule that is in force, not a planned one. If they never are, say so.
+    why: Rotation limits what a leaked key can open.
     weight: 3
     actions:
       not_observed:
@@ -35,6 +37,8 @@ criteria:
     label: MFA for administrators
     text: Administrators must use multi-factor authentication.
     question: What does an administrator need in order to sign in?
+    help: Name each factor, and any account that is exempt.
+    why: A stolen password alone should not give control of the system.
     weight: 3
     actions:
       not_observed:
@@ -46,6 +50,8 @@ criteria:
     label: Encryption at rest
     text: Stored data is encrypted.
     question: How is this system's stored data encrypted?
+    help: Think of databases, file storage and backups.
+    why: It protects the data if a disk or a snapshot gets out.
     weight: 2
     actions:
       not_observed:
@@ -57,6 +63,8 @@ criteria:
     label: Audit logging
     text: Administrative actions are recorded in an audit log.
     question: Where are administrators' actions logged?
+    help: Name the log, and say whether it is switched on for this system.
+    why: Without a log, misuse cannot be traced.
     weight: 2
     actions:
       not_observed:
@@ -68,6 +76,8 @@ criteria:
     label: Restoring a backup
     text: A restore from backup has been tested successfully.
     question: When did you last restore this system from a backup?
+    help: A drill counts. Say whether it worked.
+    why: A backup that was never restored may not work.
     actions:
       not_observed:
         - {tool: inspect_control, arguments: {system: "{system}", control: backup_restore}}

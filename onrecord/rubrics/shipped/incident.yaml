@@ -27,6 +27,8 @@ criteria:
     label: Impact on users
     text: Some requests to the service are failing or timing out.
     question: What are users of the service seeing right now?
+    help: Say which requests fail or are slow, and roughly how many.
+    why: It shows how urgent this is, and later whether a fix has worked.
     weight: 4
     actions:
       not_observed: [{tool: service_metrics, arguments: {service: "{service}"}}, ask]
@@ -35,6 +37,8 @@ criteria:
     label: Bad release
     text: The errors began right after a new release was deployed.
     question: Was anything released shortly before the errors began?
+    help: Count changes of configuration and feature flags too. Give the time if you have it.
+    why: A release that caused it can be rolled back.
     weight: 3
     actions:
       not_observed: [{tool: deploy_log, arguments: {service: "{service}"}}, ask]
@@ -44,6 +48,8 @@ criteria:
     label: Database load
     text: The database is overloaded.
     question: How does the load on the database look?
+    help: Look at connections in use, slow queries and lock waits.
+    why: An overloaded database slows everything that depends on it.
     weight: 2
     actions:
       not_observed: [{tool: database_log, arguments: {service: "{service}"}}, ask]
@@ -52,6 +58,8 @@ criteria:
     label: Failing dependency
     text: An upstream dependency is failing.
     question: Is anything that this service calls having trouble?
+    help: Check the dashboards or status pages of the services and providers that it calls.
+    why: If the fault is upstream, a rollback here will not help.
     weight: 2
     actions:
       not_observed: [{tool: dependency_status, arguments: {service: "{service}"}}, ask]

@@ -46,6 +46,7 @@ criteria:
     question: Who will use this?
     help: A role or a team is enough.
     why: The team may need to talk to them.
+    value: text
     weight: 2
   - id: deployment
     label: Where it runs
@@ -53,6 +54,7 @@ criteria:
     question: Where does this have to run, such as a particular cloud, region or device?
     help: If it is the same as for the system that it changes, name that place.
     why: It can change the estimate a great deal.
+    value: text
     weight: 2
     actions:
       not_observed: [{tool: service_catalog, arguments: {service: "{service}"}}, ask]
@@ -71,6 +73,7 @@ criteria:
     question: Is there a date by which you need this?
     help: If there is no fixed date, just say so.
     why: It helps the team to plan.
+    value: date
     accept: [unavailable]
   - id: out_of_scope
     label: Out of scope

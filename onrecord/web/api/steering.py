@@ -3,9 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter
+from pydantic import JsonValue
 
 from onrecord.frozen import Frozen
 from onrecord.policy.receipts import Decision
+from onrecord.rubrics.schema import State
 from onrecord.web.access import TheClient, requires
 from onrecord.web.api.acting import PENDING, Acted, Acting, Action
 from onrecord.web.api.parameters import CaseId, Id, Wait
@@ -26,6 +28,17 @@ class Review(Action):
 class Override(Action):
     decision: Decision
     reason: str
+
+
+class Correction(Action):
+    criterion: Id
+    reason: str
+    value: JsonValue = None
+    """Words such as `8 months`, or the value's JSON."""
+    state: State | None = None
+    """By default, the one that the value or the score gives."""
+    score: float | None = None
+    """A level on the criterion's own scale."""
 
 
 class Extension(Action):
@@ -113,6 +126,32 @@ async def override(
         body,
         lambda id: client.override(
             case, body.decision, reason=body.reason, by=person.name, message_id=id, seen=body.seen
+        ),
+    )
+
+
+@router.post("/correct", responses=PENDING)
+async def correct_verdict(
+    acting: Acting,
+    client: TheClient,
+    person: Annotated[Person, requires("override")],
+    case: CaseId,
+    body: Correction,
+) -> Acted:
+    """Corrects a verdict or a value, beside the original. Gaps, score and decision follow."""
+    return await acting(
+        body,
+        lambda id: client.correct(
+            case,
+            body.criterion,
+            value=body.value,
+            state=body.state,
+            score=body.score,
+            reason=body.reason,
+            by=person.name,
+            message_id=id,
+            seen=body.seen,
+            timeout=ACTION_SECONDS,
         ),
     )
 

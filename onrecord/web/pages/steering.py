@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from onrecord.errors import ClosedError
+from onrecord.errors import ClosedError, InputError
 from onrecord.policy.receipts import Decision
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.case_page import acted
@@ -31,6 +31,40 @@ async def override(
         case, decision, by=person.name, reason=typed(reason), message_id=stamp.id, seen=stamp.seen
     )
     return await acted(request, site, case, "overridden", action)
+
+
+@router.post("/correct")
+async def correct(
+    request: Request,
+    site: TheSite,
+    case: str,
+    stamp: Stamp,
+    person: Annotated[Person, requires("override")],
+    criterion: Field = "",
+    value: Field = "",
+    state: Field = "",
+    score: Field = "",
+    reason: Field = "",
+) -> Response:
+    async def action() -> None:
+        try:
+            level = float(score) if score.strip() else None
+        except ValueError:
+            raise InputError("a level is a number") from None
+        await site.client.correct(
+            case,
+            criterion,
+            value=typed(value),
+            state=state,
+            score=level,
+            reason=typed(reason),
+            by=person.name,
+            message_id=stamp.id,
+            seen=stamp.seen,
+            timeout=ACTION_SECONDS,
+        )
+
+    return await acted(request, site, case, "corrected", action())
 
 
 @router.post("/take-over")
