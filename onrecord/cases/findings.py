@@ -88,7 +88,9 @@ def points(record: CaseRecord, case: Case) -> Iterator[Point]:
         value, theirs, spec = result.value, restated.get(id), state.criterion(id).value
         if theirs and result.correction and _is_later(record, result.correction, theirs):
             theirs = None
-        quotes = result.quotes or ((value.quote,) if value and value.quote else ())
+        quotes = result.quotes
+        if result.original and result.state in SCORED and not (value and value.by == "staff"):
+            quotes = result.original.quotes  # The person judged the same words differently.
         yield Point(
             criterion=id,
             text=result.text,

@@ -53,6 +53,8 @@ class Line(Frozen):
     """For a document, its name."""
     question: str | None = None
     evidence: str | None = None
+    criterion: str | None = None
+    """The entry of the respondent's profile that this corrected."""
 
     @property
     def heading(self) -> str:
@@ -60,7 +62,8 @@ class Line(Frozen):
         who = self.by or (self.role or "someone").capitalize()
         to = "the respondent" if self.role == "staff" else "staff"
         did = _DID[self.kind].format(to=to)
-        named = ", ".join(filter(None, [self.question, self.evidence]))
+        did = "corrected their profile" if self.criterion else did
+        named = ", ".join(filter(None, [self.question, self.evidence, self.criterion]))
         return f"{who} {did} ({named})" if named else f"{who} {did}"
 
 
@@ -95,7 +98,8 @@ def _of_letter(letter: Letter) -> Line:
         case Noted():
             return Line(at=at, role="staff", by=letter.by, kind="note", text=text)
         case WroteLate():
-            return Line(at=at, role="respondent", kind="message", text=text)
+            about = letter.criterion
+            return Line(at=at, role="respondent", kind="message", text=text, criterion=about)
         case _:
             assert_never(letter)
 

@@ -22,6 +22,7 @@ from onrecord.client.lookback import Lookback
 from onrecord.client.messenger import Messenger
 from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
+from onrecord.client.personal_data import SubjectAccess
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
@@ -130,6 +131,7 @@ class Client:
     say = _correspondence(Correspondence.say)
     note = _correspondence(Correspondence.note)
     transcript = _correspondence(Correspondence.transcript)
+    profile = _correspondence(Correspondence.profile)
 
     _steering = _Front(lambda services: services.steering)
     approve = _steering(Steering.approve)
@@ -212,6 +214,9 @@ class Client:
     export = _proofs(Proofs.export)
     checkpoint = _proofs(Proofs.checkpoint)
     receipt = _proofs(Proofs.receipt)
+
+    _subject_access = _Front(lambda services: services.subject_access)
+    personal_data = _subject_access(SubjectAccess.personal_data)
 
     _holds = _Front(lambda services: services.holds)
     hold = _holds(Holds.hold)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.profile import Profile, profile
 from onrecord.cases.respondent_view import Interview, interview
 from onrecord.cases.transcript import Transcript, transcript
 from onrecord.client.arguments import person
@@ -69,10 +70,22 @@ class Correspondence:
         """Everything said, by whom and when, with staff's notes."""
         return await asyncio.to_thread(transcript, await self._cases.read(case))
 
-    async def write_late(self, case: str, text: str) -> Case:
-        """Raises to staff what a respondent wrote after the close. The same words count once."""
+    async def profile(self, case: str) -> Profile | None:
+        """What the respondent may read of a closed case, if its rubric has `profile`."""
+        return await asyncio.to_thread(profile, await self._cases.read(case))
+
+    async def write_late(self, case: str, text: str, criterion: str | None = None) -> Case:
+        """Raises to staff what a respondent wrote after the close. The same words count once.
+
+        With a `criterion`, the words replace that entry of their profile.
+        """
         record, text = await self._cases.read(case), self._checked(text)
-        letter = WroteLate(at=datetime.now(UTC), id=self._id(case, f"late/{text}"), text=text)
+        key = f"late/{text}"
+        if criterion:  # They may go back to words that they had replaced.
+            others = [e for e in record.late if e.criterion == criterion and e.text != text]
+            key = f"profile/{criterion}/{len(others)}/{len(record.view().corrections)}/{text}"
+        id = self._id(case, key)
+        letter = WroteLate(at=datetime.now(UTC), id=id, text=text, criterion=criterion)
         if not record.state.closure:
             raise RefusedError(f"{case} is open, so send this as an answer")
         if len(record.late) >= MAX_LATE and not _with_id(record, letter.id):

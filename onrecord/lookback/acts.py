@@ -223,6 +223,9 @@ def _of_amendment(
         case amendments.Held():
             what = "Placed a legal hold." if amendment.held else "Released the legal hold."
             yield did(amendment.by, what, amendment.reason)
+        case amendments.Exported() if amendment.personal_data:
+            how = amendment.personal_data.replace("_", " ")
+            yield did(amendment.by, f"Exported the subject's own data, {how} material.")
         case amendments.Exported():
             kind = "a readable" if amendment.readable else "an encrypted"
             yield did(amendment.by, f"Exported {kind} bundle.")

@@ -37,7 +37,20 @@ def report(record: CaseRecord, found: Verification | None = None, *, internal: b
     last = told.snapshots[-1] if told.snapshots else None
     parts = dict.fromkeys(last.evidence, last.excerpts) if last else {}
     shown = [record.item(each.id) for each in told.evidence if internal or not each.internal]
-    pages = Environment(
+    return pages().get_template("report.html").render(
+        account=told,
+        case=told.result,
+        texts={item.id: marked(item, record.state.verdicts, parts.get(item.id)) for item in shown},
+        hidden={item.id: item.content.hidden for item in shown},
+        meanings=_MEANINGS,
+        claim=CLAIM,
+        longest=MAX_UNQUOTED,
+    )
+
+
+def pages() -> Environment:
+    """For the pages that leave as files, and so can rely on nothing outside themselves."""
+    environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
@@ -45,17 +58,9 @@ def report(record: CaseRecord, found: Verification | None = None, *, internal: b
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(percent=percent, number=number, when=_when)
-    return pages.get_template("report.html").render(
-        account=told,
-        case=told.result,
-        texts={item.id: marked(item, record.state.verdicts, parts.get(item.id)) for item in shown},
-        hidden={item.id: item.content.hidden for item in shown},
-        wording=wording,
-        meanings=_MEANINGS,
-        claim=CLAIM,
-        longest=MAX_UNQUOTED,
-    )
+    environment.filters.update(percent=percent, number=number, when=_when)
+    environment.globals.update(wording=wording)
+    return environment
 
 
 def _when(at: datetime) -> str:

@@ -136,6 +136,8 @@ class Exported(_Amendment):
     type: Literal["exported"] = "exported"
     readable: bool
     by: str | None = None
+    personal_data: Literal["without_internal", "with_internal"] | None = None
+    """It was no bundle, but the subject's own copy of what is held about them."""
 
 
 class Disclosed(_Amendment):

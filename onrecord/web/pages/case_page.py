@@ -10,9 +10,11 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
+from onrecord.cases import correcting, wording
+from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
 from onrecord.cases.transcript import transcript
-from onrecord.cases.wording import CAUSES, RAISED
+from onrecord.catalog.rows import CaseRow
 from onrecord.errors import (
     DamagedError,
     ErasedError,
@@ -35,6 +37,8 @@ from onrecord.web.site import Site
 TURNS = 20
 """Decisions in the grid and the timeline at once."""
 
+OTHER_CASES = 50
+
 DONE = {
     "approved": "Approved, in your name.",
     "approved-failed": "Approved, in your name. The action then failed.",
@@ -43,6 +47,7 @@ DONE = {
     "held-instead": "The rejection was not confirmed. The decision is now hold, in your name.",
     "denied": "Denied, in your name.",
     "overridden": "Your decision is in force. The original stays in the record.",
+    "corrected": "Your correction is in force, and the result follows. The original stays beside it.",
     "taken-over": "You have taken this case over. It asks nothing until it is handed back.",
     "handed-back": "Handed back. The case goes on by itself.",
     "extended": "The deadline was moved.",
@@ -169,10 +174,14 @@ async def _page(
         terms=record.state.terms,
         turns=told.decisions[first:last],
         window=(first, last, TURNS),
-        causes=CAUSES,
-        raised_as=RAISED,
+        causes=wording.CAUSES,
+        raised_as=wording.RAISED,
         transcript=(await asyncio.to_thread(transcript, record)).lines,
-        handoff=handoff(record),
+        handoff=(await asyncio.to_thread(handoff, record, f"/cases/{case}")).outline(),
+        corrected_as=wording.correction,
+        value_forms={c.id: correcting.form(c.value) for c in record.state.all_criteria if c.value},
+        others=await _others(site, record),
+        version=await _version(site, record, told.rubric_digest),
         all_ratings=standing(record.amendments),
         failed_sends=await client.failed_sends(case),
         links=await client.links(case),
@@ -183,6 +192,23 @@ async def _page(
         banner=banner,
         typed=typed,
     )
+
+
+async def _others(site: Site, record: CaseRecord) -> list[CaseRow]:
+    """The subject's cases, and those linked to this one, oldest first."""
+    terms, rows = record.state.terms, list[CaseRow]()
+    if terms.subject:
+        rows += (await site.client.cases(subject=terms.subject, limit=OTHER_CASES)).items
+    linked = {terms.previous, *await site.services.cases.chain(record.case)}
+    for case in filter(None, linked - {record.case, *(each.case for each in rows)}):
+        rows += (await site.client.cases(search=case, limit=1)).items
+    return sorted((each for each in rows if each.case != record.case), key=lambda e: e.opened_at)
+
+
+async def _version(site: Site, record: CaseRecord, digest: str) -> int | None:
+    """The number of the case's rubric, if it was ever published."""
+    versions = await asyncio.to_thread(site.catalog.versions.list, record.state.rubric.name)
+    return max((each.number for each in versions if each.digest == digest), default=None)
 
 
 async def _temporal_url(site: Site, case: str) -> str | None:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from onrecord.lookback.account import CLAIM
 from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.api.keeping import bundle
+from onrecord.web.api.personal_data import personal_data
 from onrecord.web.pages.case_page import acted
 from onrecord.web.pages.downloads import attachment
 from onrecord.web.pages.forms import Field, typed
@@ -45,6 +46,16 @@ async def export(
     readable: Annotated[bool, Form()] = False,
 ) -> Response:
     return await bundle(client, case, person, readable)
+
+
+@router.post("/personal-data/export")
+async def export_personal_data(
+    site: TheSite,
+    case: str,
+    person: Annotated[Person, requires("export")],
+    internal: Annotated[bool, Form()] = False,
+) -> Response:
+    return await personal_data(site, case, person, internal)
 
 
 @router.post("/hold")

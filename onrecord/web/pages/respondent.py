@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 from selectolax.lexbor import LexborHTMLParser
 
 from onrecord.cases.own_words import offered
@@ -169,10 +169,15 @@ async def wait(
 
 @router.post("/answer")
 async def answer(
-    visit: TheVisit, question: Field = "", turn: Field = "", text: Field = "", choice: Field = ""
+    visit: TheVisit,
+    question: Field = "",
+    turn: Field = "",
+    text: Field = "",
+    choices: Annotated[list[str] | None, Form(alias="choice")] = None,
 ) -> Response:
     """The form and its words make the message id, so no tab or button can send them twice."""
     text, seen = forms.typed(text), await visit.interview_if_readable()
+    choice = "\n".join(choices or ())
     has_moved_on = seen and seen.stage != "closed" and seen.open_question != question
     if seen and has_moved_on and (earlier := seen.replies_to(question)):
         if (text := text or choice).strip() in ("", *(each.text.strip() for each in earlier)):

@@ -1,0 +1,130 @@
+"""Finds a person's cases, and gives them a copy of what those hold."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import combinations
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from onrecord import teams
+from onrecord.cases.case_record import CaseRecord
+from onrecord.client.arguments import person
+from onrecord.client.cases import Cases
+from onrecord.client.erasures import Erasures
+from onrecord.client.lookback import Lookback
+from onrecord.client.people import Person
+from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError, RefusedError
+from onrecord.frozen import Frozen
+from onrecord.policy.amendments import Exported
+from onrecord.record.entries import CASE_ID
+from onrecord.record.records import Records
+from onrecord.settings import Settings
+
+
+class PersonalData(Frozen):
+    cases: tuple[str, ...]
+    """Those in the file, oldest first."""
+    damaged: tuple[str, ...]
+    """Those whose record could not be read. The file says that they are missing."""
+
+
+@dataclass
+class SubjectAccess:
+    _settings: Settings
+    _records: Records
+    _warn: Callable[[str], None]
+    _cases: Cases
+    _erasures: Erasures
+    _lookback: Lookback
+
+    async def personal_data(
+        self, who: str, path: str | os.PathLike[str], *, by: str, internal: bool = False
+    ) -> PersonalData:
+        """Writes a zip file of all that is held about one person, in pages that they can read.
+
+        `who` is a subject, or one of their cases. Each case records the export, which no erasure
+        can reach. Internal evidence and staff's notes go in only with `internal`.
+        """
+        from onrecord.lookback.personal_data import write
+
+        path, by, at = Path(path), person(by), datetime.now(UTC)
+        if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+            raise InputError(f"{path} cannot be written; name a file in a folder that exists")
+        records, damaged = await self._find(who)
+        exported = Exported(
+            at=at,
+            readable=True,
+            by=by,
+            personal_data="with_internal" if internal else "without_internal",
+        )
+        cases = []
+        for each in records:
+            await self._cases.amend(each.case, exported, f"export-{secrets.token_hex(8)}")
+            cases.append(await self._lookback.verified(each.case))
+
+        def save() -> None:
+            """Only its owner can read the file, and a failure leaves no half of one."""
+            with NamedTemporaryFile(dir=path.absolute().parent, delete=False) as file:
+                try:
+                    contact = self._settings.contact
+                    write(file, cases, internal=internal, damaged=damaged, contact=contact, at=at)
+                    file.flush()
+                    Path(file.name).replace(path)
+                finally:
+                    Path(file.name).unlink(missing_ok=True)
+
+        await asyncio.to_thread(save)
+        for case in damaged:
+            self._warn(f"{case} is damaged, so it is not in the file; `onrecord verify` says how")
+        return PersonalData(cases=tuple(each.case for each in records), damaged=tuple(damaged))
+
+    async def _find(self, who: str) -> tuple[list[CaseRecord], list[str]]:
+        """A subject may be a table's id, which another table gave to someone else."""
+        named = await self._cases.read(who) if CASE_ID.fullmatch(who) else None
+        ids = [who] if named else []
+        for key in filter(None, [named.state.terms.subject, named.email] if named else [who]):
+            ids += await self._erasures.cases_of(key)
+        records, damaged = await self._with_linked(ids)
+        if not records:
+            raise NotFoundError(
+                "no readable case has exactly that subject (letter case and spaces count); "
+                "`onrecord list` shows the cases, and any one of theirs can be named instead"
+            )
+        people = {each.case: Person(each.email, each.state.terms.name) for each in records}
+        if named:
+            # Staff may have corrected the address in one linked case, and not in another.
+            linked = {each.case for each in (await self._with_linked([who]))[0]}
+            ours = people[who]
+            others = {c for c, e in people.items() if ours.matches(e) is False} - linked
+            if others:
+                self._warn(f"{', '.join(sorted(others))}: same subject, another person; left out")
+            return [each for each in records if each.case not in others], damaged
+        if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
+            whose = "; ".join(f"{c} is {e.email or e.name}'s" for c, e in people.items() if any(e))
+            raise RefusedError(
+                f"that subject names more than one person, so nothing was written: {whose}. "
+                "Name one of the right person's cases instead."
+            )
+        return records, damaged
+
+    async def _with_linked(self, cases: list[str]) -> tuple[list[CaseRecord], list[str]]:
+        """With the cases that these follow, and those that copied their evidence."""
+        found, records, damaged = list(dict.fromkeys(cases)), list[CaseRecord](), list[str]()
+        for case in found:  # The list grows as it is walked.
+            try:
+                with suppress(ErasedError, NotFoundError):
+                    record = await self._cases.read(case)
+                    copies = await asyncio.to_thread(self._records.living_copies, case)
+                    linked = filter(None, [record.state.terms.previous, *copies])
+                    found += [each for each in dict.fromkeys(linked) if each not in found]
+                    if teams.allows(record.state.rubric.name):
+                        records.append(record)
+            except DamagedError:
+                if teams.current() is None:  # Nothing says whose team it belongs to.
+                    damaged.append(case)
+        return sorted(records, key=lambda each: each.state.opened_at), damaged
