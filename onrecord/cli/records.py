@@ -40,3 +40,27 @@ def export(
     holds = "the case's key, so anyone with it can read it" if readable else "only ciphertext"
     say(f"Wrote {output}, which holds {holds}.")
     say(f"To check it: onrecord verify {output} --public-key {key} --head {head}")
+
+
+@app.command()
+def personal_data(
+    who: Annotated[
+        str, typer.Argument(metavar="SUBJECT|CASE", help="A subject, or any one of their cases.")
+    ],
+    by: ByOrUser,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The zip file.")],
+    internal: Annotated[
+        bool, typer.Option("--internal", help="Add internal evidence and staff's notes.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write all that is held about one person, as pages that they can read."""
+    found = with_client(lambda client: client.personal_data(who, output, by=by, internal=internal))
+    if as_json:
+        print_json({**found.model_dump(), "path": output, "internal": internal})
+    else:
+        material = "with" if internal else "without"
+        say(f"Wrote {output}, {material} internal material, from {', '.join(found.cases)}.")
+        say("They unpack it, and open index.html. No erasure reaches this copy.")
+    if found.damaged:
+        raise typer.Exit(1)

@@ -54,7 +54,7 @@ class Lookback:
 
         It verifies the record, and says what that showed. `public_key` pins the signer.
         """
-        told = await asyncio.to_thread(account, *await self._verified(case, public_key))
+        told = await asyncio.to_thread(account, *await self.verified(case, public_key))
         return told if internal else without_internal(told)
 
     async def unverified_account(self, case: str) -> Account:
@@ -88,7 +88,7 @@ class Lookback:
         """The account as one self-contained HTML page, with or without internal evidence."""
         from onrecord.lookback.report import report
 
-        record, found = await self._verified(case, public_key)
+        record, found = await self.verified(case, public_key)
         return await asyncio.to_thread(report, record, found, internal=internal)
 
     async def replay(self, case: str) -> "Replay":
@@ -157,7 +157,7 @@ class Lookback:
         await self._messenger.rest(terms.case)
         return compare(record, then, await self._cases.read(terms.case))
 
-    async def _verified(self, case: str, public_key: str | None) -> tuple[CaseRecord, Verification]:
+    async def verified(self, case: str, public_key: str | None = None) -> tuple[CaseRecord, Verification]:
         record = await self._cases.read(case)
 
         def verify() -> Verification:

@@ -22,6 +22,7 @@ from onrecord.client.lookback import Lookback
 from onrecord.client.messenger import Messenger
 from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
+from onrecord.client.personal_data import SubjectAccess
 from onrecord.client.proofs import Proofs
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
@@ -95,5 +96,8 @@ class Services:
         self.erasures = Erasures(records, catalog, warn, cases, removals)
         self.lookback = Lookback(
             settings, records, connection, cases, resolver, messenger, launcher
+        )
+        self.subject_access = SubjectAccess(
+            settings, records, warn, cases, self.erasures, self.lookback
         )
         self.listings = Listings(records, casebook, catalog, warn)

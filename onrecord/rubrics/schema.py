@@ -5,6 +5,7 @@ renamed, tightened or given another default.
 """
 
 import re
+from collections.abc import Iterable
 from datetime import date, timedelta
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
@@ -308,6 +309,8 @@ class Wording(_Part):
     label: Text | None = None
     help: Text | None = None
     why: Text | None = None
+    options: tuple[Typed, ...] = ()
+    """In the same order as the value's own, which are what a case hands back."""
 
 
 class Translation(_Part):
@@ -485,6 +488,10 @@ class Rubric(_Part):
     approval: Approval = Approval()
     handoff: bool = False
     """Whether a complete case is handed to a person too. An escalated one always is."""
+    headline: Name | None = None
+    """The criterion that says what the subject wants. It leads the hand-off."""
+    profile: bool = False
+    """Whether the respondent may read, correct and download what was made of their answers."""
     retention: Duration = timedelta(days=365)
     """How long the record stays locked after the case closes."""
     record: Literal["locked", "light"] = "locked"
@@ -503,7 +510,11 @@ class Rubric(_Part):
             _refuse_repeats("criterion", [each.id for each in (*criteria, *self.conditions)])
             _check_conditions(criteria)
         ids = {each.id for variant in (None, *variants) for each in self.criteria_for(variant)}
+        if self.headline not in (None, *ids):
+            raise ValueError(f'headline "{self.headline}" is not one of the criteria')
         for language, translation in self.translations.items():
+            for variant in (None, *variants):
+                _check_options(language, translation, self.criteria_for(variant))
             if unknown := sorted(translation.criteria.keys() - ids):
                 raise ValueError(f'translations for {language} name no criterion "{unknown[0]}"')
             if len(translation.faq) not in (0, len(self.faq)):
@@ -517,6 +528,12 @@ class Rubric(_Part):
     def criteria_for(self, variant: str | None) -> tuple[Criterion, ...]:
         extra = next((each.criteria for each in self.variants if each.id == variant), ())
         return (*extra, *self.criteria)
+
+    def option_names(self, criterion: Criterion, language: str | None) -> dict[str, str]:
+        """Each of the value's options, by its name in a language."""
+        ours = criterion.value.options if criterion.value else ()
+        words = self.translations.get(language or "", Translation()).criteria.get(criterion.id)
+        return dict(zip(words.options if words and words.options else ours, ours, strict=True))
 
     @property
     def conditions(self) -> tuple[Criterion, ...]:
@@ -560,6 +577,20 @@ def _as_written(rubric: Rubric, dump: SerializerFunctionWrapHandler) -> Any:
 
 CarriedRubric = Annotated[Rubric, BeforeValidator(_as_carried), WrapSerializer(_as_written)]
 """A stored rubric that may be stored again, and must then still have the later release's fields."""
+
+
+def _check_options(language: str, translation: Translation, criteria: Iterable[Criterion]) -> None:
+    for criterion in criteria:
+        if not (theirs := translation.criteria.get(criterion.id, Wording()).options):
+            continue
+        ours = criterion.value.options if criterion.value else ()
+        if len(theirs) != len(ours):
+            raise ValueError(
+                f'translations for {language} give {len(theirs)} options for "{criterion.id}", '
+                f"which has {len(ours)}; give each one, in its order"
+            )
+        if len({each.casefold() for each in theirs}) < len(ours):
+            raise ValueError(f'translations for {language} repeat an option of "{criterion.id}"')
 
 
 def _check_conditions(criteria: tuple[Criterion, ...]) -> None:

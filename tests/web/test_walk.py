@@ -31,7 +31,7 @@ EXPECTED = [
     (r"GET (/v1)?/access-log", {"auditor", "admin"}),
     (r"POST .*/erase", {"admin"}),
     (r"POST .*/(approve|deny)", {"approver", "admin"}),
-    (r"POST .*/override", {"operator", "approver", "admin"}),
+    (r"POST .*/(override|correct)", {"operator", "approver", "admin"}),
     (r"POST .*/(take-over|hand-back|extend|pin|resend|address|rejudge|hold|release)", OPERATORS),
     (r"POST .*/(say|notes?|variant)", OPERATORS),
     (r"POST .*/ratings", {"integrator", "operator", "approver", "admin"}),

@@ -53,13 +53,12 @@ def options(state: CaseState, criterion: Criterion) -> tuple[str, ...]:
     spec = criterion.value
     if spec and spec.type == "boolean":
         return words.own(state, "yes"), words.own(state, "no")
-    return spec.options if spec else ()
+    return tuple(state.rubric.option_names(criterion, state.conversation.language))
 
 
-def picked(criterion: Criterion, quote: Quote) -> Verdict | None:
+def picked(state: CaseState, criterion: Criterion, quote: Quote) -> Verdict | None:
     """The verdict for a reply that is just one of the question's options. It needs no model."""
-    spec = criterion.value
-    if spec is None or (found := _picked(spec, quote.text)) is None:
+    if criterion.value is None or (found := _picked(state, criterion, quote.text)) is None:
         return None
     verdict = Verdict(state=State.SUFFICIENT, score=max(criterion.levels, default=None))
     return judged(criterion, verdict, Value(value=found, quote=quote, by="respondent"))
@@ -86,15 +85,24 @@ def _is(verdict: Verdict, wanted: tuple[str, ...]) -> bool:
     return any(each.casefold() in found for each in wanted)
 
 
-def _picked(spec: ValueSpec, text: str) -> JsonValue:
+def _picked(state: CaseState, criterion: Criterion, text: str) -> JsonValue:
+    spec, rubric = criterion.value, state.rubric
+    assert spec is not None
     if spec.type == "boolean":
         return words.yes_or_no(text)
-    known = {each.casefold(): each for each in spec.options}
-    if one := known.get(text.strip().casefold()):
+    # The language may have changed since the buttons were shown. The one in use comes last, to win.
+    languages = (*rubric.translations, None, state.conversation.language)
+    known = {
+        name.casefold(): option
+        for language in languages
+        for name, option in rubric.option_names(criterion, language).items()
+    }
+    text = text.strip().casefold()
+    if one := known.get(text) or known.get(text.rstrip(".!")):
         return [one] if spec.type == "choices" else one
-    several = [known.get(each.strip().casefold()) for each in re.split(r"[,;\n]", text.strip())]
-    if spec.type == "choices" and all(several):
-        return [each for each in spec.options if each in several]
+    for between in ("\n", "[,;\n]") if spec.type == "choices" else ():  # An option may have a comma.
+        if all(several := [known.get(each.strip()) for each in re.split(between, text)]):
+            return [each for each in spec.options if each in several]
     return None
 
 

@@ -19,6 +19,8 @@ faq:
     answer: Eight at most in all, and fewer if you have already covered them.
 opening_question: To begin, what do you do at the moment, or what did you do most recently?
 default_variant: graduate
+profile: true
+headline: goal
 budget: {questions: 8, per_criterion: 2, time: 14d}
 reminders: {every: 3d, most: 2}
 

@@ -13,6 +13,7 @@ greeting: A few questions will help the team to estimate your request.
 closing: Thank you. Your request goes to the team with your answers.
 documents: If you have already written the request down, you can add that.
 handoff: true
+headline: goal
 budget: {questions: 8, per_criterion: 2, tool_calls: 2, time: 7d}
 
 criteria:

@@ -75,9 +75,13 @@ async def bundle(client: Client, case: str, person: Person, readable: bool) -> B
     with TemporaryDirectory(prefix="onrecord-") as folder:
         path = Path(folder, "bundle.zip")
         await client.export(case, path, readable=readable, by=person.name)
-        # Only the open file outlives the folder, so a dropped connection leaves nothing behind.
-        size, file = path.stat().st_size, path.open("rb")
-    saved_as = f'attachment; filename="{case}.zip"'
+        return sent(path, f"{case}.zip")
+
+
+def sent(path: Path, name: str) -> Bundle:
+    """Only the open file outlives its folder, so a dropped connection leaves nothing behind."""
+    size, file = path.stat().st_size, path.open("rb")
+    saved_as = f'attachment; filename="{name}"'
     return Bundle(
         _chunks(file), headers={"Content-Disposition": saved_as, "Content-Length": str(size)}
     )

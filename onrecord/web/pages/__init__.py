@@ -12,6 +12,7 @@ from onrecord.web.pages import (
     inviting,
     judging,
     keeping,
+    profile,
     removals,
     respondent,
     rubric_editor,
@@ -26,6 +27,7 @@ from onrecord.web.pages.rendering import render
 
 routers: list[APIRouter] = [
     respondent.router,
+    profile.router,
     # These two come before /cases/{case}, which would match /cases/new and /cases/export.
     case_list.router,
     inviting.router,
