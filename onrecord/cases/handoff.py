@@ -158,7 +158,8 @@ class _Writer:
         if any(details):
             yield _labelled("Who", _words("; ".join(filter(None, details))))
         if self.headline:
-            yield _labelled("What they want", *self._found(self.headline))
+            label = self._name(self.headline).model_copy(update={"text": "What they want:"})
+            yield label, _words(" "), *self._found(self.headline)
         elif of.opening and not of.is_profile:
             yield _labelled("It began with", *self._quotes([of.opening]))
         yield _labelled("Why it is here", *self._why())

@@ -3,6 +3,7 @@ import logging
 
 import pytest
 
+from onrecord.outline import Outline, Section, Span
 from tests.support.notices import channels, failure, notice
 
 
@@ -64,3 +65,32 @@ async def test_the_url_reaches_neither_logs_nor_errors(post, server, caplog, eve
 async def test_a_message_that_slack_refuses_is_not_sent_again(post, server):
     server.fail(404)
     assert not (await failure(post())).retryable
+
+
+def elements(message):
+    def leaves(element):
+        inner = element.get("elements")
+        return [leaf for each in inner for leaf in leaves(each)] if inner else [element]
+
+    return [leaf for e in message["blocks"] if e["type"] == "rich_text" for leaf in leaves(e)]
+
+
+async def test_a_hand_off_has_slacks_own_bold_lists_and_links_and_nobodys_words_are_parsed(post):
+    words = "<!channel> *now*"
+    line = Span(text="Error", bold=True, link="https://example.com/q#at-3"), Span(text=words)
+    outline = Outline(title="Hand-off", sections=[Section(heading="What we know", lines=[line])])
+    message = await post(text=outline.markdown(), outline=outline)
+    assert elements(message) == [
+        {"type": "text", "text": "What we know", "style": {"bold": True}},
+        {"type": "link", "text": "Error", "url": line[0].link, "style": {"bold": True}},
+        {"type": "text", "text": words},
+    ]
+    assert message["blocks"][1]["elements"][1]["type"] == "rich_text_list"
+    assert "**" not in str(message) and "# " not in str(message)
+
+
+async def test_a_long_hand_off_says_how_many_lines_are_missing(post):
+    lines = [(Span(text=f"{number} {'x' * 900}"),) for number in range(40)]
+    message = await post(outline=Outline(title="Hand-off", sections=[Section(lines=lines)]))
+    assert len(str(message)) < 12_000
+    assert texts(message)[-1]["text"].startswith(f"Cut short: {40 - len(elements(message))} more")

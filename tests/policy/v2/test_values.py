@@ -144,11 +144,8 @@ def test_the_case_and_its_hand_off_show_values_as_data_and_in_words():
     run = Simulation(NURSE).answer("years: 2 yrs and 1 month").answer("No")
     assert run.case.values == {"years": "P2Y1M", "nights": False}
     assert run.case.criteria["years"].value.quote.evidence == "e1"
-    text = handoff(run.record).markdown()
-    assert ("**: 2 years 1 month (sufficient)" in text, "**: no (sufficient)" in text) == (
-        True,
-        True,
-    )
+    text = handoff(run.record).text()
+    assert ("Years: 2 years 1 month, from" in text, "Nights: “No”" in text) == (True, True)
 
 
 def test_a_spreadsheet_gives_values_and_conditions(tmp_path):
@@ -170,3 +167,87 @@ def test_a_model_is_told_a_values_type_and_never_its_limits():
         "words",
         "normal",
     ]
+
+
+SHIFTS = parse_rubric("""
+name: shifts
+criteria:
+  - id: shifts
+    text: Says which shifts they can work.
+    value: {type: choices, options: [Days, "Nights, with sleep-in", Weekends]}
+  - {id: more, text: Says more.}
+translations:
+  de: {criteria: {shifts: {options: [Tage, Nächte, Wochenenden]}}}
+""")
+
+
+def test_options_are_offered_in_the_respondents_language_and_handed_back_in_the_rubrics():
+    run = Simulation(SHIFTS, language="de")
+    assert run.case.question.options == ("Tage", "Nächte", "Wochenenden")
+    assert run.answer("Wochenenden, tage").case.values == {"shifts": ["Days", "Weekends"]}
+    assert (run.requests, rederive(run.record).ok) == ([], True)
+    typed = Simulation(SHIFTS, language="de").answer("shifts: am liebsten Wochenenden")
+    assert typed.case.values == {"shifts": ["Weekends"]}
+    assert "Tage / Nächte" in Simulation(SHIFTS, language="de").answer("shifts: egal").case.say
+
+
+def test_several_options_can_be_ticked_though_one_has_a_comma():
+    run = Simulation(SHIFTS).answer("Days\nNights, with sleep-in")
+    assert (run.case.values["shifts"], run.requests) == (["Days", "Nights, with sleep-in"], [])
+
+
+@pytest.mark.parametrize("options", ["[Tage, Nächte]", "[Tage, tage, Nächte]"])
+def test_translated_options_must_match_the_rubrics_one_for_one(options):
+    written = dump_rubric(SHIFTS).partition("translations:")
+    rest = written[2].partition("criteria:\n  - ")
+    translated = f"translations: {{de: {{criteria: {{shifts: {{options: {options}}}}}}}}}\n"
+    with pytest.raises(RubricError, match="translations for de"):
+        parse_rubric(written[0] + translated + rest[1] + rest[2])
+
+
+def test_a_spreadsheet_and_json_give_translated_options(tmp_path):
+    (sheet := tmp_path / "shifts.csv").write_text(
+        "id|text|value|options (de)\n"
+        "shifts|Says which shifts they can work.|"
+        "{type: choices, options: [Days, 'Nights, with sleep-in', Weekends]}|"
+        "Tage, Nächte, Wochenenden\n"
+        "more|Says more.||\n",
+        encoding="utf-8",
+    )
+    (written := tmp_path / "shifts.json").write_text(SHIFTS.model_dump_json(), encoding="utf-8")
+    assert load_rubric(sheet) == load_rubric(written) == SHIFTS
+
+
+@pytest.mark.parametrize(("state", "value"), [("weak", "role weak: stuff"), ("negative", None)])
+def test_any_words_are_text_so_reading_them_settles_nothing(state, value):
+    run = Simulation(rubric({"id": "role", "value": {"type": "text"}}, "b"))
+    run.answer(f"role {state}: stuff")
+    assert (run.states["role"], run.case.values.get("role")) == (state, value)
+    assert rederive(run.record).ok
+
+
+def test_a_tool_gets_a_value_whatever_its_id_and_however_deep_the_argument():
+    arguments = {"order": {"paid": "{sum-paid}"}, "note": "Back: {sum-paid} {not.ours}"}
+    call = {"tool": "refund", "arguments": arguments}
+    asked = rubric(
+        {"id": "paid", "weight": 9, "actions": {"not_observed": [call]}},
+        {"id": "sum-paid", "value": {"type": "money"}},
+    )
+    run = Simulation(asked, tools={"refund": ToolInfo(fingerprint="1", irreversible=True)})
+    assert run.asking == "sum-paid"
+    assert run.answer("sum-paid: £40").case.approval.arguments == {
+        "order": {"paid": {"amount": 40, "currency": "GBP"}},
+        "note": "Back: 40 GBP {not.ours}",
+    }
+
+
+@pytest.mark.parametrize(
+    ("fields", "told"),
+    [
+        ({"example": "A-17"}, "It looks like this: A-17"),
+        ({"help": "It is on your receipt."}, "It is on your receipt."),
+    ],
+)
+def test_a_check_that_fails_says_what_form_is_wanted(fields, told):
+    run = Simulation(rubric({"id": "order", "check": {"pattern": r"A-\d+"}, **fields}))
+    assert told in run.answer("It was seventeen").case.say

@@ -25,7 +25,7 @@ async def test_the_hand_off_lists_a_picture(web, client):
     case = (await client.start(rubric(), evidence=Upload(picture(), "lid.png"))).case
     await client.take_over(case, by="Ann Example")
     page = Html((await (await web.browser("admin")).get(f"/cases/{case}")).text)
-    assert "Picture to look at: lid.png (not read or redacted)" in page.css_first("main").text()
+    assert "lid.png (a picture to look at, not read or redacted)" in page.css_first("main").text()
     handoff = await client.handoff(case)
     assert [each.name for each in handoff.pictures] == ["lid.png"]
-    assert "Picture to look at: lid.png (e1, not read or redacted)." in handoff.markdown()
+    assert "lid.png (a picture to look at, not read or redacted)" in handoff.markdown()
