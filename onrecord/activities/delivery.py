@@ -15,7 +15,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.outbound import retries
 from onrecord.outbound.channels import Channels, SendError
-from onrecord.policy.amendments import Confirmed, Delivered, Overridden
+from onrecord.policy.amendments import Confirmed, Corrected, Delivered, Overridden
 
 _Status = Literal["sent", "skipped", "failed"]
 
@@ -113,7 +113,7 @@ def _is_outdated(delivery: Delivery, then: CaseRecord, now: CaseRecord, *, late:
     if delivery.kind == "result":
         # A person's decision has a notice of its own, which this one must not arrive after.
         since = now.amendments[len(then.amendments) :]
-        return late and any(isinstance(each, Confirmed | Overridden) for each in since)
+        return late and any(isinstance(each, Confirmed | Overridden | Corrected) for each in since)
     if delivery.kind == "question" and not then.state.open_question:
         return True  # It was answered just as the address was being corrected.
     old, new = then.state.pending, now.state.pending

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from onrecord.errors import InputError
 from onrecord.policy.messages import Correct
 from onrecord.policy.state import CaseState
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, SCORED
-from onrecord.errors import InputError
 from onrecord.policy.versions import policy_of
 from onrecord.rubrics import limits
 from onrecord.rubrics.schema import Criterion, State, ValueSpec
@@ -65,7 +65,9 @@ def form(spec: ValueSpec) -> str:
         return f"{many}: {', '.join(spec.options)}"
     if spec.type == "money" and spec.currency:
         return f"an amount, such as 38000 {spec.currency}"
-    return _FORMS.get(spec.type) or (f"text that matches {spec.pattern}" if spec.pattern else "text")
+    return _FORMS.get(spec.type) or (
+        f"text that matches {spec.pattern}" if spec.pattern else "text"
+    )
 
 
 def _named(state: str) -> State:
@@ -81,9 +83,13 @@ def _implied(case: CaseState, criterion: Criterion, score: float | None, value: 
     policy = policy_of(case)
     value = case.values.get(criterion.id) if value is None else value
     is_within = policy.is_within_limits
-    if criterion.value and is_within and value is not None:
-        if not is_within(criterion.value, value):
-            return State.NEGATIVE
+    if (
+        criterion.value
+        and is_within
+        and value is not None
+        and not is_within(criterion.value, value)
+    ):
+        return State.NEGATIVE
     return State.WEAK if score is not None and score < policy.bar(criterion) else State.SUFFICIENT
 
 

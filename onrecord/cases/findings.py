@@ -15,7 +15,7 @@ from onrecord.policy.events import Assessed, Decided, Observed, Received
 from onrecord.policy.evidence import Content, EvidenceKind
 from onrecord.policy.messages import Review
 from onrecord.policy.receipts import Result
-from onrecord.policy.verdicts import Quote
+from onrecord.policy.verdicts import SCORED, Quote
 from onrecord.policy.views import Case, approval_request
 from onrecord.rubrics.schema import State
 
@@ -102,7 +102,9 @@ def points(record: CaseRecord, case: Case) -> Iterator[Point]:
             read_by_model=bool(value and value.by == "model"),
             conflict=result.conflict,
             asked=bool(state.questions_about(id)),
-            has_limits=bool(spec and (spec.min or spec.max or spec.one_of or spec.equals is not None)),
+            has_limits=bool(
+                spec and (spec.min or spec.max or spec.one_of or spec.equals is not None)
+            ),
             correction=result.correction,
             restated=theirs.text if theirs else None,
         )
@@ -165,7 +167,7 @@ def unread(record: CaseRecord) -> Iterator[str]:
     read = set[str]()
     for moment in record.moments():
         event, state = moment.event, moment.after
-        read.update(quote.evidence for each in state.verdicts.values() for quote in each.quotes)
+        read.update(q.evidence for each in state.criteria for q in state.verdict(each.id).quotes)
         if isinstance(event, Assessed) and state.plan:
             judged = set(chain.from_iterable(state.plan.calls)) or set(state.plan.checks)
             failed = {id for id, verdict in event.verdicts.items() if verdict.cause}

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.profile import has_profile
 from onrecord.cases.transcript import Kind, Line, Role, transcript
 from onrecord.frozen import Frozen
 from onrecord.policy import views
@@ -37,6 +38,8 @@ class Prompt(Frozen):
     language: str
     why: str | None
     options: tuple[str, ...]
+    several: bool = False
+    """More than one of the options may be chosen."""
 
 
 class Remark(Frozen):
@@ -84,6 +87,7 @@ class Interview(Frozen):
     calendar: Calendar | None = None
     retention: timedelta
     locked: bool
+    has_profile: bool = False
 
     @property
     def latest(self) -> Remark | None:
@@ -143,6 +147,7 @@ def interview(source: CaseRecord | CaseState) -> Interview:
         calendar=state.terms.calendar,
         retention=rubric.retention,
         locked=rubric.record == "locked",
+        has_profile=has_profile(state),
     )
 
 
@@ -190,6 +195,7 @@ def _prompt(
     replied = {each.question for each in lines if each.role == "respondent"}
     number = 1 + sum(id in replied for id in earlier)
     as_written = {rubric.opening_question, *(each.question for each in state.criteria)}
+    spec = next((each.value for each in state.criteria if each.id == asked.criterion), None)
     return Prompt(
         id=asked.id,
         number=number,
@@ -198,6 +204,7 @@ def _prompt(
         language=rubric.language if asked.text in as_written else case.language,
         why=None if asked.why in asked.text or asked.why in (say or "") else asked.why,
         options=asked.options,
+        several=bool(asked.options and spec and spec.type == "choices"),
     )
 
 
@@ -211,7 +218,7 @@ def _for_respondent(state: CaseState, lines: Sequence[Line], can_undo: bool) -> 
             continue
         is_skipped = line.kind == "skip" and line.question in state.conversation.skipped
         yield Remark(
-            **line.model_dump(exclude={"evidence"}),
+            **line.model_dump(exclude={"evidence", "criterion"}),
             asked=asked and asked.text,
             number=numbers.get(line.evidence or ""),
             corrected=bool(item and item.supersedes),

@@ -1,6 +1,7 @@
 """An interview in the terminal. Leaving it at any point loses nothing."""
 
 import asyncio
+import re
 import sys
 import threading
 import time
@@ -68,7 +69,16 @@ class Conversation:
             command = resumed_by(case.case)
             self._say(self._("This is saved, and waits until %(time)s.") % {"time": deadline})
             self._say(self._("To go on: %(command)s") % {"command": command}, "bold")
+        else:
+            self._show_profile(case.case)
         return case
+
+    def _show_profile(self, case: str) -> None:
+        if profile := self._runner.run(self.client.profile(case)):
+            self._say(profile.outline().text())
+            if self.client.settings.web_url:
+                link = self._runner.run(self.client.invite(case)) + "/profile"
+                self._say(self._("To correct or download it: %(link)s") % {"link": link})
 
     def shows_criteria(self, case: Case) -> bool:
         """Whoever is at this terminal is the respondent, and a scorecard quotes any evidence."""
@@ -175,6 +185,8 @@ class Conversation:
             self._say(self._("Why we ask:") + f" {question.why}", "dim")
         for number, option in enumerate(question.options, start=1):
             self._say(f"  {number}. {option}")
+        if question.several:
+            self._say(self._("To choose several, put commas between their numbers."), "dim")
 
     def _in_place_of_a_question(self, seen: Interview) -> str | None:
         match seen.stage:
@@ -246,9 +258,7 @@ class Conversation:
                 self._say(self._help(), "dim")
                 return None
             case _:
-                options = seen.question.options if seen.question else ()
-                numbered = {str(number): each for number, each in enumerate(options, start=1)}
-                text = line if line in options else numbered.get(line.rstrip("."), line)
+                text = _chosen(seen.question, line) if seen.question else line
                 return client.answer(case, text, question=question)
 
     async def _correct(self, case: str, text: str) -> Case:
@@ -283,3 +293,13 @@ class Conversation:
     def _say(self, text: str, style: str = "") -> None:
         # Commands and links are left on one line, so that they can be copied.
         self._console.print(plain(text, style), soft_wrap="onrecord " in text or "://" in text)
+
+
+def _chosen(question: Prompt, line: str) -> str:
+    """The options that a line names by their numbers, or else the line as it was typed."""
+    numbered = {str(number): each for number, each in enumerate(question.options, start=1)}
+    numbers = re.split(r"[,; ]+", line.rstrip(".")) if question.several else [line.rstrip(".")]
+    # Where the options are numbers themselves, what is typed is the option.
+    if all(each in question.options for each in numbers) or not set(numbers) <= set(numbered):
+        return line
+    return "\n".join(numbered[each] for each in numbers)

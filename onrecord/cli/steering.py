@@ -29,6 +29,12 @@ _Seen = Annotated[
 ]
 
 
+class _Form(StrEnum):
+    MARKDOWN = "markdown"
+    TEXT = "text"
+    HTML = "html"
+
+
 class _Decision(StrEnum):
     PASS = "pass"
     HOLD = "hold"
@@ -213,10 +219,15 @@ def readdress(case: CaseId, email: str, by: ByOrUser, as_json: AsJson = False) -
 
 
 @app.command()
-def handoff(case: CaseId, as_json: AsJson = False) -> None:
-    """Print the facts, their quotes and what is unknown, as Markdown."""
+def handoff(
+    case: CaseId,
+    form: Annotated[_Form, typer.Option("--format", case_sensitive=False)] = _Form.MARKDOWN,
+    as_json: AsJson = False,
+) -> None:
+    """Print the result for the next person: who, why, what is known, and what is not."""
     summary = with_client(lambda client: client.handoff(case))
-    print_json(summary) if as_json else say(summary.markdown().rstrip())
+    forms = {_Form.MARKDOWN: summary.markdown, _Form.TEXT: summary.text, _Form.HTML: summary.html}
+    print_json(summary) if as_json else say(forms[form]().rstrip())
 
 
 @app.command()

@@ -157,7 +157,9 @@ class Lookback:
         await self._messenger.rest(terms.case)
         return compare(record, then, await self._cases.read(terms.case))
 
-    async def verified(self, case: str, public_key: str | None = None) -> tuple[CaseRecord, Verification]:
+    async def verified(
+        self, case: str, public_key: str | None = None
+    ) -> tuple[CaseRecord, Verification]:
         record = await self._cases.read(case)
 
         def verify() -> Verification:

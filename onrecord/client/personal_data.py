@@ -11,7 +11,6 @@ from itertools import combinations
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from onrecord import teams
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client.arguments import person
 from onrecord.client.cases import Cases
@@ -122,9 +121,7 @@ class SubjectAccess:
                     copies = await asyncio.to_thread(self._records.living_copies, case)
                     linked = filter(None, [record.state.terms.previous, *copies])
                     found += [each for each in dict.fromkeys(linked) if each not in found]
-                    if teams.allows(record.state.rubric.name):
-                        records.append(record)
+                    records.append(record)
             except DamagedError:
-                if teams.current() is None:  # Nothing says whose team it belongs to.
-                    damaged.append(case)
+                damaged.append(case)
         return sorted(records, key=lambda each: each.state.opened_at), damaged

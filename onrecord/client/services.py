@@ -73,7 +73,7 @@ class Services:
         self.notices = notices = Notices(settings, records, connection, cases)
         self.correspondence = Correspondence(settings, cases, staleness, messenger, notices)
         self.decisions = decisions = Decisions(casebook, cases, staleness, messenger, notices)
-        self.steering = Steering(warn, cases, histories, staleness, messenger, decisions)
+        self.steering = Steering(settings, warn, cases, histories, staleness, messenger, decisions)
         self.screenings = Screenings(records, casebook, resolver, submissions, opener)
         self.streams = streams = Streams(settings, catalog, resolver)
         self.judgements = Judgements(

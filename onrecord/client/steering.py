@@ -35,7 +35,6 @@ from onrecord.errors import (
     UnavailableError,
     UnconfirmedError,
 )
-from onrecord.policy.verdicts import MAX_NOTE_LENGTH
 from onrecord.policy.events import Received
 from onrecord.policy.messages import (
     Body,
@@ -48,7 +47,9 @@ from onrecord.policy.messages import (
     SetVariant,
     TakeOver,
 )
+from onrecord.policy.verdicts import MAX_NOTE_LENGTH
 from onrecord.policy.views import Case
+from onrecord.settings import Settings
 
 
 class Asked(NamedTuple):
@@ -63,6 +64,7 @@ class Asked(NamedTuple):
 
 @dataclass
 class Steering:
+    _settings: Settings
     _warn: Callable[[str], None]
     _cases: Cases
     _histories: Histories
@@ -205,7 +207,9 @@ class Steering:
         """
         by, why, asked = person(by), remark(reason), Asked.of(message_id, seen, timeout)
         if not why or len(why) > MAX_NOTE_LENGTH:
-            raise InputError(f"a correction needs a reason, of at most {MAX_NOTE_LENGTH} characters")
+            raise InputError(
+                f"a correction needs a reason, of at most {MAX_NOTE_LENGTH} characters"
+            )
         value = remark(value) if isinstance(value, str) else value
         current = (await self._cases.read(case)).corrected
         check_approver(current, by)
@@ -248,7 +252,9 @@ class Steering:
 
     async def handoff(self, case: str) -> Handoff:
         """What a person needs in order to carry on, at any point in the case."""
-        return handoff(await self._cases.read(case))
+        site = self._settings.web_url
+        link = site and f"{site.rstrip('/')}/cases/{case}"
+        return await asyncio.to_thread(handoff, await self._cases.read(case), link)
 
     async def is_done(self, case: str, message_id: str) -> bool:
         """Whether the record holds the action that was given this id."""

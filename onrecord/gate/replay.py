@@ -167,6 +167,11 @@ class _Replay(InMemoryCase):
                 return messages.Unskip(question=question) if question else None
             case messages.SetVariant():
                 return body if body.variant in (e.id for e in self.state.rubric.variants) else None
+            case messages.Correct():
+                # A person's verdict is about the criterion as it stood, scale and limits included.
+                then = self._scenario.record.state.all_criteria
+                same = (e for e in self.state.all_criteria if e.id == body.criterion and e in then)
+                return body if any(same) else None
             case messages.Review() if arrival.reply_to:
                 pending = self.state.pending
                 if pending is None or not self.record.policy.may_approve(

@@ -37,14 +37,20 @@ def report(record: CaseRecord, found: Verification | None = None, *, internal: b
     last = told.snapshots[-1] if told.snapshots else None
     parts = dict.fromkeys(last.evidence, last.excerpts) if last else {}
     shown = [record.item(each.id) for each in told.evidence if internal or not each.internal]
-    return pages().get_template("report.html").render(
-        account=told,
-        case=told.result,
-        texts={item.id: marked(item, record.state.verdicts, parts.get(item.id)) for item in shown},
-        hidden={item.id: item.content.hidden for item in shown},
-        meanings=_MEANINGS,
-        claim=CLAIM,
-        longest=MAX_UNQUOTED,
+    return (
+        pages()
+        .get_template("report.html")
+        .render(
+            account=told,
+            case=told.result,
+            texts={
+                item.id: marked(item, record.state.verdicts, parts.get(item.id)) for item in shown
+            },
+            hidden={item.id: item.content.hidden for item in shown},
+            meanings=_MEANINGS,
+            claim=CLAIM,
+            longest=MAX_UNQUOTED,
+        )
     )
 
 

@@ -58,7 +58,9 @@ def without_internal(account: Account) -> Account:
     return account.model_copy(
         update={
             "withheld": True,
-            "result": result.model_copy(update={"criteria": criteria, "values": values, "evidence": listed}),
+            "result": result.model_copy(
+                update={"criteria": criteria, "values": values, "evidence": listed}
+            ),
             "decisions": tuple(map(turn, account.decisions)),
             # With a request's digest, a guess at what was withheld could be confirmed.
             "snapshots": tuple(s.model_copy(update={"exchanges": ()}) for s in account.snapshots),

@@ -121,6 +121,11 @@ class _Builder:
             ):
                 words = filter(str.strip, re.split(r"[,;|\n]", node.text))
                 items = tuple(Scalar(node.line, word.strip(), "quoted") for word in words)
+            case Scalar() if place.keys[:1] == ("translations",) and place.keys[-1] == "options":
+                words = filter(
+                    str.strip, re.split(r"[;\n]" if ";" in node.text else r"[,\n]", node.text)
+                )
+                items = tuple(Scalar(node.line, word.strip(), "quoted") for word in words)
             case Scalar() if not is_part and re.search("[,;]", node.text):
                 raise self._refuse(node, place, 'write a list, such as [Ana, Ben] or ["Lee, Ana"]')
             case _ if is_part and not (isinstance(node, Fields) and node.get("id")):

@@ -93,7 +93,9 @@ def read_columns(header: Row, problems: Problems) -> list[Column]:
         typed = unicodedata.normalize("NFKC", cell).lower()
         if level := _LEVEL.fullmatch(typed):
             column = Column(position, str(int(level[1])), is_level=True)
-        elif (pair := translated(typed, keys_of(schema.Wording))) and keys.count(known) > 1:
+        elif (pair := translated(typed, keys_of(schema.Wording))) and (
+            keys.count(known) > 1 or pair[0] == "options"  # The rubric's own are in `value`.
+        ):
             column = Column(position, pair[0], language=pair[1])
         elif known and not typed.startswith("#"):
             column = Column(position, known, is_percentage=known == "weight" and "%" in typed)

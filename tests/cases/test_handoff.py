@@ -40,7 +40,7 @@ def test_it_leads_with_who_what_they_want_why_it_is_here_and_what_was_raised(tic
         "Why it is here: Escalated on “Data loss”: “Last month's invoices are gone”",
         "",
         "Raised to staff",
-        "- Brought up another matter: “You charged us twice”",
+        "- Brought up another matter: “!other_matter: You charged us twice”",
         "",
     ]
     assert wording.ending_of(ticket.case).endswith("(Data loss, data_loss).")
@@ -93,10 +93,14 @@ def test_evidence_that_only_chose_the_variant_is_still_unread():
 
 def test_actions_come_with_who_approved_them_and_what_they_gave():
     call = {"tool": "refund", "arguments": {"amount": "{amount}"}}
-    asked = rubric({"id": "amount", "value": {"type": "integer"}, "actions": {"sufficient": [call]}})
+    asked = rubric(
+        {"id": "amount", "value": {"type": "integer"}, "actions": {"sufficient": [call]}}
+    )
     tools = {"refund": ToolInfo(fingerprint="1", irreversible=True)}
     run = Simulation(asked, tools=tools, results={"refund": "Refund R-9 is made."})
-    assert "refund with amount 40: not done yet" in handoff(run.answer("amount: forty").record).text()
+    assert (
+        "refund with amount 40: not done yet" in handoff(run.answer("amount: forty").record).text()
+    )
     text = handoff(run.review().record).text()
     assert "40: approved by Robin; it succeeded, and gave “Refund R-9 is made.”" in text
     assert "- Amount: 40, from “forty”" in text

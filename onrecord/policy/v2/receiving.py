@@ -8,7 +8,7 @@ from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed, move
-from onrecord.policy.v2 import hours, values, variants, words
+from onrecord.policy.v2 import correcting, hours, values, variants, words
 from onrecord.policy.v2.facts import assessable, has_a_respondent, owing, talking
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, Quote
 from onrecord.rubrics.schema import State
@@ -29,6 +29,8 @@ def receive(state: CaseState, event: events.Received) -> CaseState:
             return _unskip(counted, body.question)
         case messages.SetVariant():
             return variants.fix(counted, body.variant, event.at)
+        case messages.Correct():
+            return correcting.receive(counted, event, body)
         case messages.RequestPerson() if state.taken_over_by:
             raised = (Raised(kind="person", at=event.at),)
             return owing(changed(counted, person_requested=True), "with_staff", raised=raised)
@@ -65,7 +67,7 @@ def _add(state: CaseState, items: tuple[Submission, ...], at: datetime) -> CaseS
 
 def _settled_by_a_pick(state: CaseState, item: Submission, quote: Quote) -> CaseState:
     criterion = next((each for each in state.criteria if each.id == item.criterion), None)
-    if criterion is None or (verdict := values.picked(criterion, quote)) is None:
+    if criterion is None or (verdict := values.picked(state, criterion, quote)) is None:
         return state
     *earlier, this = assessable(state)
     # A replaced answer may have settled other criteria too, which only an assessor can tell.

@@ -4,7 +4,16 @@ from onrecord.policy import events
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed, complete, move
-from onrecord.policy.v2 import hours, questions, receiving, revising, second_look, values, variants
+from onrecord.policy.v2 import (
+    correcting,
+    hours,
+    questions,
+    receiving,
+    revising,
+    second_look,
+    values,
+    variants,
+)
 from onrecord.policy.v2.facts import owing, talking
 
 MAX_RAISED = 100
@@ -20,7 +29,7 @@ def begin(opened: events.Opened) -> CaseState:
 
 
 def apply(state: CaseState, event: events.Event) -> CaseState:
-    state = _apply(changed(state, at=event.at), event)
+    state = correcting.upheld(_apply(changed(state, at=event.at), event))
     return changed(state, inapplicable=values.inapplicable(state))
 
 

@@ -100,7 +100,9 @@ def _picked(state: CaseState, criterion: Criterion, text: str) -> JsonValue:
     text = text.strip().casefold()
     if one := known.get(text) or known.get(text.rstrip(".!")):
         return [one] if spec.type == "choices" else one
-    for between in ("\n", "[,;\n]") if spec.type == "choices" else ():  # An option may have a comma.
+    for between in (
+        ("\n", "[,;\n]") if spec.type == "choices" else ()
+    ):  # An option may have a comma.
         if all(several := [known.get(each.strip()) for each in re.split(between, text)]):
             return [each for each in spec.options if each in several]
     return None

@@ -38,7 +38,7 @@ def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
             return (_translation(state).faq or state.rubric.faq)[cue.faq - 1].answer
         case "later":
             return own(state, "later").format(deadline=hours.as_told(state.terms, state.deadline))
-        case "form" if example := _example(state.criterion(cue.criterion or "")):
+        case "form" if example := _example(state, state.criterion(cue.criterion or "")):
             return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
         case "closing":
             assert closure is not None
@@ -79,14 +79,15 @@ def yes_or_no(text: str) -> bool | None:
     return None
 
 
-def _example(criterion: Criterion) -> str | None:
+def _example(state: CaseState, criterion: Criterion) -> str | None:
     """Ours are unlike any likely answer, so that they show the form and suggest nothing."""
     spec = criterion.value
     if criterion.example or spec is None:
         return criterion.example
     if spec.type == "money":
         return f"123.45 {spec.currency or 'EUR'}"
-    return " / ".join(spec.options) or _EXAMPLES.get(spec.type)
+    options = state.rubric.option_names(criterion, state.conversation.language)
+    return " / ".join(options) or _EXAMPLES.get(spec.type)
 
 
 def _closing(state: CaseState, closure: Closure) -> str:

@@ -22,6 +22,7 @@ faq:
   - question: When will it be fixed?
     answer: I cannot promise a time. The support team gets your answers when the questions end.
 handoff: true
+headline: problem
 budget: {questions: 6, per_criterion: 2, time: 24h}
 reminders: {every: 6h, most: 2}
 # This file cannot know where you are, so it counts only the time when it is a weekday in every
@@ -49,6 +50,7 @@ criteria:
     question: Which product, page or feature is this happening in?
     help: The name at the top of the page, or its address, is enough.
     why: It decides which team looks into it.
+    value: text
     weight: 2.5
   - id: error
     label: Error message
@@ -56,6 +58,7 @@ criteria:
     question: If you see an error message, what does it say?
     help: Copy it as it appears, with any code. If there is no message, just say so.
     why: The exact words can be looked up in the logs.
+    value: text
     weight: 2
     levels:
       1: The customer says only that there is an error.
@@ -95,6 +98,7 @@ criteria:
     question: When did you first notice it?
     help: The day is enough. If you do not remember, just say so.
     why: It can be matched with what changed at that time.
+    value: text  # Not a date, since "after your last release" is a good answer.
     weight: 1.5
     levels:
       1: The customer says only that it started recently or a while ago.

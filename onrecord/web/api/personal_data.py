@@ -21,7 +21,9 @@ async def export_personal_data(
     site: TheSite,
     person: Annotated[Person, requires("export")],
     case: CaseId,
-    internal: Annotated[bool, Query(description="Adds internal evidence and staff's notes.")] = False,
+    internal: Annotated[
+        bool, Query(description="Adds internal evidence and staff's notes.")
+    ] = False,
 ) -> Bundle:
     """All that is held about this case's subject, in their other cases too, for them to read."""
     return await personal_data(site, case, person, internal)

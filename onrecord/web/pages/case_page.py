@@ -47,7 +47,7 @@ DONE = {
     "held-instead": "The rejection was not confirmed. The decision is now hold, in your name.",
     "denied": "Denied, in your name.",
     "overridden": "Your decision is in force. The original stays in the record.",
-    "corrected": "Your correction is in force, and the result follows. The original stays beside it.",
+    "corrected": "Your correction is in force, beside the original. The result follows.",
     "taken-over": "You have taken this case over. It asks nothing until it is handed back.",
     "handed-back": "Handed back. The case goes on by itself.",
     "extended": "The deadline was moved.",

@@ -1,20 +1,15 @@
 """A named person corrects a verdict or a value, and the result follows."""
 
-from datetime import timedelta
-
 import pytest
 
 from onrecord.activities.notices import compose
-from onrecord.cases.bodies import Body
-from onrecord.cases.correcting import correction
 from onrecord.errors import InputError
 from onrecord.lookback.account import account
 from onrecord.lookback.replay import rederive
 from onrecord.lookback.report import report
 from onrecord.lookback.withholding import without_internal
-from onrecord.policy.amendments import Confirmed, Corrected, Overridden
+from onrecord.policy.amendments import Confirmed, Overridden
 from onrecord.policy.tools import ToolInfo
-from onrecord.record.entries import Head
 from tests.support.cases import rubric
 from tests.support.results import amended, corrected, given
 from tests.support.simulation import Simulation, Simulation1, submit
@@ -117,7 +112,9 @@ def test_a_criterion_that_staff_reopen_is_asked_again_and_the_new_answer_counts(
 
 def test_an_approval_does_not_outlive_the_value_that_it_showed():
     call = {"tool": "refund", "arguments": {"amount": "{amount}"}}
-    asked = rubric({"id": "amount", "value": {"type": "integer"}, "actions": {"sufficient": [call]}})
+    asked = rubric(
+        {"id": "amount", "value": {"type": "integer"}, "actions": {"sufficient": [call]}}
+    )
     run = Simulation(asked, tools={"refund": ToolInfo(fingerprint="1", irreversible=True)})
     first = run.answer("amount: 40").case.approval
     second = run.send(given(run.record, "amount", value=4)).case.approval

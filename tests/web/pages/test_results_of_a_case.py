@@ -72,7 +72,11 @@ async def test_a_correction_reaches_the_webhook_the_list_and_the_bundle(
         ("reject", "P8M"),
         ("pass", "P8Y"),
     ]
-    assert (row.decision, row.needs_confirmation, "it was reject" in printed) == ("pass", False, True)
+    assert (row.decision, row.needs_confirmation, "it was reject" in printed) == (
+        "pass",
+        False,
+        True,
+    )
     told = await command(client, monkeypatch, "explain", str(tmp_path / "b.zip"))
     assert told.stdout.count("Corrected years to: 8 years") == 1
 
