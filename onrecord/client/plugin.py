@@ -23,7 +23,7 @@ from onrecord.errors import ErasedError, InputError, RefusedError, SettingsError
 from onrecord.outbound.tools import PythonTool
 from onrecord.settings import Settings
 from onrecord.workers.codec import data_converter
-from onrecord.workers.hosting import WORKFLOWS, Host, workflow_runner
+from onrecord.workers.hosting import SHARED_MODULES, WORKFLOWS, Host, workflow_runner
 from onrecord.workers.polls import channels_polled
 from onrecord.workers.schedule import checkpoints_scheduled
 from onrecord.workflows.interface import PREPARE, NewCase, Run
@@ -110,6 +110,6 @@ _COMPATIBLE = (DefaultPayloadConverter, PydanticPayloadConverter)
 def _share_our_modules(theirs: WorkflowRunner | None) -> WorkflowRunner:
     if isinstance(theirs, SandboxedWorkflowRunner):
         return replace(
-            theirs, restrictions=theirs.restrictions.with_passthrough_modules("onrecord")
+            theirs, restrictions=theirs.restrictions.with_passthrough_modules(*SHARED_MODULES)
         )
     return theirs or workflow_runner()

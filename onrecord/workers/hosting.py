@@ -56,11 +56,14 @@ WORKFLOWS = (
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
 BUILD_ID = f"onrecord-{version('onrecord')}"
 
+# A rubric with a value compiles its pattern when it is decoded, and `regex` then imports itself.
+SHARED_MODULES = ("onrecord", "regex")
+
 
 def workflow_runner() -> SandboxedWorkflowRunner:
     """Our modules are deterministic, and sharing them makes a cached case a fifth of the size."""
     return SandboxedWorkflowRunner(
-        restrictions=SandboxRestrictions.default.with_passthrough_modules("onrecord")
+        restrictions=SandboxRestrictions.default.with_passthrough_modules(*SHARED_MODULES)
     )
 
 
