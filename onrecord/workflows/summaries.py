@@ -149,7 +149,7 @@ def _decision(receipt: Receipt, state: CaseState) -> str:
     assert option is not None
     asked = state.pending.question if state.pending else None
     verb = "propose " * receipt.needs_approval + option.action
-    what = " ".join(filter(None, [verb, asked and asked.id, option.tool]))
+    what = " ".join(filter(None, [verb, asked.id if asked else None, option.tool]))
     if option.criterion is None:
         return f"{what} to choose a variant"
     need = "required" if state.criterion(option.criterion).required else "optional"
