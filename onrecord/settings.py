@@ -104,6 +104,8 @@ class Settings(BaseSettings):
     oidc_roles_claim: str = "roles"
     oidc_roles: dict[str, list[str]] = Field(default={}, repr=False)
     """For each role, who has it: `ann@example.com`, `@example.com` or `group:NAME`."""
+    oidc_rubrics: dict[str, list[str]] = Field(default={}, repr=False)
+    """For each rubric's name or pattern, who may reach it. Without any, everybody reaches all."""
     web_requests_per_minute: PositiveInt = 1200
     log_format: Literal["text", "json"] = "text"
 

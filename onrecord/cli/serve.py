@@ -13,6 +13,7 @@ from onrecord.errors import InputError
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from onrecord.catalog.tokens import Token
     from onrecord.client import Client
     from onrecord.client.rosters import Invitation
 
@@ -26,6 +27,14 @@ _Roles = Annotated[
         "--role",
         metavar="ROLE",
         help="integrator, operator, approver, auditor or admin. Repeatable.",
+    ),
+]
+_Rubrics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rubric",
+        metavar="NAME",
+        help="Limit it to this rubric, or to a pattern such as 'hiring-*'. Repeatable.",
     ),
 ]
 _Expires = Annotated[str | None, typer.Option(metavar="DURATION", help="Such as 12h or 90d.")]
@@ -49,12 +58,14 @@ def serve(
 def sign_in(
     name: Annotated[str | None, typer.Option(help="By default, your login name.")] = None,
     roles: _Roles = None,
+    rubrics: _Rubrics = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a link that signs one browser in, once, within 15 minutes. By default, as admin."""
     from onrecord.workers.links import login_name
 
-    url = with_client(lambda client: client.sign_in_link(name or login_name(), roles or ["admin"]))
+    who = name or login_name()
+    url = with_client(lambda c: c.sign_in_link(who, roles or ["admin"], rubrics=rubrics or None))
     print_json({"url": url}) if as_json else say(url)
 
 
@@ -62,15 +73,21 @@ def sign_in(
 def create_token(
     name: Annotated[str, typer.Argument(help="Who will hold it. Their actions carry this name.")],
     roles: _Roles = None,
+    rubrics: _Rubrics = None,
     expires: _Expires = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a token, and print it this once. By default its role is integrator."""
-    secret, made = with_client(lambda c: c.create_token(name, roles or ["integrator"], expires))
+    secret, made = with_client(
+        lambda c: c.create_token(name, roles or ["integrator"], expires, rubrics=rubrics or None)
+    )
     if as_json:
         print_json({"token": secret, **dict(made)})
     else:
-        say(f"Made {made.id} ({', '.join(made.roles)}). It cannot be shown again:", err=True)
+        say(
+            f"Made {made.id} ({', '.join(made.roles)}){_limit(made)}. It cannot be shown again:",
+            err=True,
+        )
         say(secret)
 
 
@@ -89,7 +106,7 @@ def list_tokens(as_json: AsJson = False) -> None:
         elif each.expires_at:
             past = each.expires_at <= datetime.now(UTC)
             state = f"{'expired' if past else 'expires'} {_time(each.expires_at)}"
-        say(f"{each.id}  {state:<28}  {','.join(each.roles):<10}  {each.name}")
+        say(f"{each.id}  {state:<28}  {','.join(each.roles):<10}  {each.name}{_limit(each)}")
     return None if tokens else say("There are no tokens. `onrecord token create NAME` makes one.")
 
 
@@ -225,6 +242,10 @@ def _print_revoked(count: int, thing: str, as_json: bool) -> None:
         print_json({"revoked": count})
     else:
         say(f"Revoked {count} {thing}{'' if count == 1 else 's'}.")
+
+
+def _limit(token: "Token") -> str:
+    return f", only for {', '.join(token.rubrics)}" if token.rubrics else ""
 
 
 def _time(at: "datetime") -> str:

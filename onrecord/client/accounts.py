@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from onrecord import teams
 from onrecord.catalog.access_log import Access
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.paging import Page
@@ -20,18 +21,35 @@ class Accounts:
     _invitations: Invitations
 
     async def sign_in_link(
-        self, name: str, roles: Iterable[str], expires: str | timedelta = SIGN_IN_LIFE
+        self,
+        name: str,
+        roles: Iterable[str],
+        expires: str | timedelta = SIGN_IN_LIFE,
+        *,
+        rubrics: Iterable[str] | None = None,
     ) -> str:
-        """A link that signs one browser in, once."""
+        """A link that signs one browser in, once. `rubrics` limits it, as it does a token."""
         base, life = await self._invitations.web_url(), as_duration(expires)
-        return await asyncio.to_thread(sign_in_link, self._catalog, base, person(name), roles, life)
+        team = teams.granted(rubrics)
+        return await asyncio.to_thread(
+            sign_in_link, self._catalog, base, person(name), roles, life, team
+        )
 
     async def create_token(
-        self, name: str, roles: Iterable[str], expires: str | timedelta | None = None
+        self,
+        name: str,
+        roles: Iterable[str],
+        expires: str | timedelta | None = None,
+        *,
+        rubrics: Iterable[str] | None = None,
     ) -> tuple[str, Token]:
-        """The secret, which cannot be shown again, and its token."""
+        """The secret, which cannot be shown again, and its token.
+
+        With `rubrics`, which are names or patterns such as `hiring-*`, it reaches only those.
+        """
         life = None if expires is None else as_duration(expires)
-        return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life)
+        team = teams.granted(rubrics)
+        return await asyncio.to_thread(self._catalog.tokens.create, person(name), roles, life, team)
 
     async def tokens(self) -> tuple[Token, ...]:
         """Every token, without its secret."""

@@ -1,7 +1,8 @@
 """How a route says who may use it. `create_app` refuses a route that does not say.
 
 A route takes `requires(permission)`, `Respondent` or `public` as a dependency. These are also the
-only source of a caller's name or case, so no route can skip the CSRF check or the access log.
+only source of a caller's name or case, so no route can skip the CSRF check, the access log or the
+limit of the caller's team.
 """
 
 import hmac
@@ -12,6 +13,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.dependencies.models import Dependant
 
 from onrecord.client import Client
+from onrecord.web import teams
 from onrecord.web.permissions import Permission, Person, roles_with
 from onrecord.web.site import Site, site_of
 
@@ -47,6 +49,7 @@ class Permitted(Rule):
         if self.permission and not person.can(self.permission):
             roles = " or ".join(roles_with(self.permission))
             raise HTTPException(403, f"This needs the role {roles}.")
+        teams.check_route(request, person)
         return person
 
     async def __call__(self, request: Request) -> Person:
@@ -56,6 +59,7 @@ class Permitted(Rule):
         if case := request.path_params.get("case"):
             always = request.method not in SAFE_METHODS or self.permission == "export"
             await site_of(request).log_access(request, person, case, always=always)
+        await teams.check_path(request)
         return person
 
     async def check_csrf(self, request: Request, expected: str) -> None:

@@ -3,15 +3,18 @@
 import logging
 import time
 import traceback
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from onrecord import teams
 from onrecord.client.identity import authenticated
 from onrecord.errors import OnrecordError
+from onrecord.policy.messages import Named
 from onrecord.web import failures, headers, limits, tracing
 from onrecord.web.access import SAFE_METHODS, Rule, person_of
 from onrecord.web.permissions import Person
@@ -58,7 +61,7 @@ class Authentication:
         try:
             if scope["path"] not in _PROBES and not scope["path"].startswith("/static/"):
                 await self._screen(request)
-            with _named(person_of(request)):
+            with _acting_as(person_of(request)):
                 await self._app(scope, self._metered(request, receive), protect)
         except ClientDisconnect:
             status = 499
@@ -133,7 +136,11 @@ class Authentication:
         tracing.describe(method, route, status)
 
 
-def _named(person: Person | None) -> AbstractContextManager[None]:
+@contextmanager
+def _acting_as(person: Person | None) -> Iterator[None]:
     if person is None:
-        return nullcontext()
-    return authenticated(person.name, "sign_in" if person.csrf else "token")
+        yield
+        return
+    how: Named = "sign_in" if person.csrf else "token"
+    with authenticated(person.name, how), teams.limited_to(person.rubrics):
+        yield

@@ -1,8 +1,9 @@
-"""From an identity provider's claims to a person's name and roles."""
+"""From an identity provider's claims to a person's name, roles and team."""
 
 import re
 from collections.abc import Mapping
 
+from onrecord import teams
 from onrecord.catalog.columns import checked_name
 from onrecord.errors import InputError, RefusedError, SettingsError
 from onrecord.settings import Settings
@@ -22,6 +23,7 @@ class ClaimRules:
         self._name_claim = settings.oidc_name_claim
         self._roles_claim = settings.oidc_roles_claim
         self._holders = _checked(settings.oidc_roles)
+        self._members = _checked_members(settings.oidc_rubrics)
 
     def has_name(self, claims: Claims) -> bool:
         return bool(_claim(claims, self._name_claim) if self._name_claim else _address(claims))
@@ -42,7 +44,17 @@ class ClaimRules:
         )
         if not roles:
             raise RefusedError(f"Your account has no role here. {self._advice(claims)}")
-        return Person(name=self._name(claims), roles=roles)
+        return Person(name=self._name(claims), roles=roles, rubrics=self._team(held))
+
+    def _team(self, held: set[str]) -> teams.Team:
+        """Once the setting limits anybody, someone whom it forgets must not have everything."""
+        if not self._members:
+            return None
+        if not (rubrics := [each for each, members in self._members.items() if held & members]):
+            raise RefusedError(
+                "Your account has no rubrics here. Ask to be added to the setting oidc_rubrics."
+            )
+        return teams.parse(rubrics)
 
     def _name(self, claims: Claims) -> str:
         """Approvers are matched by name, so it must be one that people cannot choose."""
@@ -109,21 +121,33 @@ def _claim(claims: Claims, name: str) -> object:
 
 
 def _checked(given: Mapping[str, list[str]]) -> dict[str, set[str]]:
-    for role, holders in given.items():
+    for role in given:
         if role not in PERMISSIONS:
             raise SettingsError(
                 f'setting "oidc_roles": "{role}" is not one of {", ".join(PERMISSIONS)}'
             )
-        for each in holders:
-            if not _HOLDER.fullmatch(each):
-                raise SettingsError(
-                    f'setting "oidc_roles": write "{each}" as ann@example.com, @example.com '
-                    "or group:NAME"
-                )
     # Whoever names groups has a company-wide claim, where a group called "admin" is not ours.
     names_groups = any(each.startswith(_GROUP) for holders in given.values() for each in holders)
     return {
-        role: {each if each.startswith(_GROUP) else each.lower() for each in given.get(role, ())}
+        role: _holders("oidc_roles", given.get(role, []))
         | (set() if names_groups else {_GROUP + role})
         for role in PERMISSIONS
     }
+
+
+def _checked_members(given: Mapping[str, list[str]]) -> dict[str, set[str]]:
+    try:
+        teams.parse(given or None)
+    except InputError as error:
+        raise SettingsError(f'setting "oidc_rubrics": {error}') from None
+    return {rubric: _holders("oidc_rubrics", members) for rubric, members in given.items()}
+
+
+def _holders(setting: str, given: list[str]) -> set[str]:
+    for each in given:
+        if not _HOLDER.fullmatch(each):
+            raise SettingsError(
+                f'setting "{setting}": write "{each}" as ann@example.com, @example.com '
+                "or group:NAME"
+            )
+    return {each if each.startswith(_GROUP) else each.lower() for each in given}

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from onrecord.catalog.tokens import Role
 from onrecord.frozen import Frozen
+from onrecord.teams import Team
 
 Permission = Literal[
     "read",  # Lists, results with their quotes, hand-offs, stats and rubrics.
@@ -36,6 +37,7 @@ class Person(Frozen):
 
     name: str
     roles: tuple[Role, ...]
+    rubrics: Team = None
     csrf: str | None = None
     """What a browser's forms must send back. `None` for a bearer token, which needs none."""
 

@@ -20,6 +20,7 @@ _KINDS: dict[type[errors.OnrecordError], tuple[int, str, str]] = {
     errors.InputError: (422, "bad-input", "That cannot be used"),
     errors.ClosedError: (409, "closed", "The case has closed"),
     errors.StaleError: (409, "stale", "The case has changed"),
+    errors.OutsideTeamError: (403, "outside-team", "That is outside your rubrics"),
     errors.RefusedError: (409, "refused", "That cannot be done now"),
     errors.ErasedError: (410, "erased", "The case was erased"),
     errors.DamagedError: (500, "damaged", "The record is damaged"),

@@ -82,7 +82,8 @@ async def finish_oidc(
         response = _failed(request, site, HOME, str(refusal))
     else:
         next = bytes.fromhex(seed.partition(".")[2]).decode()
-        response = await _admit(request, site, Identity(name=person.name, roles=person.roles), next)
+        identity = Identity(name=person.name, roles=person.roles, rubrics=person.rubrics)
+        response = await _admit(request, site, identity, next)
     site.attempt.clear(response)
     return response
 

@@ -10,6 +10,7 @@ from onrecord.catalog.tokens import ROLES, Identity, Link
 from onrecord.errors import InputError
 from onrecord.policy.amendments import Readdressed
 from onrecord.record.records import Records
+from onrecord.teams import Team
 
 SIGN_IN_LIFE = timedelta(minutes=15)
 GRACE = timedelta(days=30)
@@ -48,12 +49,19 @@ def is_revoked(links: Sequence[Link], corrections: Sequence[Readdressed]) -> boo
 
 
 def sign_in_link(
-    catalog: Catalog, web_url: str, name: str, roles: Iterable[str], life: timedelta = SIGN_IN_LIFE
+    catalog: Catalog,
+    web_url: str,
+    name: str,
+    roles: Iterable[str],
+    life: timedelta = SIGN_IN_LIFE,
+    rubrics: Team = None,
 ) -> str:
     wanted = set(roles)
     if not wanted or not wanted <= set(ROLES):
         raise InputError(f"signing in needs one or more of these roles: {', '.join(ROLES)}")
-    identity = Identity(name=name, roles=tuple(role for role in ROLES if role in wanted))
+    identity = Identity(
+        name=name, roles=tuple(role for role in ROLES if role in wanted), rubrics=rubrics
+    )
     return f"{web_url.rstrip('/')}/sign-in/link/{catalog.tokens.create_sign_in(identity, life)}"
 
 

@@ -102,3 +102,19 @@ def test_a_refusal_says_what_was_missing(person, claims, words):
 def test_a_rule_that_could_never_match_is_refused(person, roles):
     with pytest.raises(SettingsError, match="oidc_roles"):
         person(ANN, oidc_roles=roles)
+
+
+def test_once_anybody_is_limited_to_rubrics_nobody_has_all_by_omission(person):
+    teams = {"hiring-*": ["group:Recruiting"], "refund": ["@Example.com"], "*": ["group:Legal"]}
+
+    def rubrics(*groups, **claims):
+        return person({"roles": ["auditor", *groups], **claims}, oidc_rubrics=teams).rubrics
+
+    assert rubrics("Recruiting") == ("hiring-*",)
+    assert rubrics("Recruiting", **ANN) == ("hiring-*", "refund")
+    assert rubrics("Recruiting", "Legal") is None
+    assert person({"roles": ["auditor"]}).rubrics is None
+    with pytest.raises(RefusedError, match="no rubrics here"):
+        rubrics("Sales")
+    with pytest.raises(SettingsError, match=r"oidc_rubrics.*not a rubric's name"):
+        person({}, oidc_rubrics={"group:Recruiting": ["ann@example.com"]})

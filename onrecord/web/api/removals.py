@@ -6,8 +6,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from onrecord import teams
+from onrecord.client import Client
 from onrecord.client.erasures import ErasurePlan, in_full
-from onrecord.errors import PendingError
+from onrecord.errors import NotFoundError, PendingError
 from onrecord.frozen import Frozen
 from onrecord.record.removals import Removal
 from onrecord.web.access import TheClient, requires
@@ -53,7 +55,7 @@ async def erase(
     with suppress(TimeoutError, PendingError):
         async with asyncio.timeout(wait):
             await services.removals.finish(seen[0], seen.append)
-    removal = in_full(seen[-1])
+    removal = in_full(await _teams_part(client, seen[-1]))
     if not removal.done:
         response.status_code = 202
         response.headers["Location"] = f"/v1/removals/{removal.id}"
@@ -64,7 +66,8 @@ async def erase(
 @router.get("/removals", dependencies=_inspect)
 async def removals(client: TheClient) -> list[Removal]:
     """The erasures and purges that have not finished, oldest first."""
-    return await client.removals()
+    parts = [await _teams_part(client, each) for each in await client.removals()]
+    return [each for each in parts if _concerns_team(each)]
 
 
 @router.get("/removals/{id}", dependencies=_inspect)
@@ -72,4 +75,20 @@ async def removal(
     client: TheClient, id: Annotated[str, Path(description="An erasure's or a purge's id.")]
 ) -> Removal:
     """How far it has got. A finished one is kept for at least 30 days."""
-    return await client.removal(id)
+    if _concerns_team(part := await _teams_part(client, await client.removal(id))):
+        return part
+    raise NotFoundError(f"no erasure or purge has the id {id[:60]!r}")
+
+
+async def _teams_part(client: Client, removal: Removal) -> Removal:
+    """Only for showing: an order that was carried on from this would lose the other cases."""
+    lists = {name: getattr(removal, name) for name in ("cases", "kept", "same_text")}
+    ours = {name: tuple(await client.services.cases.of_team(ids)) for name, ids in lists.items()}
+    if ours == lists:
+        return removal
+    problem = removal.problem and "A step has failed, and is being tried again."
+    return removal.model_copy(update={**ours, "through": 0, "problem": problem})
+
+
+def _concerns_team(part: Removal) -> bool:
+    return teams.current() is None or bool(part.cases or part.kept)

@@ -4,6 +4,7 @@ import asyncio
 
 from fastapi import APIRouter
 
+from onrecord import teams
 from onrecord.frozen import Frozen
 from onrecord.rubrics.loading import shipped_names
 from onrecord.rubrics.schema import Rubric
@@ -23,7 +24,7 @@ class Named(Frozen):
 @router.get("")
 async def list_rubrics(site: TheSite) -> tuple[Named, ...]:
     """Shipped and published rubrics, by name."""
-    shipped = shipped_names()
+    shipped = teams.visible(shipped_names())
     known = {name: Named(name=name, shipped=True, live=None, latest=None) for name in shipped}
     for each in await asyncio.to_thread(site.catalog.versions.published):
         known[each.name] = Named(**dict(each), shipped=each.name in shipped)

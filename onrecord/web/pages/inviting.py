@@ -10,6 +10,7 @@ from typing import Annotated
 from babel import Locale
 from fastapi import APIRouter, Form, Request, Response
 
+from onrecord import teams
 from onrecord.cases.own_words import offered
 from onrecord.client.inputs import Input, Text
 from onrecord.client.rosters import COLUMNS, Invitation
@@ -145,7 +146,7 @@ async def _form(
     unsettled: bool = False,
 ) -> Response:
     published = await asyncio.to_thread(site.catalog.versions.published)
-    names = sorted({*shipped_names(), *(each.name for each in published if each.live)})
+    names = teams.visible(sorted({*shipped_names(), *(e.name for e in published if e.live)}))
     return render(
         request,
         "start.html",

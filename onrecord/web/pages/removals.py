@@ -10,6 +10,7 @@ from onrecord.errors import InputError, OnrecordError, PendingError, Unconfirmed
 from onrecord.record.entries import Erasure
 from onrecord.web.access import TheClient, TheSite, requires
 from onrecord.web.access_logging import log_outcome
+from onrecord.web.api.removals import removals
 from onrecord.web.pages.forms import Field, typed
 from onrecord.web.pages.rendering import render, see_other
 from onrecord.web.permissions import Person
@@ -24,7 +25,7 @@ _inspect = [requires("inspect")]
 
 @router.get("/removals", dependencies=_inspect)
 async def show_removals(request: Request, client: TheClient) -> Response:
-    return render(request, "removals.html", removals=await client.removals())
+    return render(request, "removals.html", removals=await removals(client))
 
 
 @router.get("/cases/{case}/erase", dependencies=_inspect)
