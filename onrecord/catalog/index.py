@@ -106,7 +106,7 @@ class Index:
 
     def rubrics_of(self, cases: Collection[str]) -> dict[str, str]:
         """Each case's rubric, whichever team's it is, if it is indexed or was until its erasure."""
-        found = {}
+        found: dict[str, str] = {}
         with self._database.reading() as connection:
             for each in (tables.cases.c, tables.forgotten.c):
                 query = select(each.case_id, each.rubric).where(each.case_id.in_(list(cases)))

@@ -11,6 +11,7 @@ from onrecord.web.site import site_of
 from onrecord.workers.codec import CaseCodec, case_of
 
 MAX_PAYLOADS = 1000
+_NO_KEY = "This deployment has no key for this case."
 
 router = APIRouter(prefix="/codec")
 
@@ -29,10 +30,12 @@ _reader = FromTheUi("decode")
 @router.post("/decode", dependencies=[Depends(_reader)])
 async def decode(request: Request, site: TheSite) -> Response:
     person, payloads = _reader.admit(request), await _payloads(request)
-    for case in {case for each in payloads if (case := case_of(each))}:
+    cases = {case for each in payloads if (case := case_of(each)) and CASE_ID.fullmatch(case)}
+    for case in cases:
         await site.log_access(request, person, case)
+    ours = await site.services.cases.of_team(cases)
     codec = CaseCodec(site.records)
-    decoded = Payloads(payloads=[await _decoded(codec, each) for each in payloads])
+    decoded = Payloads(payloads=[await _decoded(codec, each, ours) for each in payloads])
     return Response(json_format.MessageToJson(decoded), media_type="application/json")
 
 
@@ -57,16 +60,18 @@ async def _payloads(request: Request) -> list[Payload]:
     return list(given.payloads)
 
 
-async def _decoded(codec: CaseCodec, payload: Payload) -> Payload:
+async def _decoded(codec: CaseCodec, payload: Payload, ours: list[str]) -> Payload:
     """One payload that cannot be read must not blank the rest of a page."""
     if (case := case_of(payload)) is not None and not CASE_ID.fullmatch(case):
         return _note("This payload names no case.")
+    if case is not None and case not in ours:
+        return _note(_NO_KEY)
     try:
         return (await codec.decode([payload]))[0]
     except ErasedError:
         return _note("This case was erased.")
     except NotFoundError:
-        return _note("This deployment has no key for this case.")
+        return _note(_NO_KEY)
     except DamagedError:
         return _note("This payload is damaged.")
 

@@ -62,11 +62,13 @@ class Site:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             found = await asyncio.to_thread(self.catalog.tokens.authenticate, secret.strip())
-            return Person(name=found.name, roles=found.roles) if found else None
+            return (
+                Person(name=found.name, roles=found.roles, rubrics=found.rubrics) if found else None
+            )
         session = self.session.read(request)
         if session and (found := await asyncio.to_thread(self.catalog.tokens.session, session)):
             csrf = self.records.keyed_digest("csrf", session.encode())
-            return Person(name=found.name, roles=found.roles, csrf=csrf)
+            return Person(name=found.name, roles=found.roles, rubrics=found.rubrics, csrf=csrf)
         return None
 
     async def linked_case(self, secret: str) -> str | None:
