@@ -108,7 +108,7 @@ async def ask(http, method, path, about):
 
 def blanked(response, about):
     """Without what the caller sent, and the random ids of forms."""
-    text = response.text
+    text = response.text.replace("%40", "@")
     for field, value in vars(about).items():
         text = text.replace(value, field)
     return response.status_code, [line for line in text.splitlines() if "hidden" not in line]
@@ -207,7 +207,7 @@ async def test_the_codec_decrypts_only_the_team_s_payloads(web):
 @pytest.mark.usefixtures("prompt_erasure")
 async def test_a_team_erases_no_copy_that_is_another_s_and_is_not_told_its_id(web):
     client, name = web.client, nothing().name
-    case = (await client.screen(named(name), Text("order: 1"), subject="Ann Example")).case
+    case = (await client.judge(named(name), Text("order: 1"))).case
     await client.rejudge(case, rubric=named(f"{name}-other"))
     copy = (await client.plan_erasure(case)).cases[1]
     http = await member(web, name)
