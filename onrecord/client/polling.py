@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import partial
+from typing import Any, Protocol
 
 from temporalio import activity
 
 from onrecord.activities.liveness import heartbeating
 from onrecord.activities.poll_payloads import POLL, Polled, Polling
+from onrecord.client.reads import Read
 from onrecord.client.services import Services
+from onrecord.client.ticket_polling import TicketPoller
+from onrecord.client.tickets import Tickets
 from onrecord.errors import UnavailableError
+from onrecord.outbound.channels import Channels
 from onrecord.outbound.notices import SendError
+from onrecord.settings import Settings
 from onrecord.workers.hosting import Host
-
-
-class Read(NamedTuple):
-    cursor: str | None
-    pause: float
-    """Seconds until the next poll. Zero if more is waiting."""
 
 
 class Poller(Protocol):
@@ -29,9 +29,14 @@ class Poller(Protocol):
         """
 
 
-def pollers(services: Services) -> dict[str, Poller]:
+def pollers(settings: Settings, services: Services) -> dict[str, Poller]:
     """By the name of the channel."""
-    return {}
+    channels = Channels.from_settings(settings)
+    found: dict[str, Poller] = {}
+    for name, desk in channels.desks.items():
+        tickets = Tickets(settings, services, desk, partial(channels.serves, name))
+        found[name] = TicketPoller(desk, tickets)
+    return found
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Polls:
 def add_polling(host: Host) -> None:
     """Makes a host read its channels. The layer of workers cannot import the client itself."""
     services = Services(host.settings, host.records, host.catalog, False, lambda warning: None)
-    found = pollers(services)
+    found = pollers(host.settings, services)
     poll: Callable[..., Any] = Polls(found).poll
     host.activities.append(poll)
     host.polled = tuple(found)

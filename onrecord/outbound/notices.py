@@ -7,6 +7,7 @@ from pydantic import AfterValidator, AwareDatetime, Field, JsonValue, StringCons
 
 from onrecord.errors import OnrecordError
 from onrecord.frozen import Frozen
+from onrecord.outbound.on_ticket import OnTicket
 from onrecord.outline import Outline
 from onrecord.policy.amendments import NoticeKind
 
@@ -38,6 +39,7 @@ class Notice(Frozen):
     recipient: str | None = Field(default=None, repr=False)
     """The respondent's email address."""
     link: str | None = Field(default=None, repr=False)
+    ticket: OnTicket | None = Field(default=None, repr=False)
 
     @property
     def for_respondent(self) -> bool:

@@ -69,6 +69,8 @@ class Submission(Stored):
     """That question's wording. It is context for the assessor, and can never be quoted."""
     criterion: str | None = None
     """The criterion that the question or tool call was about."""
+    unprompted: bool = False
+    """It was written before any question had reached its writer, so it answers none."""
     supersedes: str | None = None
     identity: str | None = None
     """A keyed digest by which a client knows that the case has this evidence already."""

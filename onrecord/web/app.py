@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from starlette.staticfiles import StaticFiles
 
 from onrecord.client import Client
-from onrecord.web import api, codec, failures, health, limits, openapi, pages, signing_in
+from onrecord.web import api, codec, failures, health, hooks, limits, openapi, pages, signing_in
 from onrecord.web.access import Rule, rules_of
 from onrecord.web.authentication import Authentication
 from onrecord.web.site import Site
@@ -29,7 +29,14 @@ def create_app(client: Client) -> FastAPI:
     app.state.site = Site(client)
     for router in api.routers:
         app.include_router(router, prefix="/v1")
-    for router in (openapi.router, health.router, codec.router, signing_in.router, *pages.routers):
+    for router in (
+        openapi.router,
+        health.router,
+        codec.router,
+        signing_in.router,
+        hooks.router,
+        *pages.routers,
+    ):
         app.include_router(router, include_in_schema=False)
     rules = declared_rules(app)
     app.state.templates = {id(r.original_route): r.path for r in iter_route_contexts(app.routes)}

@@ -29,7 +29,7 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
             return tuple(map(_for_staff, items))
         submit = admitted(Submit(items=tuple(_aimed(state, each) for each in items)))
         assert isinstance(submit, Submit)
-        return tuple(_confirming(state, each) for each in submit.items)
+        return tuple(_confirming(state, _unless_unprompted(each)) for each in submit.items)
 
     checked = admitted(body)
     match body:
@@ -80,6 +80,11 @@ def _is_taken_over(state: CaseState, queued: Sequence[Message]) -> bool:
 def _for_staff(item: Submission) -> Submission:
     unbound = {"kind": "message", "question": None, "supersedes": None}
     return item.model_copy(update=unbound) if item.kind == "answer" else item
+
+
+def _unless_unprompted(item: Submission) -> Submission:
+    unbound = dict.fromkeys(("question", "asked", "criterion"))
+    return item.model_copy(update=unbound) if item.unprompted else item
 
 
 def _aimed(state: CaseState, item: Submission) -> Submission:

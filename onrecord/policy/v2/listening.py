@@ -57,7 +57,8 @@ def hear(state: CaseState, now: datetime) -> Heard:
         answered=answered,
         cues=tuple(cues),
         raised=tuple(raised),
-        unclear=tuple(idle),
+        # "Hello" or "It is broken" before any question is an opening, and the question answers it.
+        unclear=tuple(each for each in idle if item(state, each.evidence).question),
         language=next((a.language for a in acts if words.speaks(state.rubric, a.language)), None),
         remind_at=max(named, default=None),
         ending=_ending(state, acts) or ("reply_budget" if spent else None),

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from onrecord.errors import InputError
 from onrecord.settings import Settings
 from onrecord.workers import stack
-from onrecord.workers.diagnosis import catalog, services
+from onrecord.workers.diagnosis import catalog, channels, services
 from onrecord.workers.diagnosis.findings import Examination, Finding, ok, threaded, warning
 from onrecord.workers.diagnosis.store import StoreChecks
 from onrecord.workers.diagnosis.temporal import TemporalChecks
@@ -79,12 +79,16 @@ async def _examine(exam: Examination, fix: bool, call_model: bool) -> dict[str, 
             "Check ONRECORD_DATABASE_URL, and that the database exists and is running.",
         ),
         exam.check("tools", lambda: services.tools(settings), correct),
-        exam.check("channels", threaded(lambda: services.channels(settings)), correct),
         exam.check(
             "model",
             lambda: services.model(settings, fix=fix, call=call_model),
             "See docs/models.md. The workers need the same variables.",
         ),
+    )
+    await exam.check(
+        "channels",
+        lambda: channels.channels(settings, has_catalog=exam.passed("database")),
+        correct,
     )
     await exam.check(
         "index",

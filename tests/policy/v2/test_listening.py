@@ -289,3 +289,14 @@ def test_a_take_over_behind_someone_elses_action_is_refused(first):
     queued, second = [Message(id="1", body=first)], Message(id="2", body=TakeOver(by="Kim"))
     with pytest.raises(RefusedError):
         run.record.policy.admit(run.state, queued, second, run.now)
+
+
+def test_an_opening_that_settles_nothing_gets_the_first_question_and_troubles_nobody():
+    case = Simulation(shop(greeting="Welcome."), submit("Hello, it is broken")).case
+    assert (case.say, case.question.criterion, case.raised) == ("Welcome.", "order", ())
+
+
+def test_words_that_crossed_with_the_first_question_are_not_taken_for_its_answer():
+    run = Simulation(shop(), submit("Hello")).answer("It is broken", unprompted=True)
+    assert (run.asking, run.case.questions_asked, run.case.raised) == ("order", 1, ())
+    assert run.answer("order: A-17", unprompted=True).asking == "item"

@@ -1,0 +1,1 @@
+"""Channels that are helpdesks: an adapter for each, and what is posted through any of them."""
