@@ -134,7 +134,7 @@ async def test_a_respondent_presses_buttons_then_reads_corrects_and_saves_their_
 ):
     asked = rubric(NIGHTS, DAYS, {"id": "role", "label": "Job title"}, profile=True)
     case = (await client.start(asked)).case
-    page = await visit(await client.invite(case) + "/question", phone=True)
+    page = await visit(await live.client.invite(case) + "/question", phone=True)
     await page.get_by_role("button", name="Yes").click()
     for day in ("Mon", "Wed"):
         await page.get_by_label(day).check()
