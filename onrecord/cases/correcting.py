@@ -66,7 +66,7 @@ def form(spec: ValueSpec) -> str:
     if spec.type == "money" and spec.currency:
         return f"an amount, such as 38000 {spec.currency}"
     return _FORMS.get(spec.type) or (
-        f"text that matches {spec.pattern}" if spec.pattern else "text"
+        f"text that matches {spec.pattern}" if spec.pattern else "the words"
     )
 
 
@@ -149,7 +149,7 @@ def _as_words(given: JsonValue) -> str:
             return "yes" if given else "no"
         case list():
             return ", ".join(map(_as_words, given))
-        case {"amount": amount}:
-            return f"{amount} {given.get('currency') or ''}"
+        case dict():
+            return f"{given.get('amount')} {given.get('currency') or ''}"
         case _:
             return str(given)

@@ -181,7 +181,9 @@ class _Writer:
             found = self._found(trigger)
             yield from (_words(": "), *found) if found else (_words("."),)
         else:
-            yield _words(wording.ending(of.outcome, of.reason, self.cause and self.cause.topic))
+            yield _words(
+                wording.ending(of.outcome, of.reason, self.cause.topic if self.cause else None)
+            )
 
     def _raised(self) -> Iterator[Line]:
         restated = [each.restated for each in self.of.facts if each.restated]

@@ -1,5 +1,6 @@
 """What named people do to a case."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -221,11 +222,17 @@ def readdress(case: CaseId, email: str, by: ByOrUser, as_json: AsJson = False) -
 @app.command()
 def handoff(
     case: CaseId,
-    form: Annotated[_Form, typer.Option("--format", case_sensitive=False)] = _Form.MARKDOWN,
+    form: Annotated[
+        _Form | None,
+        typer.Option(
+            "--format", case_sensitive=False, help="By default Markdown, or text on a terminal."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the result for the next person: who, why, what is known, and what is not."""
     summary = with_client(lambda client: client.handoff(case))
+    form = form or (_Form.TEXT if sys.stdout.isatty() else _Form.MARKDOWN)
     forms = {_Form.MARKDOWN: summary.markdown, _Form.TEXT: summary.text, _Form.HTML: summary.html}
     print_json(summary) if as_json else say(forms[form]().rstrip())
 

@@ -98,11 +98,11 @@ class SubjectAccess:
         if named:
             # Staff may have corrected the address in one linked case, and not in another.
             linked = {each.case for each in (await self._with_linked([who]))[0]}
-            ours = people[who]
-            others = {c for c, e in people.items() if ours.matches(e) is False} - linked
+            others = {c for c, e in people.items() if people[who].matches(e) is False} - linked
             if others:
                 self._warn(f"{', '.join(sorted(others))}: same subject, another person; left out")
-            return [each for each in records if each.case not in others], damaged
+            records = [each for each in records if each.case not in others]
+            people = {c: each for c, each in people.items() if c not in others | linked}
         if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
             whose = "; ".join(f"{c} is {e.email or e.name}'s" for c, e in people.items() if any(e))
             raise RefusedError(

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from onrecord.cases.case_record import CaseRecord
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
 
 
 def write(
-    file: BinaryIO,
+    file: IO[bytes],
     cases: Sequence[tuple[CaseRecord, Verification]],
     *,
     internal: bool,

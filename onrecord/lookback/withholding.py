@@ -51,6 +51,8 @@ def without_internal(account: Account) -> Account:
     result = account.result
     criteria = {id: verdict(each) for id, each in result.criteria.items()}
     values = {id: each for id, each in result.values.items() if criteria[id].value}
+    # A tool's arguments may hold values.
+    approval = result.approval and result.approval.model_copy(update={"arguments": None})
     listed = tuple(
         each.model_copy(update={"name": WITHHELD}) if each.internal else each
         for each in result.evidence
@@ -59,7 +61,12 @@ def without_internal(account: Account) -> Account:
         update={
             "withheld": True,
             "result": result.model_copy(
-                update={"criteria": criteria, "values": values, "evidence": listed}
+                update={
+                    "criteria": criteria,
+                    "values": values,
+                    "evidence": listed,
+                    "approval": approval,
+                }
             ),
             "decisions": tuple(map(turn, account.decisions)),
             # With a request's digest, a guess at what was withheld could be confirmed.

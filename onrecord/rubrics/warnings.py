@@ -39,8 +39,12 @@ def _about(criterion: Criterion, rubric: Rubric) -> Iterator[str]:
         yield "has two levels with the same text; say what sets them apart"
     elif all(_is_label(text, words=1) for text in criterion.levels.values()):
         yield "has levels that are only labels; say what the evidence shows at each"
-    if criterion.example and not criterion.check:
+    spec = criterion.value
+    if criterion.example and not (criterion.check or spec):
         yield 'has an example, which is said only when a check fails; put it in "help"'
+    has_a_form = (criterion.check and criterion.check.pattern) or (spec and spec.pattern)
+    if has_a_form and criterion.question and not (criterion.example or criterion.help):
+        yield 'cannot tell a respondent what form its pattern wants; add an "example"'
     if criterion.must_have and rubric.decision is None:
         yield 'is must_have, which matters only in a screening; add "decision" bands'
     if not criterion.scored and criterion.weight != 1:

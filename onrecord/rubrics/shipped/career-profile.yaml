@@ -28,6 +28,14 @@ variants:
   - id: graduate
     when: The person is a student or has just graduated.
     criteria:
+      - id: education
+        label: Subject studied
+        text: The person names the subject that they studied.
+        question: What subject did you study?
+        help: The name of the course or degree is enough.
+        why: It is one of the first things that a recruiter looks for.
+        value: text
+        weight: 2
       - id: project
         label: A project
         text: The person describes a specific project that they did.
@@ -54,14 +62,6 @@ variants:
           3: The person names a part of a project that they did themselves.
           4: The person explains how they did their own part of a project.
         bar: 3
-      - id: education
-        label: Subject studied
-        text: The person names the subject that they studied.
-        question: What subject did you study?
-        help: The name of the course or degree is enough.
-        why: It is one of the first things that a recruiter looks for.
-        value: text
-        weight: 2
       - id: learning
         label: What was learned
         text: The person says what they learned from a specific experience.
@@ -79,6 +79,14 @@ variants:
   - id: experienced
     when: The person has a job or has had one.
     criteria:
+      - id: role
+        label: Job title
+        text: The person names their job title or occupation.
+        question: What is your current or most recent job title?
+        help: If your title would mean little to outsiders, say what the job is usually called.
+        why: It heads your profile.
+        value: text
+        weight: 2
       - id: ownership
         label: Work led or owned
         text: The person personally led or owned a specific project or initiative.
@@ -107,14 +115,6 @@ variants:
         bar: 3
         # Plenty of good work is never measured, and asking again will not produce a figure.
         accept: [unavailable]
-      - id: role
-        label: Job title
-        text: The person names their job title or occupation.
-        question: What is your current or most recent job title?
-        help: If your title would mean little to outsiders, say what the job is usually called.
-        why: It heads your profile.
-        value: text
-        weight: 2
       - id: scope
         label: Size of the work
         text: The person gives the size of the team, budget or workload that they handled.

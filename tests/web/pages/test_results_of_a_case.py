@@ -201,13 +201,15 @@ async def test_a_persons_own_data_has_all_their_cases_and_internal_material_only
 async def test_nobody_gets_the_data_of_another_person_with_the_same_subject(client, tmp_path):
     subject, path = secrets.token_hex(4), tmp_path / "theirs.zip"
     ann = await client.start(rubric(), subject=subject, email=f"ann{subject}@example.com")
-    await client.start(rubric(), subject=subject, email=f"bo{subject}@example.com")
-    with pytest.raises(RefusedError, match="more than one person"):
-        await client.personal_data(subject, path, by="Cy")
+    bo = await client.start(rubric(), subject=subject, email=f"bo{subject}@example.com")
+    for who in (subject, (await client.start(rubric(), subject=subject)).case):
+        with pytest.raises(RefusedError, match="more than one person"):
+            await client.personal_data(who, path, by="Cy")
     with pytest.raises(NotFoundError, match="no readable case"):
         await client.personal_data("nobody at all", path, by="Cy")
     assert not path.exists()
-    assert (await client.personal_data(ann.case, path, by="Cy")).cases == (ann.case,)
+    found = (await client.personal_data(ann.case, path, by="Cy")).cases
+    assert ann.case in found and bo.case not in found
 
 
 @workflow.defn(sandboxed=False)
