@@ -83,8 +83,12 @@ def render(request: Request) -> Prompt:
     if is_a_turn:
         tail.append(_tagged("turn", [_turn(request)]))
     section = "second_look" if request.second_look and version != "1" else request.purpose
+    problems = phrases["flaws"]  # The gate can pair a policy with a prompt that is older.
     flaws: list[JsonValue] = [
-        {"criterion": each.id, "problem": phrases["flaws"][request.flaws[each.id]]}
+        {
+            "criterion": each.id,
+            "problem": problems.get(request.flaws[each.id], problems["no_quote"]),
+        }
         for each in request.criteria
         if each.id in request.flaws
     ]

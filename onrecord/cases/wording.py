@@ -68,6 +68,7 @@ CAUSES: dict[str, str] = {
     "bad_score": "The model's score was off the scale.",
     "no_quote": "The model quoted nothing.",
     "invented_quote": "The model quoted words that are not in the evidence.",
+    "not_the_work": "The model gave credit for another speaker's words, or for a reference.",
     "throttled": "The provider was throttling requests.",
     "unreachable": "The model could not be reached.",
     "timeout": "The model did not answer in time.",

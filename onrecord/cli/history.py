@@ -122,6 +122,7 @@ def _show_version(name: str, version: "VersionHistory") -> None:
 
     runs = version.runs
     called = f"{name}@{version.version}" if version.version else name
+    called += f", before version {version.before}" if version.before else ""
     say(
         f"{called} ({version.digest[:12]}): {len(runs)} run{'s' * (len(runs) != 1)}, "
         f"{runs[0].at:%Y-%m-%d} to {runs[-1].at:%Y-%m-%d}"

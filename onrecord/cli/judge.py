@@ -7,7 +7,7 @@ import typer
 
 from onrecord.cli import cases, feedback, history, streams
 from onrecord.cli.running import AsJson, Model, RubricSource, early, with_client
-from onrecord.cli.work import MinScore, Prompt, Work, given, report
+from onrecord.cli.work import MinScore, Prompt, Speaker, Work, asking_whom, given, report
 
 app = typer.Typer()
 
@@ -17,6 +17,7 @@ def judge(
     rubric: RubricSource,
     work: Work,
     prompt: Prompt = None,
+    speaker: Speaker = None,
     model: Model = None,
     panel: Annotated[
         list[str] | None, typer.Option(metavar="M", help="One judge of a panel. Repeat it.")
@@ -46,22 +47,27 @@ def judge(
 
     loaded, least, inputs = early(rubric), parse_min_score(min_score), given(work)
     added = read_wording(instructions) if instructions else None
-    judgement = with_client(
-        lambda client: client.judge(
-            loaded,
-            inputs,
-            prompt=prompt,
-            model=model,
-            panel=panel or (),
-            trials=trials,
-            min_score=least,
-            target=target,
-            instructions=added,
-            stream=stream,
-            subject=subject,
-            variant=variant,
-            key=key,
-        )
+    judgement = asking_whom(
+        lambda named: with_client(
+            lambda client: client.judge(
+                loaded,
+                inputs,
+                prompt=prompt,
+                speaker=named,
+                model=model,
+                panel=panel or (),
+                trials=trials,
+                min_score=least,
+                target=target,
+                instructions=added,
+                stream=stream,
+                subject=subject,
+                variant=variant,
+                key=key,
+            )
+        ),
+        speaker,
+        as_json,
     )
     report(judgement, as_json)
 

@@ -9,7 +9,9 @@ from rich.text import Text
 
 from onrecord.cases import wording
 from onrecord.cli.scorecard import COLOURS, plain
+from onrecord.judging import casting
 from onrecord.judging.judgements import Judgement, check_in_words
+from onrecord.judging.levels import level
 from onrecord.judging.panels import Panel
 from onrecord.policy.views import Case, CriterionResult
 
@@ -39,6 +41,8 @@ def _show(console: Console, judgement: Judgement, title: str) -> None:
     panel = judgement.panel
     judges = f"a panel of {panel.size}" if panel else judgement.model
     console.print(plain(f"{judgement.case}  {title}  judged by {judges}", "bold"), soft_wrap=True)
+    if speakers := casting.in_words(judgement.speakers):
+        console.print(plain(speakers), soft_wrap=True)
     if panel:
         console.print(_side_by_side({f"#{n}": j for n, j in enumerate(panel.judges, 1)}, panel))
         for number, judge in enumerate(panel.judges, 1):
@@ -86,11 +90,14 @@ def percent(share: float | None) -> str:
 def _score(result: CriterionResult, brief: bool = False) -> Text:
     words = wording.STATES[result.state]
     if result.scale and result.score is not None:
-        words = f"{result.score:g}/{result.scale[1]}" + ("" if brief else f" {words}")
-    return Text(words, COLOURS[result.state])
+        rest = f"\n{level(result.levels, result.score)}" if brief else f" {words}"
+        words = f"{result.score:g}/{result.scale[1]}{rest}"
+    return plain(words, COLOURS[result.state])
 
 
 def _grounds(result: CriterionResult) -> Iterator[Text]:
+    if anchor := level(result.levels, result.score):
+        yield plain(anchor, "bold")
     for quote in result.quotes:
         words = " ".join(quote.text.split())
         yield plain(f"“{words if len(words) <= _QUOTE_LENGTH else words[:_QUOTE_LENGTH] + '…'}”")

@@ -6,7 +6,7 @@ import typer
 
 from onrecord.cli import cases
 from onrecord.cli.running import AsJson, Model, RubricSource, early, print_json, say, with_client
-from onrecord.cli.work import MinScore, Prompt, Work, given, report
+from onrecord.cli.work import MinScore, Prompt, Speaker, Work, asking_whom, given, report
 
 app = typer.Typer(help="Score each output of a named agent or stream.", no_args_is_help=True)
 
@@ -67,6 +67,7 @@ def send(
     stream: Name,
     work: Work,
     prompt: Prompt = None,
+    speaker: Speaker = None,
     min_score: MinScore = None,
     key: cases.Key = None,
     subject: cases.Subject = None,
@@ -76,9 +77,19 @@ def send(
     from onrecord.judging.judgements import parse_min_score
 
     least, inputs = parse_min_score(min_score), given(work)
-    judgement = with_client(
-        lambda c: c.send_to_stream(
-            stream, inputs, prompt=prompt, min_score=least, key=key, subject=subject
-        )
+    judgement = asking_whom(
+        lambda named: with_client(
+            lambda c: c.send_to_stream(
+                stream,
+                inputs,
+                prompt=prompt,
+                speaker=named,
+                min_score=least,
+                key=key,
+                subject=subject,
+            )
+        ),
+        speaker,
+        as_json,
     )
     report(judgement, as_json)

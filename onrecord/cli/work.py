@@ -1,6 +1,7 @@
 """What `judge` and `stream send` share: the work that goes in, and the result that comes out."""
 
 import sys
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,6 +21,10 @@ Work = Annotated[
     ),
 ]
 Prompt = Annotated[str | None, typer.Option(metavar="TEXT", help="What the document answers.")]
+Speaker = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME|all", help="Whose words in a conversation are judged. Repeat it."),
+]
 MinScore = Annotated[
     str | None,
     typer.Option(metavar="0.7|70%", help="Exit with 1 unless the lower bound reaches this."),
@@ -34,6 +39,21 @@ def given(work: list[str]) -> "str | list[Input]":
         return work[0]
     piped = sys.stdin.buffer.read(FILE_BYTES + 1) if "-" in work else b""
     return [Upload(piped, "standard input") if each == "-" else each for each in work]
+
+
+def asking_whom(
+    judge: "Callable[[Sequence[str]], Judgement]", speaker: list[str] | None, as_json: bool
+) -> "Judgement":
+    """At a terminal, asks whose words to judge where the labels do not tell."""
+    from onrecord.judging.casting import EVERYONE, UnsureOfSpeaker
+
+    try:
+        return judge(speaker or ())
+    except UnsureOfSpeaker as unsure:
+        if as_json or not sys.stdin.isatty():
+            raise
+        choices = ", ".join([*unsure.speakers, EVERYONE])
+        return judge([typer.prompt(f"{unsure.problem} Whose words are judged ({choices})")])
 
 
 def report(judgement: "Judgement", as_json: bool) -> None:

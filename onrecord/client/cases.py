@@ -101,6 +101,10 @@ class Cases:
         except NotFoundError:
             return (await self.unsealed(case)).terms.email
 
+    def operation(self, kind: str, id: str) -> str:
+        """For an amendment that counts once for each `id`, digested as it may be personal."""
+        return f"{kind}-{self._records.keyed_digest(kind, id.encode(errors='replace'))[:24]}"
+
     async def amend(self, case: str, amendment: Amendment, operation: str) -> CaseRecord:
         if named := how_named(amendment):
             amendment = amendment.model_copy(update={"named": named})

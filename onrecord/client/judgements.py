@@ -1,6 +1,7 @@
 """Scores finished work. Each judge of it is a sealed case of its own."""
 
 import asyncio
+import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,12 +15,14 @@ from onrecord.client.messenger import Messenger
 from onrecord.client.resolver import Resolver, RubricSource
 from onrecord.client.streams import Streams, stream_name
 from onrecord.client.submissions import Submissions
-from onrecord.errors import ErasedError, InputError, NotFoundError
+from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError
+from onrecord.intake.chats import MAX_SPEAKERS
 from onrecord.intake.redaction import redact_text
 from onrecord.judging import judgements, targets
+from onrecord.judging.casting import Cast
 from onrecord.judging.judgements import Judgement
 from onrecord.judging.panels import MAX_JUDGES
-from onrecord.judging.work import as_work, conversation, prompt_of, work_of
+from onrecord.judging.work import as_reference, as_work, conversation, prompt_of, work_of
 from onrecord.policy.events import Terms
 from onrecord.policy.evidence import Source
 from onrecord.record.entries import CASE_ID
@@ -31,6 +34,7 @@ Work = Input | Iterable[Input]
 
 # Fields of a case's context, which no model sees. They let a judgement be read again later.
 _JUDGES, _PANEL_OF, _RERUN_OF, _TARGET = "judges", "panel_of", "rerun_of", "target"
+_SPEAKERS = "speakers"
 
 
 @dataclass
@@ -50,6 +54,7 @@ class Judgements:
         work: Work,
         *,
         prompt: str | None = None,
+        speaker: str | Sequence[str] = (),
         model: str | None = None,
         panel: Sequence[str] = (),
         trials: int = 1,
@@ -64,9 +69,11 @@ class Judgements:
     ) -> Judgement:
         """Judges each criterion on its own, `trials` times by `model` or by each of `panel`.
 
-        `prompt` is what a document answers. A `target` is given the work's prompt, with any
-        `instructions`, and its reply is judged beside the original. A target can be a URL, so
-        never pass one that came from a stranger. The same `key` again judges nothing anew.
+        `prompt` is what a document answers. `speaker` says whose words in a conversation are
+        judged, or is `all`; it is needed where the labels do not tell. A `target` is given the
+        work's prompt, with any `instructions`, and its reply is judged beside the original. A
+        target can be a URL, so never pass one that came from a stranger. The same `key` again
+        judges nothing anew.
         """
         min_score = judgements.parse_min_score(min_score)
         if model and panel:
@@ -92,7 +99,7 @@ class Judgements:
             stream=stream,
         )
         if key is None or not await asyncio.to_thread(self._records.exists, terms.case):
-            terms, given = await self._take(terms, work, prompt)
+            terms, given = await self._take(terms, work, prompt, speaker)
             for each in dict.fromkeys(models):
                 await asyncio.to_thread(self._resolver.ready_models, _but(terms, model=each))
             # Before anything is stored, so that a target which fails leaves no half of a result.
@@ -109,6 +116,7 @@ class Judgements:
         work: Work,
         *,
         prompt: str | None = None,
+        speaker: str | Sequence[str] = (),
         min_score: float | str | None = None,
         subject: str | None = None,
         key: str | None = None,
@@ -120,6 +128,7 @@ class Judgements:
             rubric,
             work,
             prompt=prompt,
+            speaker=speaker,
             model=model,
             min_score=min_score,
             stream=stream,
@@ -145,6 +154,7 @@ class Judgements:
             int(terms.context[_JUDGES]) if terms.context.get(_PANEL_OF) == case else 1,
             stream=terms.stream,
             target=terms.context.get(_TARGET),
+            speakers=json.loads(terms.context.get(_SPEAKERS, "{}")),
         )
         for each in copies:
             if each.context.get(_RERUN_OF) == case:
@@ -152,7 +162,7 @@ class Judgements:
         return judgements.checked(judgement, least)
 
     async def _take(
-        self, terms: Terms, work: Work, prompt: str | None
+        self, terms: Terms, work: Work, prompt: str | None, speaker: str | Sequence[str]
     ) -> tuple[Terms, list[Retrieved]]:
         if isinstance(work, str) and CASE_ID.fullmatch(work):
             record = await self._cases.read(work)
@@ -163,13 +173,24 @@ class Judgements:
         elif not (given := await self._submissions.retrieve(work)):
             raise InputError("there is no work to judge")
 
-        def cleaned(each: Retrieved) -> Retrieved:
-            first, *attached = each.documents
-            asked = prompt and well_formed(prompt) if each is given[0] else None
-            documents = (as_work(first, asked), *map(as_work, attached))
-            return replace(each, documents=documents, kind="document")
+        listed = [speaker] if isinstance(speaker, str) else speaker
+        named = [" ".join(well_formed(each).split()) for each in listed if each.strip()]
 
-        return terms, await asyncio.to_thread(lambda: [cleaned(each) for each in given])
+        def cleaned() -> tuple[list[Retrieved], Cast]:
+            (first, *attached), asked = given[0].documents, prompt and well_formed(prompt)
+            work, cast = as_work(first, asked, named)
+            documents = [(work, *map(as_reference, attached))]
+            documents += [tuple(map(as_reference, each.documents)) for each in given[1:]]
+            pairs = zip(given, documents, strict=True)
+            return [replace(each, documents=own, kind="document") for each, own in pairs], cast
+
+        ready, cast = await asyncio.to_thread(cleaned)
+        if cast:
+            # Those that are judged come first, in case a long list has to be cut.
+            shown = sorted(cast, key=lambda label: cast[label] != "judged")[:MAX_SPEAKERS]
+            labels = {redact_text(label)[:60]: cast[label] for label in shown}
+            terms = _but(terms, context={_SPEAKERS: json.dumps(labels, ensure_ascii=False)})
+        return terms, ready
 
     async def _rerun(
         self, given: Sequence[Retrieved], name: str, instructions: str | None
@@ -220,6 +241,22 @@ class Judgements:
             with suppress(ErasedError, NotFoundError):
                 found.append((await self._cases.state(copy)).terms)
         return found
+
+
+async def abstaining_panels(cases: Cases, judges: Iterable[str]) -> set[str]:
+    """The first judge of each panel that gave no score. `judges` are the panels' other judges."""
+    panels: dict[tuple[str, int], list[str]] = {}
+    for case in judges:
+        with suppress(DamagedError, ErasedError, NotFoundError):
+            if _PANEL_OF in (context := (await cases.state(case)).terms.context):
+                panels.setdefault((context[_PANEL_OF], int(context[_JUDGES])), []).append(case)
+    abstained = set()
+    for (first, size), others in panels.items():
+        with suppress(DamagedError, ErasedError, NotFoundError):
+            seated = [await cases.show(each) for each in (first, *others)]
+            if judgements.conclude(seated, size).abstention:
+                abstained.add(first)
+    return abstained
 
 
 def _but(terms: Terms, **changes: object) -> Terms:

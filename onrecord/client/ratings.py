@@ -10,8 +10,7 @@ from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog.catalog import Catalog
 from onrecord.client.arguments import person, remark
 from onrecord.client.cases import Cases
-from onrecord.client.identity import how_named
-from onrecord.errors import ErasedError, NotFoundError
+from onrecord.errors import ErasedError, NotFoundError, StaleError
 from onrecord.judging import feedback
 from onrecord.judging.corrections import LabelledSet, labelled_set
 from onrecord.policy.amendments import Exported, Rated
@@ -35,10 +34,12 @@ class Ratings:
         state: str | None = None,
         score: float | None = None,
         note: str | None = None,
+        message_id: str | None = None,
     ) -> Rated:
         """Marks any case's verdict fair, or unfair with a `reason` and perhaps the right answer.
 
         It replaces that person's earlier rating, and changes no verdict, score or decision.
+        A repeat with the same `message_id` counts once.
         """
         rating = Rated(
             at=datetime.now(UTC),
@@ -51,8 +52,16 @@ class Ratings:
             note=remark(note),
         )
         feedback.check(await self._cases.state(case), rating)
-        await self._cases.amend(case, rating, f"rate-{secrets.token_hex(8)}")
-        return rating.model_copy(update={"named": how_named(rating)})
+        operation = self._cases.operation("rate", f"{case}/{message_id or secrets.token_hex(16)}")
+        record = await self._cases.amend(case, rating, operation)
+        same = {"at": rating.at, "named": None}
+        for each in feedback.standing(record.amendments):
+            if each.model_copy(update=same) == rating:
+                return each
+        raise StaleError(
+            "That rating was sent before, and you have given another since, which stands. "
+            "To change it back, send it anew."
+        )
 
     async def ratings(self, case: str) -> list[Rated]:
         """Each person's latest rating of each verdict."""

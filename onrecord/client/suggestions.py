@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from onrecord.assessors.writing import Writer
@@ -11,11 +12,12 @@ from onrecord.catalog.suggestions import Proposal, Suggestion, SuggestionStatus
 from onrecord.catalog.versions import Candidate, Version
 from onrecord.client.arguments import person
 from onrecord.client.cases import Cases
-from onrecord.errors import NotFoundError
+from onrecord.client.judgements import abstaining_panels
+from onrecord.errors import DamagedError, ErasedError, NotFoundError, RefusedError
 from onrecord.frozen import Frozen
 from onrecord.gate.lineage import Lineage
 from onrecord.judging import changes, history, patterns, proposals
-from onrecord.judging.history import History
+from onrecord.judging.history import History, VersionHistory
 from onrecord.judging.patterns import MIN_RUNS, Pattern
 from onrecord.judging.prompting import UnusableWording, writer_for
 from onrecord.rubrics.loading import dump_rubric
@@ -52,9 +54,11 @@ class Suggestions:
     ) -> History:
         """The scores of a rubric's latest closed cases, by version and criterion."""
         rows = await self._score_rows(rubric, None, stream, limit)
-        stored = await asyncio.to_thread(self._versions_of, rubric)
-        numbers = {each.digest: each.number for each in reversed(stored)}
-        return history.history(rubric, stream, rows, numbers)
+        stored = await asyncio.to_thread(self._catalog.versions.list, rubric)
+        log = await asyncio.to_thread(self._catalog.versions.log, rubric)
+        found = history.history(rubric, stream, rows, stored, log)
+        labelled = [await self._labelled(each) for each in found.versions]
+        return found.model_copy(update={"versions": tuple(labelled)})
 
     async def suggest(
         self,
@@ -78,7 +82,8 @@ class Suggestions:
         rows = [row for row in rows if row.digest == digest]
         listed = await self.suggestions(rubric)
         earlier = [each for each in listed if each.digest == digest]
-        found = patterns.find(rows)
+        criteria = changes.every((await self._cases.state(rows[-1].case)).rubric)
+        found = patterns.find(rows, {each.id for each in criteria if each.required})
         raised = [await self._propose(each, rows[-1], stream, earlier, writer) for each in found]
         current = tuple(each for each in raised if each and each.status == "open")
         for each in earlier:
@@ -107,22 +112,26 @@ class Suggestions:
         by, suggestion = person(by), await asyncio.to_thread(self._catalog.suggestions.get, id)
         state = await self._cases.state(suggestion.cases[-1])
         criterion = state.criterion(suggestion.criterion or "")
-        stored = await asyncio.to_thread(self._versions_of, suggestion.rubric)
-        live = await asyncio.to_thread(self._catalog.versions.live, suggestion.rubric)
-        # On top of what is live, if it fits, so that promoting the candidate undoes nothing.
-        base = live if live and changes.has(live.rubric, criterion) else None
-        same = base or next((each for each in stored if each.digest == suggestion.digest), None)
-        setup = base or live or same
+        change = changes.CHANGE.validate_python(suggestion.change)
+        stored = await asyncio.to_thread(self._catalog.versions.list, suggestion.rubric)
+        base = await asyncio.to_thread(self._to_build_on, suggestion.rubric, stored)
+        now = changes.counterpart(change, criterion, base.rubric) if base else criterion
+        if base and now is None:
+            raise RefusedError(
+                f"{changes.named(criterion)} is not the same in version {base.number} as in the "
+                "runs that this rests on. Dismiss it, or make the change in the editor."
+            )
+        same = base or next((v for v in reversed(stored) if v.digest == suggestion.digest), None)
         rubric, instructions = changes.apply(
-            changes.CHANGE.validate_python(suggestion.change),
-            criterion,
+            change,
+            now or criterion,
             base.rubric if base else state.rubric,
-            setup.instructions if setup else None,
+            same.instructions if same else None,
         )
         candidate = Candidate(
             rubric=rubric,
             source=same.source if same and same.rubric == rubric else dump_rubric(rubric),
-            model=setup.model if setup else None,
+            model=same.model if same else None,
             instructions=instructions,
             author=by,
             note=suggestion.wording,
@@ -140,12 +149,31 @@ class Suggestions:
         self, rubric: str, digest: str | None, stream: str | None, limit: int
     ) -> list[ScoreRow]:
         rows = await asyncio.to_thread(self._catalog.index.scores, rubric, digest, stream, limit)
-        return history.runs_only(rows)
+        # Only a panel's first judge is a run, and its score is none if the panel gave none.
+        others = {row.case for row in rows if row.rehearsal and row.mode == "judge"}
+        abstained = await abstaining_panels(self._cases, others)
+        return [row for row in history.runs_only(rows) if row.case not in abstained]
 
-    def _versions_of(self, rubric: str) -> list[Version]:
-        """The live version first, and then the rest, oldest first."""
-        versions = self._catalog.versions
-        return [*filter(None, [versions.live(rubric)]), *reversed(versions.list(rubric))]
+    async def _labelled(self, version: VersionHistory) -> VersionHistory:
+        labels = {id: id for id in version.criteria}
+        with suppress(DamagedError, ErasedError, NotFoundError):
+            rubric = (await self._cases.state(version.runs[-1].case)).rubric
+            labels |= {each.id: each.label or each.text for each in changes.every(rubric)}
+        return version.model_copy(update={"labels": labels})
+
+    def _to_build_on(self, rubric: str, stored: Sequence[Version]) -> Version | None:
+        """What is live with the suggestions accepted since, so that promoting undoes nothing."""
+        log = self._catalog.versions.log(rubric)
+        accepted = self._catalog.suggestions.list(rubric, status="accepted")
+        made, tried = {each.version for each in accepted}, {each.version for each in log}
+        live = next((each for each in stored if log and each.number == log[0].version), None)
+        waiting = (each for each in stored if each.number in made - tried)
+        if (newest := next(waiting, None)) is None:
+            return live
+        # One that was made before the latest promotion holds that too only if it was built on it.
+        is_current = not log or newest.created_at > log[0].at
+        follows = live and live.number in made and live.number < newest.number
+        return newest if is_current or (follows and log[0].action == "promote") else live
 
     async def _propose(
         self,
@@ -155,17 +183,18 @@ class Suggestions:
         earlier: Sequence[Suggestion],
         writer: Writer | None,
     ) -> Suggestion | None:
-        stream, finding = pattern.stream or stream, proposals.finding(pattern)
+        stream = pattern.stream or stream
         about = (pattern.kind, pattern.criterion, stream)
         same = [each for each in earlier if (each.kind, each.criterion, each.stream) == about]
         decided = {case for each in same if each.status != "open" for case in each.cases}
         if len(decided.intersection(pattern.cases)) * 2 >= len(pattern.cases):
             return None
+        state = await self._cases.state(pattern.cases[-1])
+        criterion = state.criterion(pattern.criterion)
+        finding = proposals.finding(pattern, criterion)
         old = next((each for each in same if each.status == "open"), None)
         if old and old.cases == pattern.cases and old.wording.startswith(finding) and not writer:
             return old
-        state = await self._cases.state(pattern.cases[-1])
-        criterion = state.criterion(pattern.criterion)
         change = proposals.by_template(pattern, criterion, state.rubric)
         try:
             if writer:

@@ -9,7 +9,13 @@ from itertools import islice
 from onrecord.errors import UnreadableError
 from onrecord.intake.extraction import Extraction, extracted, row
 from onrecord.intake.resumes import render_resume
-from onrecord.intake.transcripts import load_json, read_conversation, render_transcript
+from onrecord.intake.transcripts import (
+    Conversation,
+    load_json,
+    loosely_read,
+    read_conversation,
+    render_transcript,
+)
 from onrecord.tables.decoding import decode
 from onrecord.tables.delimited import split_text
 from onrecord.tables.rows import Sheet
@@ -39,6 +45,8 @@ def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
             return _json(_FENCE.sub("", text) if named_json else text, warnings)
         except (ValueError, RecursionError) as error:
             problem = _json_problem(error)
+        if conversation := loosely_read(text):
+            return _transcript(conversation, text, warnings)
         # A log with a torn line is still useful. A conversation read as text would show the
         # reasoning that it is meant to leave out.
         if suffix == "json" or (named_json and '"role"' in text):
@@ -57,15 +65,17 @@ def read_text(data: bytes, name: str, charset: str | None = None) -> Extraction:
 def _json(text: str, warnings: tuple[str, ...]) -> Extraction:
     value = load_json(text)
     if conversation := read_conversation(value):
-        warnings += conversation.warnings
-        body, extractor = render_transcript(conversation.turns), "transcript/1"
-    elif resume := render_resume(value):
-        body, extractor = resume, "json-resume/1"
-    else:
-        readable = _JSON_ESCAPES.sub(_readable_escape, text)
-        return extracted(readable, _json_type(text), "json/1", warnings=warnings)
-    # As plain text, since `application/json` would promise that the text can be parsed.
-    return extracted(body, "text/plain", extractor, warnings=warnings, omitted=[text])
+        return _transcript(conversation, text, warnings)
+    if resume := render_resume(value):
+        # As plain text, since `application/json` would promise that the text can be parsed.
+        return extracted(resume, "text/plain", "json-resume/1", warnings=warnings, omitted=[text])
+    readable = _JSON_ESCAPES.sub(_readable_escape, text)
+    return extracted(readable, _json_type(text), "json/1", warnings=warnings)
+
+
+def _transcript(conversation: Conversation, text: str, warnings: tuple[str, ...]) -> Extraction:
+    body, warnings = render_transcript(conversation.turns), warnings + conversation.warnings
+    return extracted(body, "text/plain", "transcript/1", warnings=warnings, omitted=[text])
 
 
 def _json_type(text: str) -> str:

@@ -4,13 +4,16 @@ Only known fields are copied. Reasoning, model names, ids and scores are never a
 judge cannot see them, whatever a provider adds later.
 """
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
 
+import pyjson5
 from pydantic import JsonValue
 
 from onrecord.errors import UnreadableError
@@ -34,6 +37,7 @@ _SPEAKERS = (*_PEOPLE, "username", "bot_profile", "user", "bot_id")
 _PROVIDER_BODIES = {"content", "parts", "text", "value", "tool_calls"}
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 _KNOWN_ROLES = {"system", "developer", "user", "assistant", "tool", "function", *_ROLES}
+_LONGEST_LITERAL = 1_000_000
 
 
 class Turn(Frozen):
@@ -49,9 +53,37 @@ class Conversation(NamedTuple):
 def parse_transcript(data: bytes | str) -> tuple[Turn, ...] | None:
     """The turns of a conversation in JSON or JSON Lines, or None if it is anything else."""
     try:
-        return turns_of(load_json(decode(data).text if isinstance(data, bytes) else data))
-    except (ValueError, RecursionError, UnreadableError):
+        found = loosely_read(decode(data).text if isinstance(data, bytes) else data)
+    except UnreadableError:
         return None
+    return found.turns if found else None
+
+
+def loosely_read(text: str) -> Conversation | None:
+    """Also as people copy it out of code: fenced, with trailing commas, or as Python prints it."""
+    text = unfenced(text).strip()
+    for load in (load_json, _json5, _python) if text.startswith(("{", "[")) else ():
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, pyjson5.Json5Exception):
+            return read_conversation(load(text))
+    return None
+
+
+def _json5(text: str) -> JsonValue:
+    # A few messages are often copied without the brackets around them.
+    values: list[JsonValue] = pyjson5.decode(f"[{text}\n]")
+    return values[0] if len(values) == 1 else values
+
+
+def _python(text: str) -> JsonValue:
+    if len(text) > _LONGEST_LITERAL:
+        raise ValueError("it is too long to parse as Python")
+    return load_json(json.dumps(ast.literal_eval(text)))
+
+
+def unfenced(text: str) -> str:
+    """Without a Markdown code fence around the whole of it."""
+    fenced = re.fullmatch(r"\s*```\w{0,10}\r?\n(.*)\n```\s*", text, re.DOTALL)
+    return fenced[1] if fenced and "\n```" not in fenced[1] else text
 
 
 def render_transcript(turns: Sequence[Turn]) -> str:

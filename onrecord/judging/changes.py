@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from onrecord.errors import RefusedError
 from onrecord.frozen import Frozen
+from onrecord.judging.levels import level
 from onrecord.rubrics.schema import Criterion, Rubric, Text
 
 
@@ -47,18 +48,23 @@ Change = Annotated[Instruct | MoveBar | Guide | Reword | Retire, Field(discrimin
 CHANGE = TypeAdapter[Change](Change)
 
 
+def named(criterion: Criterion) -> str:
+    return f'"{criterion.label or criterion.id}"'
+
+
 def describe(change: Change, criterion: Criterion) -> str:
-    name = f'"{criterion.id}"'
+    name = named(criterion)
     match change:
         case Instruct():
             return f"Add to the agent's instructions: {change.text}"
         case MoveBar():
             move = "Lower" if change.bar < criterion.sufficient_at else "Raise"
-            return f"{move} the bar of {name} from {criterion.sufficient_at} to {change.bar}."
+            moved = f"{move} the bar of {name} from {criterion.sufficient_at} to {change.bar}."
+            return f"{moved}\nLevel {change.bar}: {level(criterion.levels, change.bar)}"
         case Guide():
             return f"Add to the rubric's description: {change.text}"
         case Reword():
-            levels = [f"Level {level}: {text}" for level, text in sorted(change.levels.items())]
+            levels = [f"Level {number}: {text}" for number, text in sorted(change.levels.items())]
             return "\n".join([f"Reword {name}: {change.text}", *levels])
         case Retire():
             return f"Stop counting {name} in the score, and make it optional."
@@ -87,8 +93,33 @@ def apply(
     return _valid(_replaced(rubric, criterion, after)), instructions
 
 
-def has(rubric: Rubric, criterion: Criterion) -> bool:
-    return criterion in rubric.criteria or any(criterion in v.criteria for v in rubric.variants)
+def counterpart(change: Change, criterion: Criterion, rubric: Rubric) -> Criterion | None:
+    """The same criterion in a later rubric, unless it was reworded so that the change is moot."""
+    alike = [each for each in every(rubric) if each.id == criterion.id]
+    if isinstance(change, MoveBar | Reword):
+        alike = [c for c in alike if (c.text, c.levels) == (criterion.text, criterion.levels)]
+    return criterion if criterion in alike else next(iter(alike), None)
+
+
+def is_in(change: Change, criterion: str | None, rubric: Rubric, instructions: str | None) -> bool:
+    alike = [each for each in every(rubric) if each.id == criterion]
+    match change:
+        case Instruct():
+            return change.text in (instructions or "")
+        case Guide():
+            return change.text in (rubric.description or "")
+        case MoveBar():
+            return any(each.levels and each.sufficient_at == change.bar for each in alike)
+        case Reword():
+            return any((each.text, each.levels) == (change.text, change.levels) for each in alike)
+        case Retire():
+            return not any(each.scored for each in alike)
+        case _:
+            assert_never(change)
+
+
+def every(rubric: Rubric) -> list[Criterion]:
+    return [*rubric.criteria, *(each for variant in rubric.variants for each in variant.criteria)]
 
 
 def _replaced(rubric: Rubric, before: Criterion, after: Criterion) -> Rubric:

@@ -1,12 +1,13 @@
 """A rubric's scores over time, for each of its versions and criteria."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
 from statistics import fmean, pstdev
 from typing import TypeVar
 
 from onrecord.catalog.rows import ScoreRow
+from onrecord.catalog.versions import Promotion, Version
 from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Complaint
 from onrecord.rubrics.schema import State
@@ -45,7 +46,11 @@ class CriterionHistory(Frozen):
 class VersionHistory(Frozen):
     digest: str
     version: int | None
-    """The published version with this digest: the live one if it is, or else the first."""
+    """The version that these runs were made under, if one with this digest existed by then."""
+    before: int | None = None
+    """Otherwise, the version that the same rubric was later stored as."""
+    labels: dict[str, str] = {}
+    """By id, each criterion's label, or else its text."""
     runs: tuple[Run, ...]
     """Oldest first."""
     criteria: dict[str, CriterionHistory]
@@ -77,20 +82,37 @@ def grouped(
 
 
 def history(
-    rubric: str, stream: str | None, rows: Sequence[ScoreRow], numbers: Mapping[str, int]
+    rubric: str,
+    stream: str | None,
+    rows: Sequence[ScoreRow],
+    stored: Sequence[Version],
+    log: Sequence[Promotion],
 ) -> History:
-    """`rows` come oldest first, and `numbers` are published versions by digest."""
+    """`rows` come oldest first. `stored` and `log` come newest first, as the catalog has them."""
+    first = {each.digest: each.number for each in stored}
+    runs = {row.case: row for row in rows}
+    under = {case: _version_at(row, stored, log) for case, row in runs.items()}
     versions = [
         VersionHistory(
             digest=digest,
-            version=numbers.get(digest),
+            version=number,
+            before=None if number else first.get(digest),
             runs=tuple(map(_run, grouped(own, lambda row: row.case).values())),
             criteria={id: summary(g) for id, g in grouped(own, lambda row: row.criterion).items()},
         )
-        for digest, own in grouped(rows, lambda row: row.digest).items()
+        for (digest, number), own in grouped(rows, lambda r: (r.digest, under[r.case])).items()
     ]
     versions.sort(key=lambda each: each.runs[-1].at, reverse=True)
     return History(rubric=rubric, stream=stream, versions=tuple(versions))
+
+
+def _version_at(row: ScoreRow, stored: Sequence[Version], log: Sequence[Promotion]) -> int | None:
+    """Versions share a digest if only their model or instructions differ, so the time decides."""
+    same = [
+        each.number for each in stored if each.digest == row.digest and each.created_at <= row.at
+    ]
+    been_live = (each.version for each in log if each.at <= row.at and each.version in same)
+    return next(been_live, min(same, default=None))
 
 
 def assessed(rows: Iterable[ScoreRow]) -> list[ScoreRow]:

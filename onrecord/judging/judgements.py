@@ -6,6 +6,7 @@ from typing import Literal
 
 from onrecord.errors import InputError
 from onrecord.judging import panels
+from onrecord.judging.casting import Cast
 from onrecord.judging.panels import Panel
 from onrecord.policy.verdicts import SCORED
 from onrecord.policy.views import Case
@@ -20,6 +21,8 @@ class Judgement(Case):
     abstention: Literal["assessment_failed", "disagreement"] | None = None
     """Why `outcome` is `abstained`."""
     stream: str | None = None
+    speakers: Cast = {}
+    """In a conversation, whose words were `judged` and whose were `context`."""
     panel: Panel | None = None
     target: str | None = None
     """The model or agent that wrote this work, if it is a rerun."""
@@ -33,10 +36,16 @@ class Judgement(Case):
 
 
 def conclude(
-    judges: Sequence[Case], size: int = 1, *, stream: str | None = None, target: str | None = None
+    judges: Sequence[Case],
+    size: int = 1,
+    *,
+    stream: str | None = None,
+    target: str | None = None,
+    speakers: Cast | None = None,
 ) -> Judgement:
     first = judges[0]
     fields = dict(first) | {"assessment": "", "stream": stream, "target": target}
+    fields["speakers"] = speakers or {}
     if size > 1:
         fields |= _consensus(panels.convene(judges, size))
     elif first.outcome == "abstained":
@@ -128,6 +137,7 @@ def _assessment(judgement: Judgement) -> Iterator[str]:
         yield f"Only {panel.counted} of {panel.size} judges finished, so the panel gives no score."
     else:
         widest = max(panel.by_criterion, key=panel.by_criterion.__getitem__)
+        widest = _names(judgement).get(widest, widest)
         gap = f"differ by {panel.disagreement:.0%} of the scale, most on {widest}"
         if judgement.abstention:
             yield f"The {panel.counted} judges {gap}, so the panel gives no score."
@@ -141,6 +151,11 @@ def _assessment(judgement: Judgement) -> Iterator[str]:
 def _about_the_work(case: Case) -> Iterator[str]:
     heaviest = dict(sorted(case.criteria.items(), key=lambda each: -each[1].weight))
     graded = {id: each for id, each in heaviest.items() if each.scored} or heaviest
+    names = _names(case)
+
+    def named(ids: Sequence[str]) -> str:
+        return listed([names[id] for id in ids])
+
     met = [id for id, each in graded.items() if each.state is State.SUFFICIENT]
     short = [id for id, each in graded.items() if each.state in (State.WEAK, State.NEGATIVE)]
     failed = [id for id, each in graded.items() if each.state is State.UNASSESSED]
@@ -148,16 +163,23 @@ def _about_the_work(case: Case) -> Iterator[str]:
     if len(met) == len(graded):
         yield "The work meets the bar on every criterion."
     elif met or short:
-        parts = [f"meets the bar on {listed(met)}"] if met else []
-        parts += [f"falls short on {listed(short)}"] if short else []
+        parts = [f"meets the bar on {named(met)}"] if met else []
+        parts += [f"falls short on {named(short)}"] if short else []
         yield f"The work {', but '.join(parts)}."
     if silent:
-        yield f"Nothing in the work could be scored for {listed(silent)}."
-    if failed:
-        yield f"The judge failed on {listed(failed)}, which says nothing about the work."
+        yield f"Nothing in the work could be scored for {named(silent)}."
+    abstained = [id for id in failed if graded[id].cause == "abstained"]
+    if abstained:
+        yield f"The judge abstained on {named(abstained)}, and says why."
+    if broken := [id for id in failed if id not in abstained]:
+        yield f"The judge failed on {named(broken)}, which says nothing about the work."
     if wanting := next((id for id in short if graded[id].missing), None):
         missing = (graded[wanting].missing or "").rstrip(".")
-        yield f"For {wanting}, the judge found this missing: {missing}."
+        yield f"For {names[wanting]}, the judge found this missing: {missing}."
+
+
+def _names(case: Case) -> dict[str, str]:
+    return {id: each.label or id for id, each in case.criteria.items()}
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

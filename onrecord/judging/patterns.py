@@ -1,6 +1,6 @@
 """Tells from a run of scores whether the work or the rubric is at fault. No model takes part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from onrecord.catalog.rows import ScoreRow
@@ -34,15 +34,24 @@ class Pattern(Frozen):
     """Of all the runs that were looked at."""
     confirmed: int = 0
     """How many of `cases` someone marked fair."""
+    disputed: int = 0
+    """How many of all the runs someone marked unfair, even if others disagreed."""
 
 
-def find(rows: Sequence[ScoreRow]) -> list[Pattern]:
-    """`rows` are of one version of one rubric, oldest first."""
+def find(rows: Sequence[ScoreRow], required: Collection[str] = ()) -> list[Pattern]:
+    """`rows` are of one version of one rubric, oldest first, with these `required` criteria."""
+    rows = [_with_omission(row) if row.criterion in required else row for row in rows]
     cases = list(dict.fromkeys(row.case for row in rows))
     if len(cases) < MIN_RUNS:
         return [found for row in assessed(rows) if row.case == cases[-1] for found in _alone(row)]
     by_criterion = grouped(assessed(rows), lambda row: row.criterion)
     return [found for own in by_criterion.values() if len(own) >= MIN_RUNS for found in _of(own)]
+
+
+def _with_omission(row: ScoreRow) -> ScoreRow:
+    """Policy 1 left unscored what judged work did not do. It is the work's fault all the same."""
+    omitted = row.mode == "judge" and row.scored and row.state is State.NOT_OBSERVED
+    return row.model_copy(update={"state": State.NEGATIVE, "share": 0.0}) if omitted else row
 
 
 def _alone(row: ScoreRow) -> Iterator[Pattern]:
@@ -106,4 +115,5 @@ def _pattern(kind: Kind, showing: Sequence[ScoreRow], among: Sequence[ScoreRow])
         cases=tuple(row.case for row in showing),
         among=summary(among),
         confirmed=sum(row.fair > row.unfair for row in showing),
+        disputed=sum(row.unfair > 0 for row in among),
     )

@@ -9,8 +9,9 @@ from typing import assert_never
 from pydantic import JsonValue, ValidationError
 
 from onrecord.assessors.writing import Writer
+from onrecord.cases.wording import count
 from onrecord.frozen import Frozen
-from onrecord.judging.changes import Change, Guide, Instruct, MoveBar, Retire, Reword
+from onrecord.judging.changes import Change, Guide, Instruct, MoveBar, Retire, Reword, named
 from onrecord.judging.feedback import COMPLAINTS
 from onrecord.judging.patterns import Pattern
 from onrecord.judging.prompting import LEVELS, STRING, Level, UnusableWording, ask, closed
@@ -36,33 +37,37 @@ class _Rewording(Frozen):
     levels: tuple[Level, ...]
 
 
-def finding(pattern: Pattern) -> str:
-    """What was seen, and what that points at."""
-    name, among, count = f'"{pattern.criterion}"', pattern.among, len(pattern.cases)
-    runs = f"{count} of {among.runs} runs" if among.runs > 1 else "the latest run"
+def finding(pattern: Pattern, criterion: Criterion) -> str:
+    """What was seen, and what that points at. It is kept, so it must stay true as people rate."""
+    name, among, shown = named(criterion), pattern.among, len(pattern.cases)
+    runs = f"{shown} of {among.runs} runs" if among.runs > 1 else "the latest run"
     match pattern.kind:
         case "low":
             whose = f" of {pattern.stream}" if pattern.stream else ""
-            seen = f"{name} was under the bar in {runs}{whose}"
-            if not pattern.confirmed:
-                return (
-                    f"{seen}, and nobody objected. That points at the work, "
-                    "but nobody has confirmed those scores either, so rate some first."
-                )
-            confirmed = f"{pattern.confirmed} of those" if count > 1 else "that"
-            return f"{seen}, and people marked {confirmed} fair. That points at the work."
+            return f"{name} was under the bar in {runs}{whose}. {_ratings(pattern)}"
         case "overruled":
             why = COMPLAINTS[_complaint(pattern)]
             return f"People overruled {name} in {runs} ({why}). That points at the rubric."
         case "constant":
             return (
-                f"{name} scored {among.mean:.0%} in all {count} runs. "
+                f"{name} scored {among.mean:.0%} in all {shown} runs. "
                 "It does not tell better work from worse."
             )
         case "rarely_observed":
             return f"{name} was not observed in {runs}. It tells you little about this work."
         case _:
             assert_never(pattern.kind)
+
+
+def _ratings(pattern: Pattern) -> str:
+    said = [f"{count(pattern.confirmed, 'low score')} fair"] if pattern.confirmed else []
+    said += [f"{count(pattern.disputed, 'score')} unfair"] if pattern.disputed else []
+    if not said:
+        return "That points at the work, if the judge is right: rate some of those scores first."
+    rated = f"When this was found, people had marked {' and '.join(said)}."
+    if pattern.disputed:
+        return f"{rated} It points at the work, but read the objections first."
+    return f"{rated} That points at the work."
 
 
 def by_template(pattern: Pattern, criterion: Criterion, rubric: Rubric) -> Change:

@@ -1,17 +1,29 @@
 """What a judge is given: the work as a reader would meet it, and nothing about its making."""
 
+import json
 import re
 from collections.abc import Sequence
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import InputError
+from onrecord.intake.chats import Chat, read_chat
 from onrecord.intake.reading import Document
-from onrecord.intake.transcripts import Turn, parse_transcript, render_transcript, turns_of
+from onrecord.intake.transcripts import (
+    Turn,
+    load_json,
+    parse_transcript,
+    render_transcript,
+    turns_of,
+    unfenced,
+)
+from onrecord.judging import casting
+from onrecord.judging.casting import EVERYONE, Cast
 from onrecord.policy.evidence import Content
 
 _TRANSCRIPT = "transcript/1"
 _SPEAKER = re.compile(r"^(\S[^\n]*?): ", re.MULTILINE)
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning)>")
+_MESSAGES = re.compile(r"""\s*[\[{].*?\b(?:role|speaker)["'”’]?\s*:\s*["'“‘]""", re.DOTALL)
 
 
 def conversation(turns: Sequence[Turn], name: str = "conversation") -> Document:
@@ -30,32 +42,87 @@ def turns_in(document: Document) -> tuple[Turn, ...] | None:
     )
 
 
-def as_work(document: Document, prompt: str | None = None) -> Document:
-    """Without reasoning, even where no reader has removed it. `prompt` is what it answers."""
-    text, turns = document.content.text, turns_in(document)
-    if turns is None and text.lstrip().startswith(("{", "[")):
-        turns = parse_transcript(text)
-    if turns is None and _THINKING.match(text):
-        text = without_reasoning(text)
-        if not text:
-            raise InputError(f"{document.name} holds a model's reasoning, and no reply to judge")
+def as_work(
+    document: Document, prompt: str | None = None, speakers: Sequence[str] = ()
+) -> tuple[Document, Cast]:
+    """With the judged speakers as `assistant` and the others as `user`, however it was laid out.
+
+    `prompt` is what it answers. Raises `UnsureOfSpeaker` where only the caller can know.
+    """
+    if prompt is not None and not prompt.strip():
+        raise InputError("the prompt is empty; give what the work answers, or no prompt")
+    document = as_reference(document)
+    is_whole = any(each.casefold() == EVERYONE for each in speakers)
+    text, chat = document.content.text, _chat_in(document, speakers, is_whole=is_whole)
+    if chat and prompt and not speakers and (chat.header or not chat.is_sure):
+        chat = None  # The caller says that it is a reply, so it only quotes a conversation.
+    if chat is None and speakers and not is_whole:
+        raise InputError(
+            f"{document.name} has no turns of {speakers[0][:60]!r} and of somebody else. "
+            "Begin each turn on a new line, with the speaker's name and a colon."
+        )
+    labels = list(dict.fromkeys(turn.role for turn in chat.turns)) if chat else []
+    cast: Cast = dict.fromkeys(labels, "judged")
+    if chat and not is_whole:
+        cast = casting.cast(labels, speakers, is_sure=chat.is_sure)
+    turns = [Turn(role="assistant", text=text.strip())]
+    if chat and ("context" in cast.values() or len(cast) == 1):
+        turns = [Turn(role="note", text=chat.header)] if chat.header else []
+        turns += [Turn(role=casting.role(t.role, cast[t.role]), text=t.text) for t in chat.turns]
+    elif not chat and prompt is None:
+        return document, {}
     if prompt is not None:
-        if not prompt.strip():
-            raise InputError("the prompt is empty; give what the work answers, or no prompt")
-        if any(turn.role == "user" for turn in turns or ()):
+        if any(turn.role == "user" for turn in turns):
             raise InputError(f"{document.name} has a prompt of its own, so give no other")
-        said = turns or (Turn(role="assistant", text=text.strip()),)
-        turns = (Turn(role="user", text=prompt.strip()), *said)
-    if turns:
-        text = render_transcript(turns)
-    if text == document.content.text:
+        turns.insert(0, Turn(role="user", text=prompt.strip()))
+    return _rewritten(document, render_transcript(turns), _TRANSCRIPT), cast
+
+
+def as_reference(document: Document) -> Document:
+    """Without reasoning, even where no reader has removed it."""
+    text = document.content.text
+    if turns_in(document) is None and (turns := parse_transcript(text)):
+        return _rewritten(document, render_transcript(turns), _TRANSCRIPT)
+    if not _THINKING.match(text):
         return document
-    extractor = _TRANSCRIPT if turns else document.content.extractor
-    changes = {"text": text, "extractor": extractor, "media_type": "text/plain", "pages": ()}
+    if not (reply := without_reasoning(text)):
+        raise InputError(f"{document.name} holds a model's reasoning, and no reply to judge")
+    return _rewritten(document, reply, document.content.extractor)
+
+
+def _chat_in(document: Document, speakers: Sequence[str], *, is_whole: bool) -> Chat | None:
+    if turns := turns_in(document):
+        return Chat("", turns, is_sure=True)
+    text = unfenced(document.content.text)
+    if not _MESSAGES.match(text[:2000]):
+        return read_chat(text, speakers)
+    try:
+        load_json(text)
+    except json.JSONDecodeError as error:
+        if chat := read_chat(text, speakers):  # It only begins with a time in brackets.
+            return chat
+        if not is_whole:
+            raise InputError(
+                f"{document.name} looks like a conversation in JSON, and is damaged at line "
+                f"{error.lineno}, column {error.colno} ({error.msg}). Correct it, or give "
+                f"{EVERYONE} as the speaker to judge the whole text."
+            ) from None
+    except (ValueError, RecursionError):
+        pass
+    return None
+
+
+def _rewritten(document: Document, text: str, extractor: str | None) -> Document:
+    """What was given stays in the record as its original, with the labels and the times."""
+    before = document.content
+    if text == before.text:
+        return document
+    changes = {"text": text, "extractor": extractor, "media_type": "text/plain"}
     return document.model_copy(
         update={
-            "content": document.content.model_copy(update=changes),
-            "omitted": (*document.omitted, document.content.text),
+            "content": before.model_copy(update=changes | {"pages": (), "context": ()}),
+            "original": document.original or before.text.encode(),
+            "omitted": (*document.omitted, before.text),
         }
     )
 
@@ -81,10 +148,14 @@ def work_of(record: CaseRecord) -> tuple[Document, ...]:
     visible = [e for e in record.state.evidence if not (e.internal or e.superseded_by)]
     if not visible:
         raise InputError(f"{record.case} has no answer or visible document to judge yet")
-    return tuple(
-        as_work(Document(name=each.name, content=record.item(each.id).content, original=None))
+    first, *rest = (
+        as_reference(Document(name=each.name, content=record.item(each.id).content, original=None))
         for each in visible
     )
+    if not rest or record.state.terms.mode == "judge":  # There the rest were references.
+        return (first, *rest)
+    text = "\n\n".join(each.content.text for each in (first, *rest))
+    return (Document(name="documents", content=Content(text=text), original=None),)
 
 
 def prompt_of(document: Document, instructions: str | None = None) -> tuple[Turn, ...]:
@@ -97,7 +168,7 @@ def prompt_of(document: Document, instructions: str | None = None) -> tuple[Turn
             f"{document.name} has no prompt to run again. Give a transcript in which an assistant "
             "replies to a user, or give the prompt that the document answers."
         )
-    prompt = list(turns[: asked[-1] + 1])
+    prompt = [turn for turn in turns[: asked[-1] + 1] if turn.role != "note"]
     if instructions and instructions.strip():
         first = next(n for n, turn in enumerate(prompt) if not is_instruction(turn))
         prompt.insert(first, Turn(role="system", text=instructions.strip()))

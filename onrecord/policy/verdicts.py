@@ -32,6 +32,7 @@ Flaw = Literal[
     "bad_score",
     "no_quote",
     "invented_quote",
+    "not_the_work",
 ]
 """What is wrong with a model's output. A flaw earns one repair."""
 

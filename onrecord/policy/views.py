@@ -41,6 +41,8 @@ class CriterionResult(Frozen):
     label: str | None = None
     value: Value | None = None
     """With the words that it rests on, and who read them."""
+    levels: dict[int, str] = {}
+    """The rubric's wording of each level."""
     correction: Corrected | None = None
     """The named person's correction that this verdict rests on, in place of quotes."""
     original: Verdict | None = None
@@ -279,6 +281,7 @@ def _criteria(state: CaseState) -> dict[str, CriterionResult]:
             reasoning=verdict.reasoning,
             cause=state.unread.get(criterion.id),
             label=criterion.label,
+            levels=levels,
             value=verdict.value,
             correction=correction.given if correction else None,
             original=correction.original if correction else None,

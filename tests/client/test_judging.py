@@ -6,9 +6,8 @@ from onrecord.assessors.base import ModelError
 from onrecord.client import Client
 from onrecord.client.inputs import File, Text, Upload
 from onrecord.errors import ErasedError, InputError, NotFoundError, OnrecordError
-from onrecord.policy.verdicts import Citation, Claim, Reply
 from tests.support.cases import own_queue, rubric, running_worker
-from tests.support.judging import graded, http_agent, indexed, work
+from tests.support.judging import at_level, graded, http_agent, indexed, work
 from tests.support.providers import ProviderServer, keyword_model, say
 
 EXCLUDED = ("PRIVATE-THOUGHT", "author-model-9", "0.4242", "EARLIER-VERDICT", "by-the-author")
@@ -37,15 +36,6 @@ OPENAI = [
         "content": "<think>PRIVATE-THOUGHT</think>The tracking page says Tuesday.",
     },
 ]
-
-
-def at_level(level, quote="as it was written"):
-    def reply(request):
-        cited = (Citation(evidence="e1", text=quote),)
-        id = request.criteria[0].id
-        return Reply(claims=(Claim(criterion=id, state="weak", score=level, citations=cited),))
-
-    return reply
 
 
 @pytest.fixture
@@ -94,6 +84,9 @@ async def test_the_judges_own_requests_hold_the_conversation_and_one_criterion_a
 
 async def test_code_totals_the_criteria_and_closes_with_an_assessment(client):
     standard = graded("sources", "clarity", "tone")
+    *needed, tone = standard.criteria
+    optional = tone.model_copy(update={"required": False})
+    standard = standard.model_copy(update={"criteria": (*needed, optional)})
     judgement = await client.judge(standard, work(sources=4, clarity=2), min_score="60%")
 
     assert judgement.score == pytest.approx(2 / 3)

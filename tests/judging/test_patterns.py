@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onrecord.catalog.rows import ScoreRow
+from onrecord.catalog.versions import Promotion, Version
 from onrecord.judging import changes, history, patterns, proposals
 from tests.support.cases import rubric
 from tests.support.judging import graded
@@ -80,10 +81,35 @@ def test_weak_applicants_and_finished_interviews_are_nobodys_fault():
     assert patterns.find(rows("4! 4! 4 4", mode="interview"))[0].kind == "overruled"
 
 
+def stored(number, digest, day):
+    at, fields = START + timedelta(days=day), {"source": "", "author": "Ann", "name": "test"}
+    return Version(rubric=rubric(), number=number, digest=digest, created_at=at, **fields)
+
+
+def test_a_run_is_never_labelled_with_a_version_that_did_not_yet_exist():
+    versions = [stored(2, "d", 1.5), stored(1, "d", 0.5)]  # Only their instructions differ.
+    entry = {"name": "test", "action": "promote", "previous": 1, "comparison": 1, "by": "Ann"}
+    log = [Promotion(version=2, at=START + timedelta(days=2.5), **entry)]
+    found = history.history("test", None, rows("1 2 3 4"), versions, log).versions
+    labels = [(each.version, each.before, len(each.runs)) for each in found]
+    assert labels == [(2, None, 1), (1, None, 2), (None, 1, 1)]
+
+
+def test_what_judged_work_keeps_leaving_out_is_its_fault_and_no_reason_to_stop_counting():
+    (pattern,) = patterns.find(rows("- - 4 - -"), required={"sources"})
+    assert (pattern.kind, pattern.among.mean) == ("low", 0.2)
+
+
+@pytest.mark.parametrize("runs", ["1! 1 1 1 1 1 1", "1!++ 1 1 1", "4! 1 1 1 1"])
+def test_a_suggestion_tells_of_every_objection(runs):
+    (pattern,) = patterns.find(rows(runs))
+    assert "1 score unfair" in proposals.finding(pattern, graded().criteria[0])
+
+
 def test_history_keeps_versions_apart_and_leaves_out_second_opinions():
     old, new = rows("1 4", digest="old"), rows("? 4 4! 4", digest="new", stream="bot")
     counted = history.runs_only([*old, *new, *rows("1", rehearsal=True)])
-    newest, oldest = history.history("test", None, counted, {"old": 1}).versions
+    newest, oldest = history.history("test", None, counted, [stored(1, "old", -1)], ()).versions
     assert (newest.digest, newest.version, oldest.version) == ("new", None, 1)
     assert [run.score for run in oldest.runs] == [0, 1]
     assert oldest.criteria["sources"].spread == 0.5
@@ -109,5 +135,5 @@ def test_every_template_makes_a_real_change_to_its_own_criterion_alone(standard,
     assert (after == standard) == (instructions is not None) == (pattern.kind == "low")
     assert after.criteria[1:] == standard.criteria[1:]
     assert any(each.scored for each in after.criteria)
-    assert "sources" in proposals.finding(pattern)
+    assert "sources" in proposals.finding(pattern, criterion)
     assert "sources" in changes.describe(change, criterion)

@@ -26,7 +26,7 @@ def test_nothing_that_a_speaker_writes_passes_for_another_turn(turns):
 
 def test_reasoning_at_the_top_of_a_plain_reply_is_removed():
     reply = as_document("\n<think>Hmm.</think>\nTuesday.", "reply")
-    assert work.as_work(reply).content.text == "Tuesday."
+    assert work.as_work(reply)[0].content.text == "Tuesday."
     with pytest.raises(InputError, match="no reply"):
         work.as_work(as_document("<think>Hmm, and then it was cut", "reply"))
 

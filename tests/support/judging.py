@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from onrecord.client.inputs import Text
+from onrecord.policy.verdicts import Citation, Claim, Reply
 from tests.support.cases import eventually, rubric
 
 LEVELS = {1: "It is absent.", 2: "It is hinted at.", 3: "It is there.", 4: "It is there in full."}
@@ -21,6 +22,15 @@ def graded(*ids, **fields):
 
 def work(**levels):
     return Text("\n".join(f"{id}@{level}: as it was written" for id, level in levels.items()))
+
+
+def at_level(level, quote="as it was written"):
+    def reply(request):
+        cited = (Citation(evidence="e1", text=quote),)
+        id = request.criteria[0].id
+        return Reply(claims=(Claim(criterion=id, state="weak", score=level, citations=cited),))
+
+    return reply
 
 
 async def indexed(client, name, count):

@@ -1,17 +1,50 @@
-"""Tells the work that a judge is given from the request that led to it."""
+"""The local model as a judge: it reads the work and not the request, and says what it cannot do."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from onrecord.assessors.local.findings import Finding
+from onrecord.assessors.local.reader import Reader
 from onrecord.assessors.local.search import Index
 from onrecord.assessors.local.sentences import Sentence
-from onrecord.rubrics.schema import Criterion
+from onrecord.rubrics.schema import Criterion, State
 
 _WORK, _CONTEXT = 600, 300
 _NEEDS_CONTEXT = re.compile(r"\b(?:request|question|prompt|instructions?|asked|source)\b", re.I)
-_SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_SPEAKER = re.compile(r"^(system|developer|note|user|assistant|tool|function): ", re.MULTILINE)
+_FORBIDS = re.compile(
+    r"\b(?:not|never|no|nothing|without|avoids?|refrains?|free of|free from)\b|n['’]t\b", re.I
+)
+_INSTEAD = "Use a hosted model for this criterion, or calibrate on rated examples."
+_QUALITY = (
+    "The local model can tell whether something was said, but not how good or how right it is."
+)
+_ABSENCE = "The local model can tell that something was said, but not that it never was."
+_TOO_LONG = "The local model read the likeliest sentences, and the work is too long to rule it out."
+_READ_WHOLE = 200
+"""Sentences. In a longer work, finding nothing among the few that are tested says too little."""
+
+
+def judge(reader: Reader, index: Index, criterion: Criterion, kind: str) -> Finding | None:
+    """`None` if the work does not say it, which the policy turns into the lowest score."""
+    if kind == "quality":
+        return _abstain(_QUALITY)
+    if not criterion.scored:  # It earns nothing, and may be about anybody's words.
+        return reader.read([[sentence for _, sentence in spoken(index.sentences)]])
+    work = [sentence for speaker, sentence in spoken(index.sentences) if speaker == "assistant"]
+    found = reader.read([work]) if work else None
+    if _FORBIDS.search(criterion.text):
+        # One sentence can break a prohibition, and none can show that it was kept.
+        return found if found and found.state is State.NEGATIVE else _abstain(_ABSENCE)
+    if found and found.state in (State.UNAVAILABLE, State.DECLINED):
+        return None  # "I don't have that" is part of the work, and does not excuse it.
+    return _abstain(_TOO_LONG) if not found and len(work) > _READ_WHOLE else found
+
+
+def _abstain(reason: str) -> Finding:
+    return Finding(State.UNASSESSED, (), f"{reason} {_INSTEAD}")
 
 
 def excerpt(index: Index, criterion: Criterion) -> tuple[str, tuple[Sentence, ...]]:

@@ -45,7 +45,10 @@ def model_request(
 
 
 def check_request(state: CaseState, snapshot: Snapshot, items: Sequence[Item]) -> Request:
-    return _without_our_words(state, requesting.check_request(state, snapshot, items))
+    request = _without_our_words(state, requesting.check_request(state, snapshot, items))
+    return (
+        request.model_copy(update={"purpose": "judge"}) if state.terms.mode == "judge" else request
+    )
 
 
 def _without_our_words(state: CaseState, request: Request) -> Request:

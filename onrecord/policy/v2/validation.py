@@ -8,7 +8,7 @@ from onrecord.policy.evidence import Content
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.v1 import checks, validation
 from onrecord.policy.v1.quotes import Quotable
-from onrecord.policy.v2 import values
+from onrecord.policy.v2 import values, work
 from onrecord.policy.verdicts import (
     Act,
     ActClaim,
@@ -38,9 +38,8 @@ def accept(request: Request, reply: Reply, contents: Contents | None) -> Finding
     )
     verdicts = validation.validate(request.model_copy(update={"criteria": judged}), reply, contents)
     for each in judged:
-        verdicts[each.id] = values.judged(
-            each, verdicts[each.id], _value(each, request, reply, contents)
-        )
+        verdict = values.judged(each, verdicts[each.id], _value(each, request, reply, contents))
+        verdicts[each.id] = work.judged(request, each, verdict, contents)
     written = {id: verdict.question for id, verdict in verdicts.items()} | reply.drafts
     drafts = {id: validation.clip(written.get(id)) for id in request.draft}
     listened = request.heard and not reply.flaw
@@ -53,7 +52,9 @@ def accept(request: Request, reply: Reply, contents: Contents | None) -> Finding
 
 
 def check(request: Request, contents: Contents | None) -> dict[str, Verdict]:
-    return checks.check(_quotable(request), contents)
+    request = _quotable(request)
+    run = work.checked if request.purpose == "judge" else checks.check
+    return run(request, contents)
 
 
 def _quotable(request: Request) -> Request:

@@ -14,6 +14,7 @@ from onrecord.client.inputs import Upload
 from onrecord.client.judgements import Work
 from onrecord.client.streams import Stream
 from onrecord.errors import InputError, UnavailableError
+from onrecord.intake.chats import MAX_SPEAKERS
 from onrecord.intake.transcripts import turns_of
 from onrecord.judging.judgements import Judgement
 from onrecord.judging.panels import MAX_JUDGES
@@ -41,6 +42,8 @@ class Output(Body):
     """One of this deployment's cases. It needs a role that may inspect evidence."""
     prompt: str | None = None
     """What a document answers."""
+    speaker: str | Annotated[tuple[str, ...], Field(max_length=MAX_SPEAKERS)] = ()
+    """Whose words in a conversation are judged, or `all`. A 422 asks for it where it is needed."""
     min_score: float | str | None = None
     """Such as 0.7 or "70%". The result's `passed` says whether the lower bound reaches it."""
     key: str | None = None
@@ -85,6 +88,7 @@ async def judge(
         rubric,
         await _work(request, site, person, body),
         prompt=body.prompt,
+        speaker=body.speaker,
         model=body.model if body.panel else model,
         panel=[site.model(each) or each for each in body.panel],
         trials=body.trials,
@@ -139,6 +143,7 @@ async def send(
         stream,
         await _work(request, site, person, body),
         prompt=body.prompt,
+        speaker=body.speaker,
         min_score=body.min_score,
         subject=body.subject,
         key=key if body.key is None else body.key,

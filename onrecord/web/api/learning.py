@@ -15,7 +15,7 @@ from onrecord.judging.prompting import writer_for
 from onrecord.policy.amendments import Complaint, Rated
 from onrecord.rubrics.schema import State
 from onrecord.web.access import TheClient, TheSite, requires
-from onrecord.web.api.parameters import Body, CaseId
+from onrecord.web.api.parameters import Body, CaseId, IdempotencyKey
 from onrecord.web.permissions import Person
 from onrecord.web.site import Site
 
@@ -62,10 +62,14 @@ class Describe(Body):
 
 @router.post("/cases/{case}/ratings", status_code=201)
 async def rate(
-    client: TheClient, person: Annotated[Person, requires("rate")], case: CaseId, body: Rating
+    client: TheClient,
+    person: Annotated[Person, requires("rate")],
+    case: CaseId,
+    body: Rating,
+    key: IdempotencyKey = None,
 ) -> Rated:
     """Marks a verdict fair or unfair, in place of the caller's earlier rating of it."""
-    return await client.rate(case, by=person.name, **dict(body))
+    return await client.rate(case, by=person.name, message_id=key, **dict(body))
 
 
 @router.get("/cases/{case}/ratings", dependencies=[requires("inspect")])

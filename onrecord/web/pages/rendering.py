@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from onrecord.cases import wording
 from onrecord.cases.own_words import OwnWords, own_words
+from onrecord.judging.levels import level
 from onrecord.languages import SOURCE
 from onrecord.web.access import person_of
 from onrecord.web.pages import formats
@@ -86,7 +87,7 @@ def _environment(own: OwnWords) -> Environment:
     )
     filters = (
         *(formats.percent, formats.number, formats.counted, formats.words, formats.with_code),
-        *(formats.when, formats.span, formats.ago, formats.indented, wording.value),
+        *(formats.when, formats.span, formats.ago, formats.indented, wording.value, level),
     )
     environment.filters.update({each.__name__: each for each in filters})
     environment.globals.update(navigation=NAVIGATION, url=url, own=own)

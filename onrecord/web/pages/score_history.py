@@ -35,9 +35,15 @@ Publisher = Annotated[Person, requires("publish")]
 
 @router.get("/rubrics/{name}/history", dependencies=[requires("inspect")])
 async def show_history(
-    request: Request, site: TheSite, name: str, done: Done, stream: str = "", digest: str = ""
+    request: Request,
+    site: TheSite,
+    name: str,
+    done: Done,
+    stream: str = "",
+    digest: str = "",
+    number: int | None = None,
 ) -> Response:
-    return await _page(request, site, name, stream, digest, done=_DONE.get(done))
+    return await _page(request, site, name, stream, digest, number, done=_DONE.get(done))
 
 
 @router.post("/rubrics/{name}/suggestions", dependencies=[requires("publish")])
@@ -102,13 +108,15 @@ async def _page(
     name: str,
     stream: str,
     digest: str,
+    number: int | None = None,
     *,
     done: str | None = None,
     error: OnrecordError | None = None,
 ) -> Response:
     client, problem = site.client, describe(error) if error else None
     versions = (await client.score_history(name, stream=stream or None)).versions
-    version = next((v for v in versions if v.digest == digest), versions[0] if versions else None)
+    asked_for = (v for v in versions if v.digest == digest and number in (None, v.version or 0))
+    version = next(asked_for, versions[0] if versions else None)
     runs = version.runs[-PLOTTED:] if version else ()
     suggestions = [
         each
@@ -128,8 +136,9 @@ async def _page(
         version=version,
         total=_plot("Score", runs, [run.score for run in runs]) if runs else None,
         plots={
-            id: _plot(id, runs, [run.shares.get(id) for run in runs])
-            for id in (version.criteria if version else ())
+            id: _plot(label, runs, [run.shares.get(id) for run in runs])
+            for id, label in (version.labels.items() if version else ())
+            if version and id in version.criteria
         },
         suggestions=sorted(suggestions, key=lambda each: each.status != "open"),
         faults=FAULTS,

@@ -5,8 +5,8 @@ import pytest
 
 from onrecord.client.inputs import Text
 from tests.support.browser import assert_accessible
-from tests.support.cases import rubric
-from tests.support.judging import graded, indexed, plant
+from tests.support.cases import eventually, rubric
+from tests.support.judging import at_level, graded, indexed, plant, work
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -23,9 +23,9 @@ async def test_a_person_goes_from_a_score_through_unfair_to_a_candidate(live, vi
     verdict = page.locator("#criterion-sources")
     await verdict.get_by_text("Is this verdict fair?").click()
     await verdict.get_by_label("If not, why?").select_option("too_harsh")
-    await verdict.get_by_label("The right level").fill("3")
+    await verdict.get_by_label("3: It is there.").check()
     await assert_accessible(page)
-    await verdict.get_by_role("button", name="Unfair").click()
+    await verdict.get_by_role("button", name="Unfair", exact=True).click()
     await verdict.get_by_text("should be level 3").wait_for()
 
     await page.get_by_role("link", name="Score history", exact=True).click()
@@ -74,7 +74,8 @@ async def test_a_screenings_verdict_is_rated_on_its_case_page_and_exported(web):
     http = await web.browser("operator")
     form = {"csrf": http.csrf, "criterion": "order", "fair": "false", "score": "", "note": MARKUP}
 
-    assert "needs a reason" in (await http.post(f"/cases/{case}/ratings", data=form)).text
+    refused = (await http.post(f"/cases/{case}/ratings", data=form)).text
+    assert ("needs a reason" in refused, "&lt;img" in refused) == (True, True)
     form |= {"reason": "too_lenient", "state": "weak"}
     page = await http.post(f"/cases/{case}/ratings", data=form, follow_redirects=True)
     assert ("should be weak" in page.text, MARKUP in page.text) == (True, False)
@@ -83,3 +84,53 @@ async def test_a_screenings_verdict_is_rated_on_its_case_page_and_exported(web):
     path = f"/rubrics/{standard.name}/corrections/export"
     with zipfile.ZipFile(io.BytesIO((await http.post(path, data=form)).content)) as archive:
         assert b'"state": "weak"' in archive.read("corrections/cases.jsonl")
+
+
+async def test_the_page_asks_whom_to_judge_and_uses_the_streams_own_rubric_and_judge(web):
+    standard, http = graded("sources"), await web.browser("operator")
+    await web.client.pin_stream(standard.name, standard, by="Ann", model="openai:judge")
+    chat = "Maria: Where is it?\r\nTom: It left today.\r\nMaria: Thanks."
+    form = {"csrf": http.csrf, "stream": standard.name, "text": chat}
+
+    other = await http.post("/judgements", data=form | {"rubric": "answer-quality"})
+    assert f"is scored by {standard.name}@1" in other.text
+    asked = await http.post("/judgements", data=form)
+    assert (asked.status_code, 'name="speaker" value="Tom"' in asked.text) == (422, True)
+
+    path = (await http.post("/judgements", data=form | {"speaker": "Tom"})).headers["location"]
+    judgement = await web.client.judgement(path.rpartition("/")[2], wait=True)
+    assert (judgement.rubric, judgement.model) == (standard.name, "openai:judge")
+    assert judgement.speakers == {"Tom": "judged", "Maria": "context"}
+    page = (await http.get(path)).text
+    assert ("Judged: the words of “Tom”" in page, "Level 1:</strong> It is absent." in page) == (
+        True,
+        True,
+    )
+
+
+async def test_a_rating_counts_once_and_a_refused_one_keeps_its_note(web):
+    (case,) = await plant(web.client, graded(), [{"sources": 2, "clarity": 4}])
+    http, path = await web.browser("operator"), f"/cases/{case}/ratings"
+    form = {"csrf": http.csrf, "criterion": "sources", "judgement": "true", "seen": "a-head"}
+    fair, unfair = form | {"fair": "true"}, form | {"fair": "false", "note": "My long note"}
+
+    refused = await http.post(path, data=unfair | {"reason": "other", "score": "high"})
+    assert (refused.status_code, "My long note</textarea>" in refused.text) == (422, True)
+    for each in (fair, fair, unfair | {"reason": "other"}):
+        assert (await http.post(path, data=each)).status_code == 303
+    assert "you have given another since" in (await http.post(path, data=fair)).text
+    record = await web.client.services.cases.read(case)
+    assert [each.fair for each in record.amendments if each.type == "rated"] == [True, False]
+
+
+async def test_a_panel_that_abstained_has_no_score_in_the_list_or_the_history(web, assessor):
+    standard, assessor.script = graded("sources"), [at_level(3), at_level(1)]
+    await web.client.judge(standard, work(sources=4), trials=2)
+
+    async def both_are_indexed():
+        return len(web.client.services.catalog.index.scores(standard.name)) == 2
+
+    await eventually(both_are_indexed)
+    page = (await (await web.browser("operator")).get("/judgements")).text
+    assert "No score" in page.partition(f"<bdi>{standard.name}</bdi>")[2].partition("</tr>")[0]
+    assert (await web.client.score_history(standard.name)).versions == ()
