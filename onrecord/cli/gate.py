@@ -40,6 +40,9 @@ def gate(
     prompt: Annotated[
         str | None, typer.Option(metavar="VERSION", help="The candidate's prompt version.")
     ] = None,
+    policy: Annotated[
+        int | None, typer.Option(metavar="VERSION", help="The candidate's policy version.")
+    ] = None,
     withdraw: Annotated[
         list[str] | None, typer.Option(metavar="TOOL", help="Run the candidate without this tool.")
     ] = None,
@@ -63,6 +66,7 @@ def gate(
             baseline=baseline,
             model=model,
             prompt=prompt,
+            policy=policy,
             withdraw=withdraw or (),
             irreversible=irreversible or (),
             limit=limit,
@@ -159,6 +163,12 @@ def _show_comparison(compared: "Comparison") -> None:
     if figures := list(wording.figures(compared)):
         say()
         _columns([("", "Baseline", "Candidate"), *figures])
+    if moved := [each for each in compared.scores if each.before != each.after or each.flags]:
+        say()
+        rows = [(m.case, *wording.score_move(m), ", ".join(m.flags)) for m in moved[:_FLIPS_SHOWN]]
+        _columns([("", "Score", "Rank", ""), *rows])
+        if len(moved) > len(rows):
+            say(f"  And {len(moved) - len(rows)} more, which --json lists.")
     for flip in compared.flips[:_FLIPS_SHOWN]:
         flags = f"  [{', '.join(flip.flags)}]" if flip.flags else ""
         say(f"\n{flip.case}  {wording.result(flip.before)} → {wording.result(flip.after)}{flags}")

@@ -18,9 +18,11 @@ from onrecord.client.resolver import Resolver, RubricSource, is_name
 from onrecord.errors import InputError, NotFoundError
 from onrecord.gate.changes import Harness
 from onrecord.gate.lineage import BASELINE, Lineage, Versions, comparison_of
-from onrecord.gate.report import Comparison
+from onrecord.gate.report import Comparison, Undone
 from onrecord.intake.redaction import redact_text
+from onrecord.judging import changes
 from onrecord.policy.events import Mode
+from onrecord.policy.versions import POLICIES
 from onrecord.policy.views import Case
 from onrecord.rubrics.loading import dump_rubric, parse_rubric, shipped_source
 from onrecord.rubrics.schema import Rubric
@@ -72,6 +74,7 @@ class RubricVersions:
         baseline: RubricSource | Version | None = None,
         model: str | None = None,
         prompt: str | None = None,
+        policy: int | None = None,
         withdraw: Iterable[str] = (),
         irreversible: Iterable[str] = (),
         limit: int = LIMIT,
@@ -80,19 +83,21 @@ class RubricVersions:
     ) -> Comparison:
         """Runs a candidate and the baseline on the latest `limit` closed cases, and records it.
 
-        A bare name is the rubric's newest version or, when the model, the prompt or the tools are
-        what changes, the rubric in force. No tool is called and nothing is sent.
+        A bare name is the rubric's newest version or, when the model, the prompt, the policy or the
+        tools are what changes, the rubric in force. No tool is called and nothing is sent.
         """
         from onrecord.gate.comparing import Entrant, compare
         from onrecord.gate.models import Models
 
         if not 1 <= limit <= MAX_LIMIT or max_calls < 0:
             raise InputError(f"the limit is 1 to {MAX_LIMIT:,} cases, and the cap 0 or more calls")
+        if policy is not None and policy not in POLICIES:
+            raise InputError(f"the policy versions are {', '.join(map(str, POLICIES))}")
         by, lineage, model = person(by), self._lineage, model and self._resolver.model(model)
         tools: dict[str, Literal["withdrawn", "irreversible"]] = {}
         tools |= dict.fromkeys(irreversible, "irreversible")
         tools |= dict.fromkeys(withdraw, "withdrawn")
-        newest = not (model or prompt or tools)
+        newest = not (model or prompt or policy or tools)
         wanted = await asyncio.to_thread(self._find, candidate, by, newest=newest)
         if model and model != wanted.model:
             fields = {name: getattr(wanted, name) for name in ("rubric", "source", "instructions")}
@@ -113,13 +118,17 @@ class RubricVersions:
             [row.case for row in await asyncio.to_thread(lineage.closed_cases, new.name, limit)],
             self._cases.read,
             Entrant(old.number, Harness(rubric=old.rubric, model=old.model)) if old else None,
-            Entrant(new.number, Harness(rubric=new.rubric, model=own, prompt=prompt, tools=tools)),
+            Entrant(
+                new.number,
+                Harness(rubric=new.rubric, model=own, prompt=prompt, policy=policy, tools=tools),
+            ),
             models,
             by,
             on_progress,
+            await asyncio.to_thread(self._undone, old, new) if old else (),
         )
-        if models.error:
-            self._warn(f"the gate stopped calling models: {models.error}")
+        for name, error in models.errors.items():
+            self._warn(f"the gate could not use {name}: {error}")
         return await asyncio.to_thread(lineage.record, report)
 
     async def comparison(self, rubric: str, id: int) -> Comparison:
@@ -197,6 +206,19 @@ class RubricVersions:
             author=by,
             origin="file",
         )
+
+    def _undone(self, baseline: Version, candidate: Version) -> list[Undone]:
+        """The scores cannot show this, since guidance and instructions may move none of them."""
+        found = []
+        for each in self._catalog.suggestions.list(candidate.name, status="accepted"):
+            change = changes.CHANGE.validate_python(each.change)
+            was, is_now = (
+                changes.is_in(change, each.criterion, side.rubric, side.instructions)
+                for side in (baseline, candidate)
+            )
+            if each.version and was and not is_now:
+                found.append(Undone(version=each.version, criterion=each.criterion))
+        return found
 
     def _baseline(
         self, given: RubricSource | Version | None, candidate: Rubric, by: str

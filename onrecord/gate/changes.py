@@ -12,8 +12,9 @@ from onrecord.gate.report import Change
 from onrecord.rubrics.schema import Rubric
 
 _LISTS = ("criteria", "variants")
-_WHOLE = ("levels", "check")
+_WHOLE = ("levels", "check", "examples", "translations", "closing")
 _WORDS = {"title", "description", "opening_question", "text", "question", "when", "approvers"}
+_WORDS |= {"help", "why", "example", "greeting", "documents", "faq"}
 
 Tree = dict[str, Any]
 """A harness as JSON, with criteria and variants keyed by id."""
@@ -25,6 +26,8 @@ class Harness(Frozen):
     rubric: Rubric
     model: str | None = None
     prompt: str | None = None
+    policy: int | None = None
+    """By default, each case's own."""
     tools: dict[str, Literal["withdrawn", "irreversible"]] = {}
 
 
@@ -107,7 +110,7 @@ def _with(tree: Tree, path: tuple[str, ...], value: Any) -> Harness | None:
     parent[path[-1]] = copy.deepcopy(value)
     if value is None:
         del parent[path[-1]]
-    rest = {name: tree.pop(name) for name in ("model", "prompt", "tools") if name in tree}
+    rest = {name: tree.pop(name) for name in ("model", "prompt", "policy", "tools") if name in tree}
     try:
         return Harness(rubric=Rubric.model_validate(_listed(tree)), **rest)
     except ValidationError:
@@ -139,6 +142,7 @@ def _short(value: Any) -> str:
         case {"message": _}:
             return "send a message"
         case dict():
-            return ", ".join(f"{name} {_short(each)}" for name, each in value.items())
+            given = {name: each for name, each in value.items() if each not in (None, [], {})}
+            return ", ".join(f"{name} {_short(each)}" for name, each in given.items())
         case _:
             return str(value)

@@ -7,11 +7,22 @@ from dataclasses import dataclass
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import DamagedError, ErasedError, NotFoundError
-from onrecord.gate import endings, harm
+from onrecord.gate import endings, harm, policies, scores
 from onrecord.gate.changes import Edit, Harness, edits
-from onrecord.gate.models import Models, Unavailable
+from onrecord.gate.examples import run_examples
+from onrecord.gate.models import Capped, Models, Unavailable
 from onrecord.gate.replay import Replayed, replay
-from onrecord.gate.report import Ending, Flag, Flip, Omission, Report, Side
+from onrecord.gate.report import (
+    Ending,
+    Flag,
+    Flip,
+    ModelFailure,
+    Omission,
+    Played,
+    Report,
+    Side,
+    Undone,
+)
 from onrecord.gate.scenarios import Scenario, scenario_of
 
 _AT_ONCE = 4
@@ -29,6 +40,7 @@ class Entrant:
 class _Run:
     ending: Ending
     model: str
+    policy: int
     agreements: int
 
 
@@ -52,10 +64,11 @@ async def compare(
     models: Models,
     by: str,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    undone: Sequence[Undone] = (),
 ) -> Report:
     changes = edits(baseline.harness, candidate.harness, _MOST_EDITS) if baseline else []
     results: dict[str, _Pair | Omission | None] = {}
-    waiting = iter(cases)
+    waiting, failed = iter(cases), Counter[ModelFailure]()
 
     async def one(case: str, baseline: Entrant) -> _Pair | Omission | None:
         try:
@@ -66,8 +79,10 @@ async def compare(
             return "damaged"
         try:
             return await _pair(scenario, baseline.harness, candidate.harness, changes, models)
-        except Unavailable:
-            return "model_failed" if models.error else "call_cap"
+        except Unavailable as why:
+            if why.model and why.cause:
+                failed[ModelFailure(model=why.model, cause=why.cause, cases=0)] += 1
+            return "model_failed" if why.model else "call_cap"
 
     async def work(baseline: Entrant) -> None:
         for case in waiting:
@@ -85,8 +100,20 @@ async def compare(
     omitted = Counter[Omission](each for each in results.values() if isinstance(each, str))
     flips = sorted((each.flip for each in pairs if each.flip), key=lambda flip: not flip.flags)
     flags = Counter[Flag](flag for flip in flips for flag in flip.flags)
-    if omitted:
-        flags["not_compared"] = omitted.total()
+    moves = scores.moves(
+        {
+            case: (old.score, new.score)
+            for case in cases
+            if isinstance(pair := results.get(case), _Pair)
+            and (old := pair.before.ending.closure)
+            and (new := pair.after.ending.closure)
+        }
+    )
+    flags.update(flag for each in moves for flag in each.flags)
+    examples = await _examples(candidate.harness, models)
+    flags["example_fails"] = sum(bool(each.problems) for each in examples)
+    flags["suggestion_undone"] = len(undone)
+    flags["not_compared"] = omitted.total() + sum(each.problems is None for each in examples)
     before, after = [each.before for each in pairs], [each.after for each in pairs]
     return Report(
         rubric=candidate.harness.rubric.name,
@@ -99,22 +126,42 @@ async def compare(
         as_recorded=sum(each.as_recorded for each in pairs),
         known=sum(each.known for each in pairs),
         flips=tuple(flips),
-        flags=flags,
+        flags=+flags,
         reused=sum(each.reused for each in pairs),
         spent=models.spent,
+        scores=moves,
+        failures=tuple(each.model_copy(update={"cases": n}) for each, n in failed.items()),
+        examples=examples,
+        undone=tuple(undone),
     )
+
+
+async def _examples(harness: Harness, models: Models) -> tuple[Played, ...]:
+    """One at a time, so that reaching the cap loses only those that were still to come."""
+    model, played = harness.model or models.default, []
+    for example in harness.rubric.examples:
+        alone = harness.rubric.model_copy(update={"examples": (example,)})
+        try:
+            (result,) = await run_examples(alone, model, Capped(models, model))
+            played.append(Played(name=example.name, problems=result.problems))
+        except Unavailable:
+            played.append(Played(name=example.name, problems=None))
+    return tuple(played)
 
 
 async def _pair(
     scenario: Scenario, baseline: Harness, candidate: Harness, changes: list[Edit], models: Models
 ) -> _Pair:
-    old = await replay(scenario, baseline, models)
-    new = await replay(scenario, candidate, models)
+    was, now = policies.versions(scenario.record.state.terms.policy, baseline, candidate)
+    old = await replay(scenario, _under(baseline, was), models)
+    new = await replay(scenario, _under(candidate, now), models)
     before, after, flip = _run(scenario, old), _run(scenario, new), None
     if endings.flipped(old, new):
         states = old.record.state, new.record.state
         verdicts = tuple(endings.moved(*states))
-        moved = {each.criterion for each in verdicts}
+        values = tuple(endings.other_values(*states))
+        moved = {*(each.criterion for each in verdicts), *values}
+        moved |= set(before.ending.inapplicable) ^ set(after.ending.inapplicable)
         causes = [
             each.change
             for each in changes
@@ -127,6 +174,7 @@ async def _pair(
             verdicts=verdicts,
             causes=tuple(causes),
             flags=tuple(harm.flags(scenario, before.ending, after.ending, states)),
+            values=values,
         )
     recorded = scenario.record.state
     return _Pair(
@@ -139,6 +187,10 @@ async def _pair(
     )
 
 
+def _under(harness: Harness, policy: int) -> Harness:
+    return harness.model_copy(update={"policy": policy})
+
+
 async def _matters(
     edit: Edit,
     scenario: Scenario,
@@ -147,11 +199,13 @@ async def _matters(
     models: Models,
 ) -> bool:
     """Makes the change alone, and undoes it alone, on the verdicts that are already known."""
-    tried = False
+    tried, least = False, sides[0].record.state.terms.policy
     for harness, side in zip((edit.alone, edit.undone), sides, strict=True):
         if harness:
             try:
-                other = await replay(scenario, harness, models, calls=False)
+                other = await replay(
+                    scenario, _under(harness, max(least, harness.policy or 0)), models, calls=False
+                )
             except Unavailable:
                 continue
             if endings.flipped(side, other):
@@ -163,7 +217,8 @@ async def _matters(
 
 def _run(scenario: Scenario, replayed: Replayed) -> _Run:
     distances = harm.distances(scenario, replayed.record.state)
-    return _Run(endings.ending(replayed), replayed.model, distances.count(0))
+    policy = replayed.record.state.terms.policy
+    return _Run(endings.ending(replayed), replayed.model, policy, distances.count(0))
 
 
 def _side(entrant: Entrant, runs: list[_Run], others: list[_Run]) -> Side:
@@ -172,6 +227,7 @@ def _side(entrant: Entrant, runs: list[_Run], others: list[_Run]) -> Side:
         version=entrant.version,
         digest=harness.rubric.sha256(),
         models=tuple(sorted({each.model for each in runs} | {harness.model or ""} - {""})),
+        policies=tuple(sorted({each.policy for each in runs})),
         totals=endings.totals(
             [each.ending for each in runs],
             [each.ending for each in others],

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from onrecord.gate.replay import Replayed
 from onrecord.gate.report import Action, Ending, MovedVerdict, Standing, Totals
-from onrecord.policy.events import Decided, Dispatched, Received
+from onrecord.policy.events import Decided, Dispatched, Received, Reminded
 from onrecord.policy.messages import Review
 from onrecord.policy.state import CaseState
 from onrecord.policy.verdicts import Usage
@@ -25,19 +25,38 @@ def ending(replayed: Replayed) -> Ending:
         actions=_actions(replayed),
         unassessed=sum(state.verdict(c.id).state is State.UNASSESSED for c in state.criteria),
         usage=state.usage,
+        reminders=sum(isinstance(event, Reminded) for _, event in replayed.record.events),
+        inapplicable=state.inapplicable,
+        assumed=replayed.assumed,
     )
 
 
 def flipped(old: Replayed, new: Replayed) -> bool:
-    """A score that moves, with every verdict and decision as it was, is no flip."""
-    return _course(old) != _course(new) or any(moved(old.record.state, new.record.state))
+    """A score that moves with all else as it was is no flip, and is reported among the scores."""
+    states = old.record.state, new.record.state
+    return _course(old) != _course(new) or any(moved(*states)) or any(other_values(*states))
+
+
+def other_values(before: CaseState, after: CaseState) -> Iterator[str]:
+    """The criteria that both sides have, and whose values differ."""
+    old, new = before.values, after.values
+    shared = {each.id for each in after.criteria}
+    return (c.id for c in before.criteria if c.id in shared and old.get(c.id) != new.get(c.id))
 
 
 def _course(replayed: Replayed) -> object:
     end = ending(replayed)
     closed = end.closure and (end.closure.outcome, end.closure.reason, end.closure.decision)
     gaps = end.closure and set(end.closure.gaps)
-    return closed, gaps, end.unknown, end.variant, end.handed_off, end.actions
+    return (
+        closed,
+        gaps,
+        end.unknown,
+        end.variant,
+        end.handed_off,
+        end.actions,
+        set(end.inapplicable),
+    )
 
 
 def moved(before: CaseState, after: CaseState) -> Iterator[MovedVerdict]:
@@ -63,6 +82,7 @@ def totals(endings: Sequence[Ending], others: Sequence[Ending], agreements: int)
         mean_score=fmean(scores) if scores else None,
         usage=sum((each.usage for each in endings), Usage()),
         agreements=agreements,
+        reminders=sum(each.reminders for each in endings),
     )
 
 

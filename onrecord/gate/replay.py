@@ -38,6 +38,8 @@ class Replayed:
     """What the replay stopped at, if it did not close."""
     reused: int
     """Requests that needed no model call."""
+    assumed: tuple[str, ...]
+    """The criteria whose second look could not be had, and was taken to agree."""
 
 
 class _NoResult(Exception):
@@ -62,11 +64,13 @@ class _Replay(InMemoryCase):
                 "model": model,
                 "variant": then.terms.variant if kept else None,
                 "calendar": then.terms.calendar if rubric.hours == then.rubric.hours else None,
-                "policy": then.terms.policy,
+                "policy": harness.policy or then.terms.policy,
             }
         )
-        self._model = Recall(models, scenario, model, harness.prompt, calls)
-        self._picker = Recall(models, scenario, terms.selector or model, harness.prompt, calls)
+        self._model = Recall(models, scenario, model, harness.prompt, calls, terms.policy)
+        self._picker = Recall(
+            models, scenario, terms.selector or model, harness.prompt, calls, terms.policy
+        )
         super().__init__(
             terms,
             self._model,
@@ -93,7 +97,8 @@ class _Replay(InMemoryCase):
         except _NoResult:
             unknown = self._unknown()
         reused = self._model.reused + self._picker.reused
-        return Replayed(self.record, self.state.terms.model, unknown, reused)
+        assumed = tuple(self._model.assumed)
+        return Replayed(self.record, self.state.terms.model, unknown, reused, assumed)
 
     # People
 
@@ -169,9 +174,15 @@ class _Replay(InMemoryCase):
                 return body if body.variant in (e.id for e in self.state.rubric.variants) else None
             case messages.Correct():
                 # A person's verdict is about the criterion as it stood, scale and limits included.
-                then = self._scenario.record.state.all_criteria
-                same = (e for e in self.state.all_criteria if e.id == body.criterion and e in then)
-                return body if any(same) else None
+                then, now = (
+                    [
+                        (c.text, c.levels, c.value)
+                        for c in each.all_criteria
+                        if c.id == body.criterion
+                    ]
+                    for each in (self._scenario.record.state, self.state)
+                )
+                return body if now and now == then else None
             case messages.Review() if arrival.reply_to:
                 pending = self.state.pending
                 if pending is None or not self.record.policy.may_approve(

@@ -8,7 +8,7 @@ from typing import Literal
 
 from onrecord.frozen import Frozen
 from onrecord.policy.receipts import Closure
-from onrecord.policy.verdicts import Usage
+from onrecord.policy.verdicts import Failure, Usage
 from onrecord.rubrics.schema import State
 
 Flag = Literal[
@@ -22,6 +22,10 @@ Flag = Literal[
     "more_gaps",
     "more_abstentions",
     "unknown_ending",
+    "score_moved",
+    "rank_moved",
+    "example_fails",
+    "suggestion_undone",
     "not_compared",
 ]
 Omission = Literal["call_cap", "model_failed", "damaged"]
@@ -29,7 +33,8 @@ Omission = Literal["call_cap", "model_failed", "damaged"]
 
 class Change(Frozen):
     what: str
-    """A path into the rubric, such as `decision.pass`; or `model`, `prompt` or `tools.NAME`."""
+    """A path into the rubric, such as `decision.pass`; or `model`, `prompt`, `policy` or
+    `tools.NAME`."""
     how: str
 
 
@@ -60,6 +65,11 @@ class Ending(Frozen):
     actions: tuple[Action, ...]
     unassessed: int
     usage: Usage
+    reminders: int = 0
+    inapplicable: tuple[str, ...] = ()
+    """The criteria whose `if` is not met."""
+    assumed: tuple[str, ...] = ()
+    """The criteria whose second look could not be had, and was taken to agree."""
 
 
 class Standing(Frozen):
@@ -81,6 +91,41 @@ class Flip(Frozen):
     causes: tuple[Change, ...]
     """The changes that make a difference to this case, made alone or undone alone."""
     flags: tuple[Flag, ...]
+    values: tuple[str, ...] = ()
+    """The criteria whose value differs. The values are personal, so they are not here."""
+
+
+class ScoreMove(Frozen):
+    """One case's score on each side, and its rank among the compared cases that have one."""
+
+    case: str
+    before: float | None
+    after: float | None
+    rank_before: int | None
+    rank_after: int | None
+    flags: tuple[Flag, ...]
+
+
+class ModelFailure(Frozen):
+    model: str
+    cause: Failure | Literal["not_set_up"]
+    cases: int
+    """How many were not compared because of it."""
+
+
+class Played(Frozen):
+    """One of the candidate's example conversations. Its words are the rubric's own."""
+
+    name: str
+    problems: tuple[str, ...] | None
+    """Empty if it holds, and `None` if a model call that it needs could not be made."""
+
+
+class Undone(Frozen):
+    """An accepted suggestion whose change the baseline has, and the candidate lacks."""
+
+    version: int
+    criterion: str | None
 
 
 class Totals(Frozen):
@@ -97,6 +142,7 @@ class Totals(Frozen):
     """What the cases would use in production, whether or not the gate had to call a model."""
     agreements: int
     """Of the report's `known`."""
+    reminders: int = 0
 
 
 class Side(Frozen):
@@ -104,6 +150,8 @@ class Side(Frozen):
     digest: str
     models: tuple[str, ...]
     totals: Totals
+    policies: tuple[int, ...] = ()
+    """The policy versions that its cases ran under."""
 
 
 class Report(Frozen):
@@ -124,11 +172,16 @@ class Report(Frozen):
     flips: tuple[Flip, ...]
     """Flagged ones first."""
     flags: dict[Flag, int]
-    """How many cases each rule flagged."""
+    """How many cases, examples or suggestions each rule flagged."""
     reused: int
     """Requests that were answered by recorded verdicts, or by the other side's."""
     spent: Usage
     """The calls that the gate itself made."""
+    scores: tuple[ScoreMove, ...] = ()
+    """Every compared case that has a score on either side, flagged ones first."""
+    failures: tuple[ModelFailure, ...] = ()
+    examples: tuple[Played, ...] = ()
+    undone: tuple[Undone, ...] = ()
 
 
 class Comparison(Report):

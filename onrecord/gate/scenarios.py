@@ -27,6 +27,7 @@ from onrecord.rubrics.schema import State
 OPERATOR = "operator"
 # Only the policy reads these. Listed this way round, so that a new field counts as seen.
 _UNSEEN = {"weight", "required", "must_have", "scored", "accept", "actions", "label", "why"}
+_UNSEEN |= {"applies_if"}
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,17 @@ def waiting_for(state: CaseState) -> str:
     return OPERATOR
 
 
-def request_key(request: Request) -> str:
-    """Equal for two requests that give a model the same thing."""
+def request_key(request: Request, terms: events.Terms) -> str:
+    """Equal for two requests that give a model the same thing, and whose replies are read alike."""
+    # In a judgement these two say whose words earn credit, and what an omission scores.
+    is_read = request.purpose == "judge" and terms.policy > 1
+    fields = _UNSEEN - {"required", "scored"} if is_read else _UNSEEN
     # Drafts are wanted in an order that weights decide, and a draft changes no verdict.
-    unseen = {"criteria": {"__all__": _UNSEEN}, "standing": {"__all__": {"quotes"}}, "draft": True}
+    unseen = {"criteria": {"__all__": fields}, "standing": {"__all__": {"quotes"}}, "draft": True}
     seen = request.model_dump_json(exclude=cast(Any, unseen))
+    seen += f"policy {terms.policy}"
+    if any(each.value for each in request.criteria):  # These say how code reads 03/04 and 1,500.
+        seen += f"{terms.rubric.language} {terms.rubric.locale}"
     return hashlib.sha256(seen.encode()).hexdigest()
 
 
@@ -190,7 +197,7 @@ def _note_models_and_tools(scenario: Scenario, earlier: Moment, moment: Moment) 
             scenario.setups[state.terms.model] = snapshot.setup
             calls = snapshot.plan.calls if snapshot.plan.attempts else ()
             for call, ids in enumerate(calls):
-                key = request_key(scenario.record.request(snapshot, call, state))
+                key = request_key(scenario.record.request(snapshot, call, state), state.terms)
                 found = Findings(
                     verdicts={id: each for id, each in assessed.verdicts.items() if id in ids},
                     usage=_share(assessed.usage, call, len(calls)),

@@ -24,7 +24,7 @@ async def test_a_flagged_change_exits_with_1_and_needs_a_reason(
     assert "hold (complete) → reject (complete)  [new_rejection]" in out
     assert "Cause: decision.reject 0.4 → 0.6" in out
     status, compared, _ = await onrecord("gate", name, "--json")
-    assert (status, compared["flags"], compared["spent"]["calls"]) == (1, {"new_rejection": 1}, 0)
+    assert (status, compared["flags"], compared["spent"]["calls"]) == (1, {"new_rejection": 1}, 1)
 
     assert (await onrecord("promote", name, "2", "--by", "Sam"))[0] == 1
     assert (await onrecord("promote", name, "2", "--by", "Sam", "--acknowledge", "Meant."))[0] == 0

@@ -59,7 +59,8 @@ async def test_harm_is_flagged_another_change_is_promoted_and_rolled_back(
         await client.promote(name, 3, by="Sam")
     harmless = await client.gate(name, by="Ana")
     assert (harmless.flagged, harmless.candidate.version, harmless.cases) == (False, 3, 1)
-    assert (len(assessor.requests), (await client.version(name)).number) == (calls, 1)
+    assert [each.second_look for each in assessor.requests[calls:]] == [True]
+    assert (await client.version(name)).number == 1
     assert (await client.promote(name, 3, by="Sam")).comparison == harmless.id
 
     three_quarters = "order: A-17\nitem weak: a lamp"

@@ -108,3 +108,20 @@ async def test_a_model_words_the_change_from_no_evidence_and_a_template_stands_i
     accepted = await client.accept_suggestion(reviews[-1].suggestions[0].id, by="Bo")
     reworded = (await client.version(accepted.rubric, accepted.version)).rubric.criteria[0]
     assert (reworded.text, reworded.levels[4]) == ("A source is named.", "Sharper 4.")
+
+
+async def test_promoting_one_accepted_suggestion_never_silently_undoes_another(client):
+    standard = graded()
+    (case,) = await plant(client, standard, [{"sources": 2, "clarity": 2}])
+    for id in ("sources", "clarity"):
+        await client.rate(case, id, fair=False, reason="too_harsh", by="Ann")
+    found = (await client.suggest(standard.name)).suggestions
+    accepted = [await client.accept_suggestion(each.id, by="Bo") for each in found]
+    first, second = [await client.version(standard.name, each.version) for each in accepted]
+    assert [each.bar for each in second.rubric.criteria] == [2, 2]
+
+    client.services.catalog.versions.promote(standard.name, second.number, "Bo")
+    compared = await client.gate(first, by="Bo", max_calls=0)
+    assert [(each.version, each.criterion) for each in compared.undone] == [(3, "clarity")]
+    with pytest.raises(RefusedError, match="undoes the suggestion about clarity"):
+        await client.promote(standard.name, first.number, by="Bo")

@@ -45,7 +45,7 @@ async def test_new_bands_and_weights_call_no_model_and_each_flip_names_its_own_c
     assert ("criteria.order.weight", "1 → 3") in causes[records[0].case]
     assert causes[records[2].case] == [("decision.reject", "0.4 → 0.55")]
     assert records[1].case not in causes
-    assert report.flags == {"new_pass": 1, "new_rejection": 1}
+    assert report.flags == {"new_pass": 1, "new_rejection": 1, "score_moved": 1}
     assert report.candidate.totals.decisions == {"pass": 2, "reject": 1}
 
 

@@ -39,6 +39,8 @@ class Trial(Body):
     """A version's number. By default, what is in force."""
     prompt: str | None = None
     """A prompt version for the candidate."""
+    policy: int | None = None
+    """A policy version for the candidate. The baseline keeps each case's own."""
     withdraw: tuple[str, ...] = ()
     """Tools that the candidate runs without."""
     irreversible: tuple[str, ...] = ()

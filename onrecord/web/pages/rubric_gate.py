@@ -11,6 +11,7 @@ from onrecord.catalog.versions import Version
 from onrecord.client.versions import LIMIT, MAX_CALLS, MAX_LIMIT
 from onrecord.errors import NotFoundError, OnrecordError, RefusedError
 from onrecord.gate import wording
+from onrecord.policy.versions import LATEST
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.forms import Field, texts
 from onrecord.web.pages.rendering import Done, render, see_done, see_other
@@ -48,6 +49,7 @@ async def compare_version(
     version: Number,
     limit: Number = LIMIT,
     max_calls: Number = MAX_CALLS,
+    policy: Annotated[int | None, Form()] = None,
     withdraw: Tools = None,
     irreversible: Tools = None,
 ) -> Response:
@@ -56,6 +58,7 @@ async def compare_version(
         compared = await site.client.gate(
             candidate,
             by=person.name,
+            policy=policy,
             limit=limit,
             max_calls=max_calls,
             withdraw=withdraw or (),
@@ -135,6 +138,8 @@ async def _page(
         most=MAX_LIMIT,
         flips_shown=_FLIPS_SHOWN,
         wording=wording,
+        names=wording.labels(old.rubric, version.rubric),
+        latest_policy=LATEST.version,
         done=done,
         problem=describe(error).detail if error else None,
     )
