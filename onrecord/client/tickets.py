@@ -5,7 +5,7 @@ time and any number of times, and it does not matter which webhooks came, or in 
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -106,17 +106,23 @@ class Tickets:
         await services.launcher.launch(terms, run.model_copy(update={"inbox": tuple(inbox)}))
 
     async def _catch_up(self, record: CaseRecord, ticket: Ticket | None) -> None:
+        holder = record.state.taken_over_by
         if ticket:
             comments = _of_this_case(record, ticket)
-            for comment in comments:
-                if threads.is_customers(comment):
-                    await self._hear(record, ticket, comment)
-                elif comment.role != "automation" and not comment.mark:
-                    await self._copy(record, comments, comment)
+            copied = {letter.id for _, letter in record.letters}
+            standing = threads.standing_replies(comments)
+            for each in comments:
+                if threads.is_customers(each):
+                    await self._hear(record, ticket, each)
+                elif _is_a_persons(each) and threads.id_in_record(each) not in copied:
+                    # What led up to an agent's asking for the case neither takes it nor returns it.
+                    if holder or each in standing or each.at > record.state.opened_at:
+                        holder = await self._steer(record, each, holder)
+                    await self._copy(record, each)  # Last, since it shows that the rest is done.
         if ticket is None or ticket.finished:
             reason = "The ticket was solved." if ticket else "The ticket was deleted."
             await self._send(record, "ticket-finished", Cancel(by=self._desk.name, reason=reason))
-        elif record.state.taken_over_by:
+        elif holder:
             await self._leave(ticket)
 
     async def _hear(self, record: CaseRecord, ticket: Ticket, comment: Comment) -> None:
@@ -152,19 +158,20 @@ class Tickets:
         # It has no digest, so a comment that was edited or redacted since is still a repeat.
         return Message(id=threads.id_in_record(comment), body=body)
 
-    async def _copy(
-        self, record: CaseRecord, comments: Sequence[Comment], comment: Comment
-    ) -> None:
-        """The letter is written last, so it shows that the comment has had its effect."""
-        id, by = threads.id_in_record(comment), _one_line(comment.author) or self._desk.name
-        if any(letter.id == id for _, letter in record.letters):
-            return
-        standing = threads.standing_replies(comments)
+    async def _steer(self, record: CaseRecord, comment: Comment, holder: str | None) -> str | None:
+        """Gives who has the case after this comment."""
+        id, by = threads.id_in_record(comment), self._author(comment)
         with suppress(RefusedError):  # Someone has done the same, or the case has just closed.
-            if comment in standing and by != record.state.taken_over_by:
+            if threads.is_agents_reply(comment) and by != holder:
                 await self._send(record, id, TakeOver(by=by))
-            elif threads.is_command(comment) and not standing:
+                return by
+            if threads.is_command(comment) and holder:
                 await self._send(record, id, HandBack(by=by))
+                return None
+        return holder
+
+    async def _copy(self, record: CaseRecord, comment: Comment) -> None:
+        id, by = threads.id_in_record(comment), self._author(comment)
         kind = Said if threads.is_agents_reply(comment) else Noted
         text = as_letter_text(comment, redact=self._settings.redact)
         letter = kind(at=datetime.now(UTC), id=id, by=by, text=text)
@@ -186,19 +193,20 @@ class Tickets:
                 words = f"{record.case} has closed, so onrecord asks nothing more on this ticket."
                 await self._desk.tell_agents(ticket, words, f"closed-{comment.id}")
         heard = record.state.messages
-        said = [each for each in ticket.comments if each.public and each.role != "automation"]
+        said = [each for each in ticket.comments if each.public and _is_a_persons(each)]
         if said and threads.id_in_record(said[-1]) not in heard:
             await self._leave(ticket)
         return True
 
     async def _leave(self, ticket: Ticket | None) -> bool:
         """A customer whom no case will answer must not wait in a bot's inbox."""
-        public = (
-            [e for e in ticket.comments if e.public and e.role != "automation"] if ticket else []
-        )
+        public = [e for e in ticket.comments if e.public and _is_a_persons(e)] if ticket else []
         if ticket and ticket.parked and public and public[-1].role != "agent":
             await self._desk.release(ticket)
         return True
+
+    def _author(self, comment: Comment) -> str:
+        return _one_line(comment.author) or self._desk.name
 
     def _key(self, id: str) -> str:
         return f"{self._desk.table.site} {id}"
@@ -220,6 +228,10 @@ def _wants_a_case(ticket: Ticket, connected: datetime) -> bool:
     had_one = any(each.mark and each.public for each in comments)
     is_free = ticket.eligible and not ticket.finished and not threads.standing_replies(comments)
     return is_free and is_asked_for and not had_one
+
+
+def _is_a_persons(comment: Comment) -> bool:
+    return comment.role != "automation" and not comment.mark
 
 
 def _of_this_case(record: CaseRecord, ticket: Ticket) -> list[Comment]:

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
 from temporalio.service import RPCError
 
 from onrecord.client.connection import unreachable
@@ -46,7 +47,8 @@ async def hook(request: Request, site: TheSite, channel: str) -> Response:
     try:
         ticket = desk.verify(dict(request.headers), await _body(request))
     except HelpdeskError as error:
-        raise HTTPException(401, f"The webhook was refused: {error}.") from None
+        # Not raised, or the helpdesk would be sent to the page for signing in.
+        return PlainTextResponse(f"The webhook was refused: {error}.", 401)
     if ticket and _TICKET.fullmatch(ticket):
         temporal = await site.services.connection.temporal()
         try:

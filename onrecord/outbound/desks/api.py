@@ -58,6 +58,9 @@ class Api:
                 response = await client.request(method, url, content=content, headers=sent)
             if not (response.status_code == 401 and self.credentials.refused(proof) and may_renew):
                 break
+        if response.status_code == 404 and "json" not in response.headers.get("content-type", ""):
+            # A proxy says this during a deployment, and a ticket that is gone cancels its case.
+            raise HelpdeskError("something other than the helpdesk answered HTTP 404; check url")
         _raise_for(response, f"{method} {path}")
         try:
             return response.json()

@@ -5,6 +5,7 @@ respondent. Those are worded with no evidence at all, and no configuration can r
 """
 
 import re
+from itertools import dropwhile
 from typing import get_args
 
 from onrecord.helpdesk import PrivateNote, PublicReply, Ticket, Update
@@ -61,7 +62,9 @@ def update_for(notice: Notice, on: OnTicket, ticket: Ticket, table: DeskTable) -
         fields |= {str(field): facts.get(fact) for fact, field in table.case_fields.items()}
     known = {field: value for field, value in fields.items() if value is not None}
     latest = threads.after_our_last_reply(ticket)
-    is_answered = moment == "question" and any(map(threads.is_customers, latest))
+    mark = threads.mark_of(notice.id, on.question)
+    below = dropwhile(lambda each: each.mark != mark, ticket.comments)
+    is_answered = moment == "question" and any(map(threads.is_customers, below))
     if ticket.finished or is_answered or threads.standing_replies(latest):
         # Someone has moved the ticket on, and it stays where they put it.
         return Update(tags=change.tags, fields=known)
