@@ -263,7 +263,9 @@ class _Writer:
         return spans
 
     def _to(self, evidence: str, start: int | None = None) -> str | None:
-        if not self.of.link or evidence.startswith("late"):
+        if (
+            not self.of.link or not evidence.removeprefix("e").isdecimal()
+        ):  # A letter is no evidence.
             return self.of.link and f"{self.of.link}#conversation"
         place = "" if start is None else f"?at={start}#at-{start}"
         return f"{self.of.link}/evidence/{evidence}{place}"

@@ -92,7 +92,8 @@ class Scenario:
             right = self.record.state.verdict(each.criterion) if each.fair else each
             if right.state is not None or right.score is not None:
                 known.append(Known(each.criterion, right.state, right.score))
-        return known
+        corrections = self.record.view().corrections
+        return [*known, *(Known(each.criterion, each.state, each.score) for each in corrections)]
 
 
 def action_key(option: Option) -> str:

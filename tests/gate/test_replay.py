@@ -147,3 +147,13 @@ async def test_an_approval_is_neither_invented_nor_lent_to_another_approver():
         record, rubric("order", approval={"questions": True, "approvers": ["Sam"]})
     )
     assert again.unknown == Unknown(needs="approval", criterion="order")
+
+
+async def test_a_correction_is_replayed_only_on_the_criterion_that_it_was_about():
+    correct = messages.Correct(criterion="a", state="negative", by="Robin", reason="I rang.")
+    record = await recorded(rubric("a", "b"), correct, "b: yes")
+    same, _ = await replayed(record)
+    other, _ = await replayed(record, rubric({"id": "a", "text": "Something else."}, "b"))
+    assert (same.record.view().outcome, same.record.view().score) == ("complete", 0.5)
+    assert other.record.view().corrections == ()
+    assert [each.state for each in scenario_of(record).known_verdicts] == ["negative"]
