@@ -1,11 +1,14 @@
 """Decrypts payloads for Temporal's UI, in the browser of someone who is signed in here."""
 
+import json
+
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from google.protobuf import json_format
 from temporalio.api.common.v1 import Payload, Payloads
 
 from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError
 from onrecord.record.entries import CASE_ID
+from onrecord.web.abridging import abridged
 from onrecord.web.access import Permitted, TheSite, public
 from onrecord.web.site import site_of
 from onrecord.workers.codec import CaseCodec, case_of
@@ -35,10 +38,22 @@ async def decode(request: Request, site: TheSite) -> Response:
         await site.log_access(request, person, case)
     ours = await site.services.cases.of_team(cases)
     codec = CaseCodec(site.records)
-    decoded = Payloads(payloads=[await _decoded(codec, each, ours) for each in payloads])
-    return Response(json_format.MessageToJson(decoded), media_type="application/json")
+    decoded = [await _decoded(codec, each, ours) for each in payloads]
+    if "origin" in request.headers:  # A browser. The command line gets every byte, to replay from.
+        decoded = [
+            _abridged(new) if case_of(old) else new
+            for old, new in zip(payloads, decoded, strict=True)
+        ]
+    return _response(decoded)
 
 
+@router.post("/encode", dependencies=[public])
+async def encode(request: Request) -> Response:
+    """The UI sends a query's arguments through here. It names no case, so nothing is encrypted."""
+    return _response(await _payloads(request))
+
+
+@router.options("/encode", dependencies=[public])
 @router.options("/decode", dependencies=[public])
 async def preflight() -> Response:
     """`Authentication` adds the origin, if it is the UI's."""
@@ -74,6 +89,18 @@ async def _decoded(codec: CaseCodec, payload: Payload, ours: list[str]) -> Paylo
         return _note(_NO_KEY)
     except DamagedError:
         return _note("This payload is damaged.")
+
+
+def _abridged(payload: Payload) -> Payload:
+    if payload.metadata.get("encoding") != b"json/plain":
+        return payload
+    data = json.dumps(abridged(json.loads(payload.data)), ensure_ascii=False)
+    return Payload(metadata=payload.metadata, data=data.encode(errors="replace"))
+
+
+def _response(payloads: list[Payload]) -> Response:
+    body = json_format.MessageToJson(Payloads(payloads=payloads))
+    return Response(body, media_type="application/json")
 
 
 def _note(text: str) -> Payload:
