@@ -33,6 +33,7 @@ mutation: .venv/.installed-dev
 bench: .venv/.installed-dev
 	$(INSTALL) -e '.[bench]'
 	LANGSMITH_TRACING=false $(BIN)/python -m benchmarks.turns
+	$(BIN)/python -m benchmarks.cold
 	$(BIN)/python -m benchmarks.sharing
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.catalog

@@ -18,12 +18,7 @@ _MOST_BYTES = (
     220  # Temporal refuses a summary of over 400, with its metadata and an activity's part.
 )
 _LINES_KEPT = 40
-_CHOSEN = {
-    "rule": "by rule",
-    "pinned": "pinned",
-    "priority": "by priority",
-    "model": "model's pick",
-}
+_CHOSEN = {"pinned": ", pinned", "model": ", the model's pick"}
 
 
 def headline(terms: Terms) -> str:
@@ -76,7 +71,7 @@ class Story:
         return self._told(arrived) if arrived else None
 
     def waiting(self, state: CaseState, until: datetime) -> str:
-        return self._told([*self._news(state), f"wait for {_awaited(state, until)}"])
+        return self._told([*self._news(state), f"await {_awaited(state, until)}"])
 
     def closing(self, state: CaseState, receipt: Receipt) -> str:
         assert receipt.closure is not None
@@ -86,9 +81,9 @@ class Story:
 
     def so_far(self, state: CaseState) -> str:
         """Markdown, for the workflow's current details."""
-        rows = (f"| `{id}` | {found} |" for id, found in _states(state).items())
-        lines = (f"- `{each}`" for each in self._lines)
-        return "\n".join([*lines, "", "| Criterion | State |", "| --- | --- |", *rows])
+        rows = (f"- `{id}` is {found}" for id, found in _states(state).items())
+        lines = (f"1. `{each}`" for each in self._lines)
+        return "\n".join([*lines, "", "As things stand:", "", *rows])
 
     def _news(self, state: CaseState) -> Iterator[str]:
         states = _states(state)
@@ -154,14 +149,14 @@ def _decision(receipt: Receipt, state: CaseState) -> str:
         return f"{what} to choose a variant"
     need = "required" if state.criterion(option.criterion).required else "optional"
     found = state.verdict(option.criterion).state
-    return f"{what} about {option.criterion} ({need}, {found}, {_CHOSEN[receipt.selector]})"
+    return f"{what}: {option.criterion} ({need}, {found}{_CHOSEN.get(receipt.selector, '')})"
 
 
 def _awaited(state: CaseState, until: datetime) -> str:
     if state.outage and state.outage.retry_at:
-        return "the assessor to recover"
+        return "the assessor"
     if state.taken_over_by:
         return "the hand-back"
     if state.pending and state.pending.stage == "awaiting_approval":
         return "approval"
-    return "a reply, or the deadline" if until >= state.deadline else "a reply, or remind"
+    return "reply or deadline" if until >= state.deadline else "reply or remind"

@@ -1,8 +1,10 @@
 import base64
+import json
 
 import pytest
 from google.protobuf.json_format import MessageToDict
 
+from onrecord.web.abridging import abridged
 from tests.support.cases import rubric
 from tests.support.web import in_process
 
@@ -68,3 +70,26 @@ async def test_an_unreadable_payload_does_not_spoil_the_others(web):
 async def test_a_malformed_body_is_the_caller_s_fault(web, body):
     response = await (await web.bearer("auditor")).post("/codec/decode", content=body)
     assert response.status_code == 422 or response.json() == {}
+
+
+async def test_a_browser_gets_the_short_form_and_the_command_line_every_byte(web):
+    _, sealed = await started(web.client)
+    operator = await web.bearer("operator")
+    (whole,), (short,) = [
+        texts((await operator.post("/codec/decode", json=sealed, headers=headers)).json())
+        for headers in ({}, {"Origin": UI})
+    ]
+    assert json.loads(whole)["origin"]["rubric"]["criteria"][0]["id"] == "order"
+    assert json.loads(short)["origin"]["rubric"] == "test"
+    assert "Ann Example" in short
+
+
+def test_the_short_form_keeps_a_no_and_a_zero():
+    given = {"approved": False, "internal": False, "score": 0, "values": {"head": False}}
+    assert abridged(given) == {"approved": False, "score": 0, "values": {"head": False}}
+
+
+async def test_a_querys_arguments_pass_through_the_endpoint(web):
+    given = {"payloads": [{"metadata": {"encoding": "anNvbi9wbGFpbg=="}, "data": "MQ=="}]}
+    response = await web.anonymous().post("/codec/encode", json=given, headers={"Origin": UI})
+    assert (response.json(), response.headers["access-control-allow-origin"]) == (given, UI)

@@ -305,12 +305,11 @@ async def test_someone_with_no_key_can_read_the_story_and_none_of_the_words(clie
     events = (await handle.fetch_history()).events
     story = [json.loads(e.user_metadata.summary.data) for e in events if e.event_type in kinds]
     assert story == [
-        "ask q1 about order (required, not_observed, by priority); wait for a reply, or remind",
+        "ask q1: order (required, not_observed); await reply or remind",
         "e1 replies to q1; assess 2 criteria",
-        "asks_why; raised question; wait for a reply, or remind",
+        "asks_why; raised question; await reply or remind",
         "e2 replies to q1; assess 2 criteria",
-        "order now sufficient; ask q2 about item (required, not_observed, by priority); "
-        "wait for a reply, or remind",
+        "order now sufficient; ask q2: item (required, not_observed); await reply or remind",
         "e3 replies to q2; assess 2 criteria",
         "item now sufficient; close complete (criteria_settled)",
     ]
