@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from onrecord.gate.changes import Harness
+from onrecord.judging.changes import every
 from onrecord.policy.versions import LATEST
 from onrecord.rubrics.schema import Rubric
 
@@ -17,6 +18,7 @@ _READ_BY_POLICY_1 = {
     "fallback": "assessment selection gaps",
 }
 _DECIDES_NOTHING = "label help why example from greeting closing documents show_criteria examples"
+_DECIDES_NOTHING += " profile headline"
 
 
 def versions(recorded: int, baseline: Harness, candidate: Harness) -> tuple[int, int]:
@@ -32,8 +34,7 @@ def versions(recorded: int, baseline: Harness, candidate: Harness) -> tuple[int,
 
 
 def _ignored(rubric: Rubric) -> Iterator[str]:
-    criteria = [*rubric.criteria, *(c for variant in rubric.variants for c in variant.criteria)]
     parts = [("rubric", rubric), ("budget", rubric.budget), ("fallback", rubric.fallback)]
-    for kind, part in [*parts, *(("criterion", each) for each in criteria)]:
+    for kind, part in [*parts, *(("criterion", each) for each in every(rubric))]:
         known = f"{_READ_BY_POLICY_1[kind]} {_DECIDES_NOTHING}".split()
         yield from part.model_dump(exclude_defaults=True).keys() - known

@@ -18,6 +18,7 @@ from onrecord.gate.report import (
     Unknown,
 )
 from onrecord.gate.scores import LARGE_MOVE
+from onrecord.judging.changes import every
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.rubrics.schema import Rubric
 
@@ -53,9 +54,7 @@ _FAILURES = {
 
 
 def labels(*rubrics: Rubric) -> dict[str, str]:
-    variants = (variant for each in rubrics for variant in each.variants)
-    criteria = (each for part in (*rubrics, *variants) for each in part.criteria)
-    return {each.id: each.label or each.id for each in criteria}
+    return {each.id: each.label or each.id for rubric in rubrics for each in every(rubric)}
 
 
 def headline(report: Report) -> str:

@@ -18,7 +18,7 @@ from onrecord.intake.transcripts import Turn, unfenced
 _DAY = r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\p{L}{3,9}\.? \d{1,2},? \d{4}|Today|Yesterday)"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d{1,6})?)?(?: ?[AaPp]\.?[Mm]\b\.?|Z|[+-]\d\d:?\d\d| UTC)?"
 _TIME = rf"(?P<time>[\[(]?(?:{_DAY}(?:,? (?:at )?|T))?{_CLOCK}(?:,? {_DAY})?[\])]?)"
-_NAME = r"(?P<name>[\p{L}@+][\p{L}\p{M}\p{N} .,'’@+_/()-]{0,49}?)"
+_NAME = r"(?:~ ?)?(?P<name>[\p{L}@+][\p{L}\p{M}\p{N}\p{So}\u200d .,'’@+#_/()-]{0,49}?)"
 _BOLD, _LEAD = r"(?P<bold>\*{1,2}|__)?", r"(?P<lead>[-*•>] |\d{1,3}\. )?(?:\p{So}\ufe0f? ?)?"
 _FIRST, _AFTER = rf"(?:{_TIME}(?: ?[-–|\t] ?| )?)?", rf"(?:,? ?[-–—·|\t]? ?{_TIME})?"
 _LABEL = rf"{_FIRST}{_BOLD}{_NAME}(?P=bold)?{_AFTER}"
@@ -28,7 +28,7 @@ _LAYOUTS = {
     for name, pattern in {
         "zoom": rf"{_TIME}\sFrom {_NAME}(?: [Tt]o [^:]{{1,60}}?)? ?: ?{_SAID}",
         "said": rf"(?:#{{1,6}} )?{_NAME} said:",
-        "colon": rf"{_LEAD}{_LABEL} ?[:：](?!\d|//)(?P=bold)?{_SAID}",
+        "colon": rf"{_LEAD}{_LABEL}(?: says| said)? ?[:：](?!\d|//)(?P=bold)?{_SAID}",
         "brackets": rf"{_FIRST}(?:<v |[<\[【]){_NAME}[>\]】](?!\()[:：]?{_SAID}",
         "above": rf"(?P<lead>#{{1,6}} )?{_LABEL}",
         "dash": rf"{_LABEL}(?: [-–—|] |\t|> ){_SAID}",
@@ -37,6 +37,9 @@ _LAYOUTS = {
 _WEAK = ("above", "dash", "brackets")
 """Headings, lists and markup look like these, so a bare name in one proves nothing."""
 _CUE = regex.compile(rf"(?m)^(?:WEBVTT.*|(?:[\w/-]+\n)?{_CLOCK} --> {_CLOCK}.*)$|</v>")
+_TIME_ALONE = regex.compile(rf"(?m)(?<=^.{{1,50}})\n({_TIME})$")
+_INLINE = re.compile(r"(?:\s+[/|])?\s+(?=([^\W\d]{2,20}) ?[:：] )")
+_FENCE = re.compile(r"\s*```[^`]*")
 _UNSEEN = re.compile("[\ufeff\u200e\u200f\u202a-\u202e]")
 _LABEL_WITHIN = 150
 _HEADER_LINES = 12
@@ -64,8 +67,24 @@ def read_chat(text: str, named: Collection[str] = ()) -> Chat | None:
     """`None` for a text that is no conversation. `named` are speakers, whatever they look like."""
     text = _UNSEEN.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     text = _CUE.sub("", text) if " --> " in text else text
-    lines = unfenced(text).split("\n")
-    told = {each.casefold() for each in named}
+    # Some chat windows put the time on a line of its own, under the name.
+    text = _TIME_ALONE.sub(r" \1", text) if len(_TIME_ALONE.findall(text)) > 1 else text
+    text, told = unfenced(text), {each.casefold() for each in named}
+    return _read(text.split("\n"), told) or _read_run_together(text, told)
+
+
+def _read_run_together(text: str, told: Collection[str]) -> Chat | None:
+    """A spreadsheet's cell or a command's argument may have lost its line breaks."""
+
+    def broken(space: re.Match[str]) -> str:
+        return "\n" if side_of(space[1]) or space[1].casefold() in told else space[0]
+
+    is_one_line = "\n" not in text.strip()
+    chat = _read(_INLINE.sub(broken, text).split("\n"), told) if is_one_line else None
+    return chat if chat and not chat.header else None
+
+
+def _read(lines: list[str], told: Collection[str]) -> Chat | None:
     found = list(_marks(lines, told))
     marks = _spoken(found, lines, told)
     names = {each.name for each in marks}
@@ -84,21 +103,24 @@ def read_chat(text: str, named: Collection[str] = ()) -> Chat | None:
         return None
     ends = [*(each.line for each in marks[1:]), len(lines)]
     turns = [
-        Turn(role=mark.name, text=_joined(mark.said, lines[mark.line + 1 : end]))
+        Turn(role=mark.name, text=_joined(mark, lines[mark.line + 1 : end]))
         for mark, end in zip(marks, ends, strict=True)
     ]
     if len({each.role for each in turns if each.text}) < 2:
         return None
-    is_sure = is_told or (begins and (is_plain or bool(sides & {"assistant", "user"})))
+    is_sure = is_told or (
+        begins and (is_plain or "assistant" in sides or (takes_turns and "user" in sides))
+    )
     return Chat("\n".join(header).strip(), tuple(each for each in turns if each.text), is_sure)
 
 
 def _marks(lines: list[str], told: Collection[str]) -> Iterator[_Mark]:
     """Every line that is laid out like the start of a turn."""
-    in_code = False
+    in_code, fences = False, [n for n, each in enumerate(lines) if _FENCE.fullmatch(each)]
+    paired = set(fences[: len(fences) // 2 * 2])  # One that is left open hides no later turn.
     spelling: dict[str, str] = {}
     for number, line in enumerate(lines):
-        in_code ^= line.count("```") % 2 == 1 and line.lstrip().startswith("```")
+        in_code ^= number in paired
         start = re.sub("[ \xa0\u202f]+", " ", line.strip()[:_LABEL_WITHIN])
         for layout, pattern in _LAYOUTS.items() if start and not in_code else ():
             if not (match := pattern.fullmatch(start)):
@@ -143,15 +165,19 @@ def _spoken(marks: list[_Mark], lines: list[str], told: Collection[str]) -> list
     roles = {each.name for each in alike if is_role(each)}
     one_a_line = len(alike) == sum(bool(each.strip()) for each in lines[alike[0].line :])
     lacks_a_side = len(roles) < 2 and sum(count > 1 for count in counts.values()) < 2
+    # One more name is a colleague who joins. Several are a list, such as "Windows:" and "Linux:".
+    lone = sum(count == 1 and name not in roles for name, count in counts.items())
     kept: list[_Mark] = []
     for mark in marks:
         if is_role(mark):
             # A quoted or indented line is part of a turn, even if it quotes the other side.
-            is_quoted = mark.style[1:3] > first.style[1:3]
+            is_quoted = mark.style[1:3] > first.style[1:3] and (
+                len(roles) > 1 or mark.name in roles
+            )
             begins = not is_quoted and (mark.layout == first.layout or mark.layout not in _WEAK)
         else:
             is_listed = bool(kept) and _is_in_a_list(lines, kept[-1], mark)
-            is_likely = counts[mark.name] > 1 or one_a_line or lacks_a_side
+            is_likely = counts[mark.name] > 1 or lacks_a_side or (one_a_line and lone == 1)
             is_header = len(roles) > 1 and mark.line < first.line and counts[mark.name] == 1
             begins = mark.style == first.style and is_likely and not (is_listed or is_header)
         if begins:
@@ -168,14 +194,11 @@ def _is_in_a_list(lines: list[str], turn: _Mark, mark: _Mark) -> bool:
 
 
 def _talks(marks: list[_Mark]) -> bool:
-    """Each speaks once, as in a form, but in sentences and under a capital or a known role."""
-    named = all(side_of(each.name) or not each.name[0].islower() for each in marks)
-    return named and len(marks) <= 3 and all(_is_a_sentence(each.said) for each in marks)
+    """Each speaks once, as in a form, but in words and under what could be a name."""
+    named = all(side_of(e.name) or not e.name[0].islower() or "." in e.name for e in marks)
+    return named and len(marks) <= 3 and all(any(map(str.isalpha, e.said)) for e in marks)
 
 
-def _is_a_sentence(said: str) -> bool:
-    return len(said.split()) > 2 or said.rstrip().endswith((*".?!。？！",))
-
-
-def _joined(said: str, more: list[str]) -> str:
-    return "\n".join([said, dedent("\n".join(more))]).strip()
+def _joined(mark: _Mark, more: list[str]) -> str:
+    said = "\n".join([mark.said, dedent("\n".join(more))]).strip()
+    return said.removesuffix(f"</{mark.name}>").rstrip()

@@ -72,6 +72,8 @@ def side_of(label: str) -> Side | None:
 
 def may_be_a_speaker(label: str) -> bool:
     """False for the label of a form's field, and for the start of a sentence with a colon in it."""
+    if re.fullmatch(r"[\w.+-]+@[\w-]+\.[\w.-]+", label):
+        return True
     words = re.sub(r"\(.*?\)", " ", label).split()
     if not words or len(words) > _MOST_WORDS or _FIELDS.intersection(_tokens(label)) - _JOINS:
         return False
@@ -82,4 +84,4 @@ def may_be_a_speaker(label: str) -> bool:
 
 
 def _tokens(label: str) -> list[str]:
-    return [each for each in re.split(r"[\s\d()\[\]_./|,-]+", label.casefold()) if each]
+    return [each for each in re.split(r"[\s\d()\[\]_./|,@#-]+", label.casefold()) if each]

@@ -179,7 +179,7 @@ def _about_the_work(case: Case) -> Iterator[str]:
 
 
 def _names(case: Case) -> dict[str, str]:
-    return {id: each.label or id for id, each in case.criteria.items()}
+    return {id: f"“{each.label}”" if each.label else id for id, each in case.criteria.items()}
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

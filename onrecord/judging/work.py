@@ -4,10 +4,13 @@ import json
 import re
 from collections.abc import Sequence
 
+from pydantic import JsonValue
+
 from onrecord.cases.case_record import CaseRecord
 from onrecord.errors import InputError
 from onrecord.intake.chats import Chat, read_chat
 from onrecord.intake.reading import Document
+from onrecord.intake.speakers import side_of
 from onrecord.intake.transcripts import (
     Turn,
     load_json,
@@ -23,7 +26,11 @@ from onrecord.policy.evidence import Content
 _TRANSCRIPT = "transcript/1"
 _SPEAKER = re.compile(r"^(\S[^\n]*?): ", re.MULTILINE)
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning)>")
-_MESSAGES = re.compile(r"""\s*[\[{].*?\b(?:role|speaker)["'”’]?\s*:\s*["'“‘]""", re.DOTALL)
+_MESSAGES = re.compile(
+    r"(?:.{0,200}\n)?\s*(?:[\[{][\s\S]*?|- )"
+    r"""\b(?:role|speaker)["'”’]?\s*:\s*(?:["'“‘]|user|system)"""
+)
+"""The start of messages in JSON or YAML, perhaps after a line of introduction."""
 
 
 def conversation(turns: Sequence[Turn], name: str = "conversation") -> Document:
@@ -53,7 +60,8 @@ def as_work(
         raise InputError("the prompt is empty; give what the work answers, or no prompt")
     document = as_reference(document)
     is_whole = any(each.casefold() == EVERYONE for each in speakers)
-    text, chat = document.content.text, _chat_in(document, speakers, is_whole=is_whole)
+    text = document.content.text
+    chat = _chat_in(document, speakers, is_whole=is_whole)
     if chat and prompt and not speakers and (chat.header or not chat.is_sure):
         chat = None  # The caller says that it is a reply, so it only quotes a conversation.
     if chat is None and speakers and not is_whole:
@@ -94,22 +102,33 @@ def _chat_in(document: Document, speakers: Sequence[str], *, is_whole: bool) -> 
     if turns := turns_in(document):
         return Chat("", turns, is_sure=True)
     text = unfenced(document.content.text)
-    if not _MESSAGES.match(text[:2000]):
-        return read_chat(text, speakers)
+    if chat := read_chat(text, speakers):
+        return chat
     try:
-        load_json(text)
-    except json.JSONDecodeError as error:
-        if chat := read_chat(text, speakers):  # It only begins with a time in brackets.
-            return chat
-        if not is_whole:
-            raise InputError(
-                f"{document.name} looks like a conversation in JSON, and is damaged at line "
-                f"{error.lineno}, column {error.colno} ({error.msg}). Correct it, or give "
-                f"{EVERYONE} as the speaker to judge the whole text."
-            ) from None
-    except (ValueError, RecursionError):
-        pass
-    return None
+        return _keyed_by_speaker(load_json(text))
+    except (ValueError, RecursionError) as error:
+        if is_whole or not _MESSAGES.match(text[:2000]):
+            return None
+        at = error if isinstance(error, json.JSONDecodeError) else None
+        where = f" at line {at.lineno}, column {at.colno} ({at.msg})" if at else ""
+        raise InputError(
+            f"{document.name} looks like a conversation in JSON, and is damaged{where}. Correct "
+            f"it, or give {EVERYONE} as the speaker to judge the whole text."
+        ) from None
+
+
+def _keyed_by_speaker(value: JsonValue) -> Chat | None:
+    """Such as `[{"customer": "…", "agent": "…"}]`, with nothing else in it to lose."""
+    rows = [
+        e if isinstance(e, dict) else {"": e}
+        for e in (value if isinstance(value, list) else [value])
+    ]
+    said = [pair for row in rows for pair in row.items()]
+    turns = [Turn(role=who, text=text.strip()) for who, text in said if isinstance(text, str)]
+    sides = {side_of(turn.role) for turn in turns}
+    if len(turns) < len(said) or None in sides or not {"assistant", "user"} <= sides:
+        return None
+    return Chat("", tuple(turn for turn in turns if turn.text), is_sure=True)
 
 
 def _rewritten(document: Document, text: str, extractor: str | None) -> Document:

@@ -59,6 +59,9 @@ LAYOUTS = [
     "\u200e[12.03.30, 10:1{n}:32\u202fPM] {who}: {said}",
     "10:1{n}:32 From {who} to Everyone:\n\t{said}",
     "{who}  10:1{n} AM\n{said}",
+    "{who}\n10:1{n} AM\n{said}",
+    "<{who}>{said}</{who}>",
+    "{who} says: {said}",
     "{who} — Today at 10:1{n}\n{said}",
     "{who}, [12.03.2030 10:1{n}]\n{said}\n",
     "{n}\n00:00:0{n}.000 --> 00:00:0{n}.900\n<v {who}>{said}</v>\n",
@@ -76,6 +79,8 @@ LABELS = [
     ("Customer", "Tom O'Neill"),
     ("María de la Cruz", "Agent Tom"),
     ("Claude Martin", "Bot"),
+    ("~ Maria 🌸", "Agent #2"),
+    ("+44 7700 900123", "support@example.com"),
 ]
 ALMOST_JSON = [
     json.dumps(MESSAGES),
@@ -87,6 +92,9 @@ ALMOST_JSON = [
     json.dumps([{"speaker": ("Customer", "Agent")[n % 2], "text": s} for n, s in enumerate(SAID)]),
 ]
 PASTED = [*map(chat, LAYOUTS), *(chat(LAYOUTS[0], *each) for each in LABELS), *ALMOST_JSON]
+PASTED += [chat(LAYOUTS[0], between=each) for each in (" ", " / ")]
+PASTED += [chat(LAYOUTS[0], agent="  Agent")]
+PASTED += [json.dumps([{"customer": SAID[n], "agent": SAID[n + 1]} for n in (0, 2)])]
 
 
 @pytest.mark.parametrize("text", PASTED)
@@ -176,6 +184,7 @@ async def test_what_the_work_should_have_done_and_did_not_scores_lowest(fields, 
         (chat(LAYOUTS[0], "Interviewer", "Candidate"), ("Interviewer", "Candidate")),
         (chat(LAYOUTS[0], "Asiakas", "Neuvoja"), ("Asiakas", "Neuvoja")),
         ("Maria: I am so sorry.\nTom: It left today.", ("Maria", "Tom")),
+        ("Speaker 1: sorry\nSpeaker 2: no", ("Speaker 1", "Speaker 2")),
         ("Customer: Hi.\nBot: Wait.\nAgent: Yes?", ("Customer", "Bot", "Agent")),
     ],
 )
@@ -198,6 +207,14 @@ def test_labels_inside_a_turn_and_a_header_lose_no_words():
     assert given == (
         "note: Chat of 3 May\n  Date: today\n\nuser: When?\n\nassistant: "
         + reply.replace("\n", "\n  ")
+    )
+
+
+def test_neither_a_list_nor_an_open_code_fence_changes_who_is_speaking():
+    given, _ = work("User: How?\nAssistant: So.\n\nWindows: run it\n\nLinux: apt\n\nUser: Ta.")
+    assert "assistant: So.\n  \n  Windows: run it\n  \n  Linux: apt\n\nuser: Ta." in given
+    assert work("User: How?\nAssistant: So.\n```py\nx = 1\nUser: Sorry.")[0].endswith(
+        "user: Sorry."
     )
 
 
@@ -224,7 +241,8 @@ def test_a_document_with_labels_in_it_is_left_alone(text):
 
 
 def test_a_conversation_that_cannot_be_read_is_not_judged_as_one_voice():
-    with pytest.raises(InputError, match="damaged at line 1"):
-        work(json.dumps(MESSAGES)[:-9])
+    for text in (ALMOST_JSON[0][:-9], f"Here:\n{ALMOST_JSON[0]}", "- role: user\n  content: Hi"):
+        with pytest.raises(InputError, match="damaged at line 1"):
+            work(text)
     with pytest.raises(InputError, match="no turns of 'Tom'"):
         work("It left today.", "Tom")

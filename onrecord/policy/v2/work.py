@@ -19,7 +19,7 @@ WORK = "e1"
 TURN = re.compile(r"^(system|developer|note|user|assistant|tool|function): ", re.MULTILINE)
 """A turn's later lines are indented, so nothing that a speaker writes matches this."""
 _OPENING = re.compile(r"\w[^\n]{0,159}(?<=\w)\b[.!?]?|\w")
-_OMITTED = "Nothing in the work does this. The quote only shows where its last part begins."
+_OMITTED = "The judge found nothing in the work that does this. The quote only points at the work."
 
 Contents = Mapping[str, Content]
 
