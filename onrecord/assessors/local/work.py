@@ -28,7 +28,7 @@ _READ_WHOLE = 200
 
 
 def judge(reader: Reader, index: Index, criterion: Criterion, kind: str) -> Finding | None:
-    """`None` if the work does not say it, which the policy turns into the lowest score."""
+    """`None` if the work does not say it and there are no levels. The policy scores that."""
     if kind == "quality":
         return _abstain(_QUALITY)
     if not criterion.scored:  # It earns nothing, and may be about anybody's words.
@@ -38,9 +38,14 @@ def judge(reader: Reader, index: Index, criterion: Criterion, kind: str) -> Find
     if _FORBIDS.search(criterion.text):
         # One sentence can break a prohibition, and none can show that it was kept.
         return found if found and found.state is State.NEGATIVE else _abstain(_ABSENCE)
-    if found and found.state in (State.UNAVAILABLE, State.DECLINED):
-        return None  # "I don't have that" is part of the work, and does not excuse it.
-    return _abstain(_TOO_LONG) if not found and len(work) > _READ_WHOLE else found
+    # "I don't have that" is part of the work, and does not excuse it.
+    if found and found.state not in (State.UNAVAILABLE, State.DECLINED):
+        return found
+    if len(work) > _READ_WHOLE:
+        return _abstain(_TOO_LONG)
+    if not (work and criterion.levels):
+        return None
+    return Finding(State.WEAK, (work[0],), "The work does not say it.", min(criterion.levels))
 
 
 def _abstain(reason: str) -> Finding:
