@@ -151,7 +151,7 @@ async def test_an_approval_is_neither_invented_nor_lent_to_another_approver():
 
 async def test_a_correction_is_replayed_only_on_the_criterion_that_it_was_about():
     correct = messages.Correct(criterion="a", state="negative", by="Robin", reason="I rang.")
-    record = await recorded(rubric("a", "b"), correct, "b: yes")
+    record = await recorded(rubric("a", "b"), correct, "b: yes", policy=2)
     same, _ = await replayed(record)
     other, _ = await replayed(record, rubric({"id": "a", "text": "Something else."}, "b"))
     assert (same.record.view().outcome, same.record.view().score) == ("complete", 0.5)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from onrecord.errors import RefusedError
-from onrecord.policy.messages import Message, SetVariant, Skip, Unskip
+from onrecord.policy.messages import Correct, Message, SetVariant, Skip, Unskip
 from onrecord.policy.requests import Request
 from onrecord.policy.rules import Contents, Policy
 from onrecord.policy.state import CaseState
@@ -28,7 +28,7 @@ from onrecord.policy.verdicts import Findings, Reply
 
 def _admit(state: CaseState, queued: Sequence[Message], message: Message, now: datetime) -> Message:
     body = message.body
-    if isinstance(body, Unskip | SetVariant) or (isinstance(body, Skip) and body.items):
+    if isinstance(body, Unskip | SetVariant | Correct) or (isinstance(body, Skip) and body.items):
         raise RefusedError("this case began under policy 1, which cannot take that message")
     return admission.admit(state, queued, message, now)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from onrecord.activities.notices import compose
-from onrecord.errors import InputError
+from onrecord.errors import InputError, RefusedError
 from onrecord.lookback.account import account
 from onrecord.lookback.replay import rederive
 from onrecord.lookback.report import report
@@ -80,7 +80,10 @@ def test_gaps_conditions_and_completeness_follow():
     assert corrected(record, "days", state="sufficient").view().outcome == "complete"
 
 
-def test_a_closed_case_of_policy_1_can_be_corrected():
+def test_a_case_of_policy_1_can_be_corrected_only_once_it_has_closed():
+    run = Simulation1(rubric("a"))
+    with pytest.raises(RefusedError, match="policy 1"):
+        run.send(given(run.record, "a", state="weak"))
     record = Simulation1(rubric("a", decision=BANDS), "a negative: no", mode="screen").record
     assert corrected(record, "a", state="Sufficient").view().decision == "pass"
 

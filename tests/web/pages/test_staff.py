@@ -122,7 +122,8 @@ async def test_a_role_is_offered_only_what_it_may_do(web, client, role, expected
     here = f"/cases/{(await client.start(rubric())).case}"
     page = Html((await (await web.browser(role)).get(here)).text)
     offered = {form.attributes["action"].rpartition("/")[2] for form in page.css("main form")}
-    assert offered - {"ratings"} == expected | {"verify", "replay"}
+    assert ("correct" in offered) == (role != "auditor")
+    assert offered - {"ratings", "correct"} == expected | {"verify", "replay"}
     assert not page.css('a[href$="/erase"]')
 
 
