@@ -50,6 +50,9 @@ class PythonDoor:
             rubric, model=model, key=key, evidence=Text(text), wait=False
         )
 
+    async def chain(self, case):
+        return await self._client.services.cases.chain(case)
+
     async def wait(self, case):
         return await self._client.wait(case, timeout=WAIT_SECONDS)
 
@@ -118,7 +121,11 @@ class RestDoor:
         return await self._post(f"/{case}/evidence", wait, evidence=_note(text))
 
     async def review(self, case, approval, approved):
-        return await self._post(f"/{case}/{'approve' if approved else 'deny'}", approval=approval)
+        path, wait = f"/{case}/{'approve' if approved else 'deny'}", {"wait": WAIT_SECONDS}
+        response = await self._send("POST", path, json={"approval": approval}, params=wait)
+        if response.json()["action"] == "pending":
+            raise PendingError("the case may yet refuse it")
+        return Case.model_validate_json(response.content)
 
     async def act(self, act):
         path = f"/{act.case}/{_PATHS.get(act.kind, act.kind)}"

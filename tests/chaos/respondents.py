@@ -10,6 +10,7 @@ from tests.chaos import cast
 from tests.chaos.logs import Log, Sent
 
 _IMPATIENT_SECONDS = 5
+_STRAGGLING_SECONDS = 3  # A server may still be working on a request that was given up.
 
 
 class Crowd:
@@ -22,7 +23,7 @@ class Crowd:
         self._doors, self._pace, self._seed, self._seats = doors, pace, seed, seats
         self._waiting = {model: deque() for model in cast.MODELS}
         self._unused = {model: cast.numbers_for(model) for model in cast.MODELS}
-        self._leaving, self.logs, self.happened = [], [], Counter()
+        self._people, self._leaving, self.logs, self.happened = [], [], [], Counter()
 
     async def open(self, count):
         few = asyncio.Semaphore(self._seats)
@@ -36,6 +37,8 @@ class Crowd:
     async def talk(self):
         await asyncio.gather(*(self._seat(cast.model_of(n)) for n in range(self._seats)))
         await asyncio.gather(*self._leaving)
+        await asyncio.sleep(_STRAGGLING_SECONDS)
+        await asyncio.gather(*(each.come_back() for each in self._people))
 
     async def _seat(self, model):
         waiting = self._waiting[model]
@@ -48,6 +51,7 @@ class Crowd:
     async def _newcomer(self, model):
         number = next(self._unused[model])
         person = Respondent(number, self._doors, self._pace, self._seed, self.happened)
+        self._people.append(person)
         self.logs.append(person.log)
         await person.open()
         return person
@@ -94,6 +98,20 @@ class Respondent:
                 break
             await self.converse()
         self.log.finished = True
+
+    async def come_back(self):
+        """A document whose sender gave up may have begun a linked case, which writes to them."""
+        while True:
+            try:
+                last = (await self._doors[0].chain(self.log.cases[-1]))[-1]
+            except UnavailableError:
+                await asyncio.sleep(1)
+                continue
+            if last == self._closed:
+                return
+            self._happened["linked cases that their sender had not heard of"] += 1
+            self.log.cases.append(last)
+            await self.leave()
 
     async def _settled(self):
         pause = 1
