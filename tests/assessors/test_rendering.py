@@ -79,8 +79,9 @@ def test_evidence_that_nothing_will_read_again_is_not_cached():
 
 
 def test_a_repair_names_each_flaw_in_its_own_words():
+    latest = Setup(model="openai:test", prompt="2")
     told = [
-        parse_prompt(render(request(TICKET, flaws={"order": flaw})).user).repairs
+        parse_prompt(render(request(TICKET, flaws={"order": flaw}, setup=latest)).user).repairs
         for flaw in get_args(Flaw)
     ]
     assert all(list(each) == ["order"] for each in told)
@@ -127,11 +128,12 @@ def test_an_unknown_prompt_version_is_refused():
 def test_a_released_prompt_version_never_changes():
     """Records name version 1. If this fails, put the change in a new version instead."""
     excerpt = passage("Part é", "e3", start=5, whole=False)
+    flaws = [each for each in get_args(Flaw) if each != "not_the_work"]  # Policy 2 added it.
     requests = [
         request(),
         request(TICKET, answer("4417"), description="Refunds"),
         request(TICKET, excerpt, purpose="screen", criteria=[IMPACT]),
-        *(request(TICKET, purpose="judge", flaws={"order": flaw}) for flaw in get_args(Flaw)),
+        *(request(TICKET, purpose="judge", flaws={"order": flaw}) for flaw in flaws),
     ]
     prompts = [*map(render, requests), render_ballot(BALLOT)]
     text = json.dumps([(each.system, each.user, each.output_schema) for each in prompts])
