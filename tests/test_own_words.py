@@ -17,6 +17,7 @@ def used():
     sources = [
         ("web/templates/base.html", "jinja2"),
         ("web/templates/respondent/*.html", "jinja2"),
+        ("activities/ticket_notices.py", "python"),
         ("cli/conversation.py", "python"),
         ("activities/notices.py", "python"),
     ]

@@ -30,15 +30,16 @@ class Deliveries:
 
     @activity.defn(name=ROUTE)
     async def route(self, sending: Sending) -> list[Delivery]:
-        rubric = None
-        if self.channels.any_limited:
+        rubric, other_desks = None, set(self.channels.desks)
+        if self.channels.any_limited or other_desks:
             record = await patiently(lambda: self.casebook.read(sending.case, sending.head))
-            rubric = record.state.rubric.name
+            rubric, ticket = record.state.rubric.name, record.state.terms.ticket
+            other_desks -= {ticket and ticket.channel}
         return [
             Delivery(case=sending.case, head=sending.head, kind=kind, channel=channel)
             for kind in sending.kinds
             for channel in self.channels.names_for(kind, rubric)
-            if sending.channel in (None, channel)
+            if sending.channel in (None, channel) and channel not in other_desks
         ]
 
     @activity.defn(name=DELIVER)

@@ -5,6 +5,7 @@ from typing import assert_never
 
 from pydantic import JsonValue
 
+from onrecord.activities.ticket_notices import on_ticket
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.handoff import handoff
@@ -44,6 +45,7 @@ def compose(record: CaseRecord, kind: NoticeKind, link: str | None) -> Notice:
         data={"about": terms.subject, "context": {**terms.context}, **data},
         recipient=record.email if kind in FOR_RESPONDENT else None,
         link=link,
+        ticket=on_ticket(record, kind),
     )
 
 

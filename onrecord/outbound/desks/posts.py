@@ -34,7 +34,7 @@ def private_note(words: str, mark: str, last_line: str = "") -> PrivateNote:
     text = _inert(words).replace("](", "] (").replace("]:", "] :").strip()
     if len(data := text.encode(errors="replace")) > _MOST_BYTES:
         text = data[:_MOST_BYTES].decode(errors="ignore") + "…\n\nThe rest is in the case."
-    return PrivateNote(f"{text}\n\n{last_line}".strip(), mark)
+    return PrivateNote(text if last_line in text else f"{text}\n\n{last_line}", mark)
 
 
 def is_unwanted(notice: Notice, on: OnTicket, ticket: Ticket) -> bool:
