@@ -25,7 +25,7 @@ _HEADINGS = {fold(key): key for key in _KEYS} | {
 }
 # Headings that stand in, in this order, for an "id" or "text" column that is not there.
 _STAND_INS = {
-    "text": ("description", "statement", "criterion", "criteria"),
+    "text": ("description", "statement", "criterion", "criteria", "requirement", "requirements"),
     "id": ("key", "criterion", "criteria", "name"),
 }
 _IGNORED = re.compile(r"#.*|(notes?|comments?|remarks?|no\.?|nr\.?)", re.DOTALL)
@@ -112,15 +112,22 @@ def read_columns(header: Row, problems: Problems) -> list[Column]:
             continue
         if columns.setdefault(f"{column.key}{column.language or ''}", column) is not column:
             problems.add(header.line, f'two columns stand for "{excerpt(cell)}"; keep one')
-    if missing := [key for key in ("id", "text") if key not in columns]:
-        if missing[0] in guesses:
-            raise problems.error()
-        problems.stop(
-            header.line,
-            f'there is no "{missing[0]}" column; '
-            "each criterion needs an id (one word) and a text (a statement)",
-        )
+    if guesses & ({"id", "text"} - columns.keys()):
+        raise problems.error()
+    if "text" not in columns:
+        problems.stop(header.line, 'there is no "text" column; each criterion needs a statement')
     return list(columns.values())
+
+
+def labelled(columns: list[Column], header: Row, rows: Sequence[Row]) -> list[Column]:
+    """A column such as "Criterion" that holds phrases, which no id can be, holds labels."""
+    ids = next((each for each in columns if each.key == "id"), None)
+    if ids is None or any(each.key == "label" and not each.language for each in columns):
+        return columns
+    is_loose = _bare(header.cells[ids.position]) in ("criterion", "criteria", "name")
+    if is_loose and any(" " in row.cells[ids.position] for row in rows if not row.fault):
+        return [each._replace(key="label") if each is ids else each for each in columns]
+    return columns
 
 
 def _bare(cell: str) -> str:

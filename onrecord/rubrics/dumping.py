@@ -16,14 +16,28 @@ _BARE = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d][^#]*")
 
 def dump_rubric(rubric: Rubric) -> str:
     """YAML without the defaults. It loads again to a rubric with the same digest."""
+    return write_yaml(tidied(rubric))
+
+
+def tidied(rubric: Rubric) -> object:
+    """Without the defaults, and with each text in the style that it should be written in."""
+    return _tidy(rubric.model_dump(mode="json", exclude_defaults=True))
+
+
+def write_yaml(document: object) -> str:
+    # Loading composes accents unless they are escaped, even one that follows the n of a "\n".
+    text = _written(document, escaped=False)
+    return text if unicodedata.is_normalized("NFC", text) else _written(document, escaped=True)
+
+
+def _written(document: object, *, escaped: bool) -> str:
     yaml = YAML(pure=True)
     yaml.indent(mapping=2, sequence=4, offset=2)
     # Folding is off: ruamel can turn a fold in a quoted text into an extra space.
     yaml.width = 1_000_000
-    # Loading composes accents unless they are escaped.
-    yaml.allow_unicode = unicodedata.is_normalized("NFC", rubric.model_dump_json())
+    yaml.allow_unicode = not escaped
     out = io.StringIO()
-    yaml.dump(_tidy(rubric.model_dump(mode="json", exclude_defaults=True)), out)
+    yaml.dump(document, out)
     return out.getvalue()
 
 

@@ -9,8 +9,9 @@ from babel import Locale
 
 from onrecord.errors import RubricError
 from onrecord.rubrics import scalars
-from onrecord.rubrics.columns import SETTINGS, Column, read_columns, translated
+from onrecord.rubrics.columns import SETTINGS, Column, labelled, read_columns, translated
 from onrecord.rubrics.from_yaml import read_yaml
+from onrecord.rubrics.naming import id_from, unused
 from onrecord.rubrics.nodes import Fields, Items, Node, Problems, Scalar, closest, excerpt
 from onrecord.rubrics.phrasing import keys_of, slug
 from onrecord.rubrics.schema import Translation
@@ -48,7 +49,8 @@ def read_table(table: Table, problems: Problems) -> Fields:
     top = table.header.line
     if not 1 <= len(table.rows) <= _MAX_ROWS:
         problems.stop(top, f"put between 1 and {_MAX_ROWS:,} criteria under this header, one a row")
-    columns = read_columns(table.header, problems)
+    columns = labelled(read_columns(table.header, problems), table.header, table.rows)
+    made_ids: set[str] = set()
     _refuse_unclear_cells(table, columns, problems)
     shared: list[Node] = []
     variants: dict[str, _Variant] = {}
@@ -66,6 +68,8 @@ def read_table(table: Table, problems: Problems) -> Fields:
         }
         if name := about.get("rubric"):
             names.setdefault(name, _text(row.line, name))
+        if cells and not any(each.key == "id" for each in columns):
+            cells[Column(-1, "id")] = _new_id(cells, made_ids)
         _move_translations(row.line, cells, translations)
         criterion = [_criterion(row.line, cells, problems)] if cells else []
         owners = _variants(row.line, about, variants, problems)
@@ -84,6 +88,13 @@ def read_table(table: Table, problems: Problems) -> Fields:
     if problems and not shared and not any(each.criteria for each in variants.values()):
         raise problems.error()
     return Fields(top, tuple(pairs))
+
+
+def _new_id(cells: dict[Column, str], taken: set[str]) -> str:
+    said = {column.key: cell for column, cell in cells.items() if not column.language}
+    id = unused(id_from(said.get("label") or said.get("text", "")) or "criterion", taken)
+    taken.add(id)
+    return id
 
 
 def _text(line: int, text: str) -> Scalar:
@@ -266,7 +277,7 @@ def _refuse_unclear_cells(table: Table, columns: list[Column], problems: Problem
         is_clear = table.separator == "," or at.get("weight") in row.decimals
         if not is_clear and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", weight):
             problems.add(row.line, f"the weight is {weight}; {scalars.either_reading(weight)}")
-    criteria = [row for row in rows if row.cells[at["id"]]]
+    criteria = [row for row in rows if row.cells[at.get("id", at["text"])]]
     for key in at.keys() & {"required", "scored"}:
         marks = {row.cells[at[key]].lower() for row in criteria}
         if "" in marks and marks - {""} and marks - {""} <= scalars.YES:

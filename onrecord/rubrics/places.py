@@ -48,6 +48,10 @@ def days_off(entry: str, years: Iterable[int]) -> set[date]:
         return set(holidays.country_holidays(country, subdiv=region or None, years=years))
 
 
+def zone_names() -> list[str]:
+    return sorted(_zones().values())
+
+
 @cache
 def _zones() -> dict[str, str]:
     """Not `EST`, which keeps no summer time, or `Etc/GMT+5`, which is five hours behind."""

@@ -74,6 +74,16 @@ def test_a_workbook_number_has_one_reading_and_the_same_text_has_two():
         parse_rubric(xlsx([header, ["a", "A", "1.234"]]))
 
 
+@pytest.mark.parametrize("header", ["Label,Text", "Criterion,Description", "Name,Requirement"])
+def test_a_sheet_with_no_ids_gets_them_from_its_labels(header):
+    sheet = f"{header}\nNight shifts,Can work nights\nNight shifts,Has done so\n,Is registered\n"
+    assert [(each.id, each.label) for each in parse_rubric(sheet, "r.csv").criteria] == [
+        ("night_shifts", "Night shifts"),
+        ("night_shifts_2", "Night shifts"),
+        ("is_registered", None),
+    ]
+
+
 def test_a_sheet_can_hold_settings_variants_checks_and_actions():
     sheet = """\
 Name,hiring
@@ -105,7 +115,7 @@ variants:
     ("sheet", "line", "said"),
     [
         ("a,b\n1,2", 1, "no header row"),
-        ("text,weight\nA,1", 1, 'no "id" column'),
+        ("id,weight\na,1", 1, 'no "text" column'),
         ("id,text,wieght\na,A,2", 1, 'did you mean "weight"'),
         ("id,text,Text\na,A,B", 1, "two columns"),
         ("id,text,weight\na,A,1\nb,B,1,5", 3, "4 cells"),

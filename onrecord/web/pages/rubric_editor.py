@@ -1,71 +1,27 @@
-"""Edits a rubric's YAML. Whatever goes wrong, the page comes back with all that was typed."""
+"""The editor. Every button sends the whole page, and gets it back with all that was typed."""
 
 import asyncio
-import re
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from onrecord.cases.wording import CAUSES, ending
-from onrecord.errors import OnrecordError, RubricError
-from onrecord.frozen import Frozen
-from onrecord.policy.events import Mode
-from onrecord.policy.views import Case
-from onrecord.rubrics.loading import parse_rubric
-from onrecord.rubrics.schema import Rubric
-from onrecord.rubrics.warnings import warnings_for
+from onrecord.catalog.versions import Version
+from onrecord.errors import OnrecordError, RefusedError, RubricError
 from onrecord.web.access import TheSite, requires
 from onrecord.web.api.versions import allowed_model
-from onrecord.web.pages.forms import typed
-from onrecord.web.pages.rendering import render, see_done
+from onrecord.web.pages.rendering import see_done
+from onrecord.web.pages.rubric_clashes import clash_of, mark
+from onrecord.web.pages.rubric_edit_page import Outcome, editor
+from onrecord.web.pages.rubric_edits import Edit, Posted, large_form
+from onrecord.web.pages.rubric_trial import play
 from onrecord.web.pages.rubrics import find
 from onrecord.web.permissions import Person
-from onrecord.web.problems import describe
+from onrecord.web.site import Site
 
 router = APIRouter(prefix="/rubrics")
-
-_FILE = "rubric.yaml"
-_LOCATED = re.compile(rf"{re.escape(_FILE)}:(\d+): (.*)")
-_BLANK = """\
-name: refund-request
-title: Your refund request
-budget: {questions: 4}
-criteria:
-  - id: order
-    text: The customer says which order is affected.
-    question: Which order is this about?
-    levels:
-      1: No order is named.
-      3: The order is described, and not identified.
-      5: The order number is given.
-"""
-
-
-class Edit(Frozen):
-    source: str = ""
-    model: str = ""
-    instructions: str = ""
-    note: str = ""
-    sample: str = ""
-    mode: Mode = "interview"
-
-
-@dataclass(frozen=True)
-class _Fault:
-    line: int | None
-    text: str
-    source: str = ""
-
-
-Posted = Annotated[Edit, Form()]
-
-
-# No rubric's name begins with a dash.
-@router.get("/-/new", dependencies=[requires("inspect")])
-async def new_rubric(request: Request) -> Response:
-    return _editor(request, Edit(source=_BLANK))
+_editing = [large_form, requires("publish")]
 
 
 @router.get("/{name}/edit", dependencies=[requires("inspect")])
@@ -73,85 +29,87 @@ async def edit_rubric(
     request: Request, site: TheSite, name: str, version: int | None = None
 ) -> Response:
     shown = await asyncio.to_thread(find, site, name, version)
+    newest = await asyncio.to_thread(site.lineage.newest, name)
     kept = {"model", "instructions"}
-    fields = shown.version.model_dump(include=kept, exclude_none=True) if shown.version else {}
-    return _editor(request, Edit(source=shown.source, **fields), shown.rubric)
+    beside = shown.version.model_dump(include=kept, exclude_none=True) if shown.version else {}
+    edit = await asyncio.to_thread(Edit.of, shown.source, began=mark(name, newest), **beside)
+    later = newest if newest != shown.version else None
+    return await editor(request, site, edit, Outcome(later=later))
 
 
-@router.post("/check", dependencies=[requires("publish")])
-async def check_rubric(request: Request, edit: Posted) -> Response:
+@router.post("/check", dependencies=_editing)
+async def change_rubric(request: Request, site: TheSite, fields: Posted) -> Response:
+    """All that the editor's buttons do, but for trying and publishing."""
+    edit = await asyncio.to_thread(Edit.posted, fields)
+    action, _, key = fields.get("do", "check").partition(":")
+    if action == "form" and not edit.form:
+        with suppress(RubricError):  # The page stays as YAML, and lists the problems.
+            await asyncio.to_thread(edit.show_form)
+    elif action == "yaml" and edit.form:
+        reading = await asyncio.to_thread(edit.read)
+        if not reading.rubric and not edit.form.is_empty:
+            return await editor(request, site, edit, Outcome(insist=True))
+        await asyncio.to_thread(edit.show_yaml, reading)
+    elif action == "take-up" and key.isdecimal():
+        return await editor(request, site, edit, Outcome(focus=edit.take_up(int(key[:9]))))
+    elif key and edit.form:
+        return await editor(request, site, edit, Outcome(focus=edit.form.rearrange(action, key)))
+    return await editor(request, site, edit, Outcome(insist=action == "check"))
+
+
+@router.post("/try", dependencies=_editing)
+async def try_rubric(request: Request, site: TheSite, fields: Posted) -> Response:
+    edit = await asyncio.to_thread(Edit.posted, fields)
+    action = fields.get("do", "sample")
     try:
-        return _editor(request, edit, await _parsed(edit))
-    except RubricError as error:
-        return _editor(request, edit, error=error)
-
-
-@router.post("/try", dependencies=[requires("publish")])
-async def try_rubric(request: Request, site: TheSite, edit: Posted) -> Response:
-    rubric = None
-    try:
-        rubric = await _parsed(edit)
-        model = await allowed_model(site, rubric.name, edit.model.strip() or None)
-        case = await site.client.try_rubric(rubric, typed(edit.sample), mode=edit.mode, model=model)
+        if not await play(site, edit, action):
+            return await editor(request, site, edit, Outcome(insist=True))
+    except RubricError:
+        return await editor(request, site, edit, Outcome(insist=True))
     except OnrecordError as error:
-        return _editor(request, edit, rubric, error=error)
-    return _editor(request, edit, rubric, tried=case)
+        return await editor(request, site, edit, Outcome(trial_error=error, focus="reply"))
+    return await editor(request, site, edit, Outcome(focus="reply"))
 
 
-@router.post("/publish")
+@router.post("/publish", dependencies=[large_form])
 async def publish_rubric(
-    request: Request, site: TheSite, person: Annotated[Person, requires("publish")], edit: Posted
+    request: Request, site: TheSite, person: Annotated[Person, requires("publish")], fields: Posted
 ) -> Response:
-    rubric = None
+    """Stores a version. With `do=publish` it goes live too, if there is nothing to compare with."""
+    edit = await asyncio.to_thread(Edit.posted, fields)
+    action, _, agreed = fields.get("do", "").partition(":")
     try:
-        rubric = await _parsed(edit)
+        if not (rubric := (await asyncio.to_thread(edit.read)).rubric) or edit.unconfirmed():
+            return await editor(request, site, edit, Outcome(insist=True, confirming=True))
+        clash = await asyncio.to_thread(clash_of, site, edit, rubric) if action else None
+        if clash and clash.token != agreed:
+            return await editor(request, site, edit, Outcome(clash=clash, action=action))
         version = await site.client.propose(
-            typed(edit.source),
+            await asyncio.to_thread(edit.text, rubric),
             by=person.name,
-            model=await allowed_model(site, rubric.name, edit.model.strip() or None),
-            instructions=typed(edit.instructions) or None,
-            note=edit.note,
+            model=await allowed_model(site, rubric.name, edit["model"].strip() or None),
+            instructions=edit["instructions"] or None,
+            note=edit["note"],
         )
     except OnrecordError as error:
-        return _editor(request, edit, rubric, error=error)
-    return see_done(
-        request, "stored", f"/rubrics/{quote(version.name)}/gate", version=version.number
-    )
+        return await editor(request, site, edit, Outcome(error=error))
+    response = await _after_storing(request, site, person, version, action)
+    if "x-editor" in request.headers:
+        # The script must make the visit itself. Its `fetch` would use up the page's banner.
+        response.status_code = 201
+    return response
 
 
-async def _parsed(edit: Edit) -> Rubric:
-    return await asyncio.to_thread(parse_rubric, typed(edit.source), _FILE)
-
-
-def _editor(
-    request: Request,
-    edit: Edit,
-    rubric: Rubric | None = None,
-    *,
-    error: OnrecordError | None = None,
-    tried: Case | None = None,
+async def _after_storing(
+    request: Request, site: Site, person: Person, version: Version, action: str
 ) -> Response:
-    is_invalid = isinstance(error, RubricError)
-    return render(
-        request,
-        "rubrics/edit.html",
-        describe(error).status if error else 200,
-        edit=edit,
-        posted=request.method == "POST",
-        rubric=rubric,
-        warnings=warnings_for(rubric) if rubric else [],
-        faults=_faults(str(error), typed(edit.source)) if is_invalid else [],
-        problem=describe(error).detail if error and not is_invalid else None,
-        tried=tried,
-        ending=ending(tried.outcome, tried.reason) if tried else None,
-        causes=CAUSES,
-    )
-
-
-def _faults(message: str, source: str) -> list[_Fault]:
-    lines, faults = dict(enumerate(source.split("\n"), 1)), []
-    for each in message.split("\n"):
-        found = _LOCATED.fullmatch(each)
-        line = int(found[1]) if found else None
-        faults.append(_Fault(line, found[2] if found else each, lines.get(line or 0, "").strip()))
-    return faults
+    page = f"/rubrics/{quote(version.name)}"
+    if action and version == await asyncio.to_thread(site.catalog.versions.live, version.name):
+        return see_done(request, "unchanged", page)
+    if action == "save":
+        return see_done(request, "saved", page, version=version.number)
+    if action and not await asyncio.to_thread(site.lineage.needs_comparison, version.name):
+        with suppress(RefusedError):  # Someone else was quicker, so it is for the gate after all.
+            await site.client.promote(version.name, version.number, by=person.name)
+            return see_done(request, "promoted", page)
+    return see_done(request, "stored", f"{page}/gate", version=version.number)

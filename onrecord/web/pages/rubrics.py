@@ -6,11 +6,16 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
+from onrecord import teams
 from onrecord.catalog.versions import Version
 from onrecord.errors import NotFoundError
+from onrecord.rubrics.form.controls import CONTROLS
+from onrecord.rubrics.form.display import shares
+from onrecord.rubrics.form.entries import Entry
+from onrecord.rubrics.form.problems import plain_warnings
 from onrecord.rubrics.loading import parse_rubric, shipped_names
+from onrecord.rubrics.naming import titles_in
 from onrecord.rubrics.schema import Rubric
-from onrecord.rubrics.warnings import warnings_for
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.rendering import Done, render
 from onrecord.web.site import Site
@@ -68,7 +73,10 @@ async def read_page(
         shown=shown,
         shipped=name in shipped_names(),
         stored=await site.client.versions(name) if is_stored else None,
-        warnings=warnings_for(shown.rubric),
+        warnings=plain_warnings(shown.rubric),
+        shares=_shares(shown.rubric),
+        titles=titles_in(shown.rubric),
+        value_types=dict(CONTROLS["criterion"]["value.type"].options),
         done=done,
         problem=problem,
     )
@@ -85,9 +93,16 @@ def find(site: Site, name: str, number: int | None = None) -> Shown:
     raise NotFoundError(f"no rubric is shipped or published as {name[:100]!r}")
 
 
+def _shares(rubric: Rubric) -> list[list[tuple[float, float]]]:
+    """Of the shared criteria, and then of each variant's."""
+    found = shares(form := Entry.of(rubric))
+    holders = (form, *form.listed("variant"))
+    return [[found.get(each.key, (0, 0)) for each in one.listed("criterion")] for one in holders]
+
+
 def _rows(site: Site) -> list[_Row]:
     published = {each.name: each for each in site.catalog.versions.published()}
-    shipped, cases = shipped_names(), Counter[str]()
+    shipped, cases = teams.visible(shipped_names()), Counter[str]()
     for each in site.catalog.index.rubrics():
         cases[each.rubric] += each.cases
     rows = []

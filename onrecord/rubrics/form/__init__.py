@@ -1,0 +1,1 @@
+"""A rubric as a form: `entries` fills one in, and `reading` makes a rubric of what comes back."""
