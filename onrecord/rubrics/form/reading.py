@@ -195,8 +195,8 @@ class _Reader:
         for path, control in CONTROLS[entry.part].items():
             applies = not control.types or entry.typed["value.type"] in control.types
             typed = entry.typed[path] if applies else ""
-            first, is_default = entry.first_shown(path), at(entry.began, path) is None
-            if typed == first or (is_default and _tidy(typed) == first):
+            first = entry.first_shown(path)
+            if typed == first or _tidy(typed) == first == entry.default(path):
                 continue
             _drop(data, path)
             try:
