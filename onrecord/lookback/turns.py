@@ -102,7 +102,7 @@ def turns(record: CaseRecord) -> Iterator[Turn]:
             action=action(state, receipt),
             basis=causes.basis(moment.before or state, receipt),
             observed=causes.RESULTS["closed"] if receipt.closure else observed.get(receipt.id),
-            menu={option.id: _offer(option) for option in receipt.menu},
+            menu={option.id: _offer(state, option) for option in receipt.menu},
             approval=approvals.get(receipt.id),
             chain=chain,
             verdicts=earlier,
@@ -120,16 +120,16 @@ def counted_review(moment: Moment) -> Review | None:
 
 def action(after: CaseState, receipt: Receipt) -> str:
     if closure := receipt.closure:
-        ending = wording.ending(closure.outcome, closure.reason, closure.criterion)
+        ending = wording.ending(closure.outcome, closure.reason, _name(after, closure.criterion))
         decision = f" Decision: {closure.decision}." if closure.decision else ""
         return f"Close the case. {ending}{decision}"
     assert after.pending is not None and receipt.option is not None
     if receipt.option.action == "ask":
-        return f"{_offer(receipt.option)}."
+        return f"{_offer(after, receipt.option)}."
     return wording.action(views.approval_request(after, after.pending))
 
 
-def _offer(option: Option) -> str:
+def _offer(state: CaseState, option: Option) -> str:
     if option.criterion is None:
         return "Ask the opening question"
     return {
@@ -138,7 +138,11 @@ def _offer(option: Option) -> str:
         "message": "Send a message about",
         "escalate": "Escalate over",
         "stop": "Stop over",
-    }[option.action] + f" {option.criterion}"
+    }[option.action] + f" {_name(state, option.criterion)}"
+
+
+def _name(state: CaseState, id: str | None) -> str | None:
+    return next((each.label for each in state.all_criteria if each.id == id), None) or id
 
 
 def _cell(verdict: Verdict, earlier: Cell | None) -> Cell:

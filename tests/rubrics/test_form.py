@@ -120,6 +120,22 @@ def test_conditions_and_translations_follow_a_criterion():
     assert "is gone" in read(form).problems[condition]
 
 
+def test_a_translated_option_stays_with_its_own():
+    shift = {"id": "shift", "value": {"type": "choice", "options": ["Day", "Night"]}}
+    german = {"de": {"criteria": {"shift": {"options": ["Tag", "Nacht"]}}}}
+    form, _ = edited(rubric(shift, translations=german), of=1, value__options="Late\nNight\nDay")
+    assert read(form).rubric.translations["de"].criteria["shift"].options == (
+        "Late",
+        "Nacht",
+        "Tag",
+    )
+
+
+def test_a_stray_space_drops_no_closing_words():
+    original = rubric(closing={"escalated": "We will call."})
+    assert read(edited(original, closing=" ")[0]).rubric == original
+
+
 def test_examples_follow_a_criterion_or_can_be_dropped():
     example = {"name": "Yes", "replies": {"nights": "Yes"}, "expect": {"values": {"nights": True}}}
     form, _ = edited(rubric(NIGHTS, examples=[example]), of=1, id="late")

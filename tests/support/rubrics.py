@@ -85,7 +85,7 @@ def _settings(texts):
     closing = texts | _some(complete=texts, escalated=texts, cancelled=texts)
     return _some(
         **dict.fromkeys(("title", "description", "from", "greeting", "documents"), texts),
-        **dict.fromkeys(("show_criteria", "ask_optional", "handoff"), st.booleans()),
+        **dict.fromkeys(("show_criteria", "ask_optional", "handoff", "profile"), st.booleans()),
         opening_question=texts,
         closing=closing,
         language=_one("en", "de"),
@@ -132,10 +132,12 @@ def rubrics(draw, texts=PLAIN | AWKWARD):
     faq = st.lists(_some({"question": texts, "answer": texts}), max_size=2)
     rubric = draw(_settings(texts)) | {"name": ids[-1], "criteria": shared, "variants": variants}
     rubric["faq"] = draw(faq)
+    rubric |= draw(_some(headline=st.just(ids[0])))
     if variants and draw(st.booleans()):
         rubric["default_variant"] = variants[0]["id"]
     if draw(st.booleans()):
-        wordings = st.dictionaries(st.just(ids[0]), _some(question=texts))
+        options = st.just(shared[0].get("value", {}).get("options", [])[::-1])
+        wordings = st.dictionaries(st.just(ids[0]), _some(question=texts, options=options))
         german = _some(greeting=texts, criteria=wordings, faq=st.just(rubric["faq"][::-1]))
         rubric["translations"] = {"de": draw(german)}
     if draw(st.booleans()):

@@ -2,8 +2,6 @@
 
 # ruff: noqa: F811
 
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 
@@ -14,13 +12,14 @@ from onrecord.rubrics.loading import load_rubric, parse_rubric, shipped_names
 from onrecord.web.pages import rendering
 from onrecord.web.pages.rubric_edit_page import page_of
 from onrecord.web.pages.rubric_edits import Edit
+from onrecord.web.permissions import Person
 from tests.support.cases import rubric
 from tests.support.forms import Page, opened
 from tests.support.gate import name, screening, scripted_gate  # noqa: F401
 from tests.support.rubrics import examples, rubrics
 
 GOOD = "What a good answer shows"
-OWNER = SimpleNamespace(name="Ann", roles=(), csrf="", can=lambda permission: True)
+OWNER = Person(name="Ann", roles=("operator",))
 
 
 def drawn(edit):

@@ -94,6 +94,8 @@ async def test_from_a_list_of_requirements_to_a_finished_case(live, visit, scrip
     await respondent.get_by_role("heading", name="No more questions").wait_for()
     await page.get_by_role("link", name="Go to the case").click()
     await looked_at(page)
+    await expect(page.locator("main")).to_contain_text("Ask about Ward.")
+    await expect(page.locator("main")).to_contain_text(f"{name} version 1")
     case = await live.client.show(page.url.rpartition("/")[2])
     assert (case.outcome, case.score, case.values) == ("complete", 1, {"nights": True})
 
