@@ -47,6 +47,9 @@ def _about(criterion: Criterion, rubric: Rubric) -> Iterator[str]:
         yield 'cannot tell a respondent what form its pattern wants; add an "example"'
     if criterion.must_have and rubric.decision is None:
         yield 'is must_have, which matters only in a screening; add "decision" bands'
+    value = criterion.value
+    if criterion.must_have and value and value.type == "boolean" and value.equals is None:
+        yield "is must_have, but a no meets it as well as a yes; say which answer is needed"
     if not criterion.scored and criterion.weight != 1:
         yield "is not scored, so its weight only sets the order of questions; check that is meant"
 

@@ -52,7 +52,7 @@ _TYPES = (
     ("url", "A web address"),
 )
 _NEEDS = (("required", "Required"), ("must_have", "Must-have"), ("optional", "Optional"))
-_GOOD_ANSWER = (("", "Either"), ("true", "Yes"), ("false", "No"))
+_GOOD_ANSWER = (("", "Either: a no is as good as a yes"), ("true", "Yes"), ("false", "No"))
 _ACCEPTED = (
     ("weak", "The answer is below the bar"),
     ("unavailable", "They do not know"),
