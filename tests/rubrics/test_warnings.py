@@ -34,6 +34,7 @@ def test_a_rubric_that_never_asks_needs_no_questions():
         ({"question": None}, "ask by the label or the id"),
         ({"example": "A-17"}, "said only when a check fails"),
         ({"must_have": True}, "only in a screening"),
+        ({"must_have": True, "value": {"type": "boolean"}}, "a no meets it"),
         ({"check": {"pattern": "x"}, "example": "x"}, "only passes or fails"),
         ({"value": {"type": "text", "pattern": "x"}}, "what form its pattern wants"),
         ({"required": False}, "no required criterion"),

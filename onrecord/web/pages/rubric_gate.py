@@ -12,6 +12,7 @@ from onrecord.client.versions import LIMIT, MAX_CALLS, MAX_LIMIT
 from onrecord.errors import NotFoundError, OnrecordError, RefusedError
 from onrecord.gate import wording
 from onrecord.policy.versions import LATEST
+from onrecord.rubrics.form.changes import changes
 from onrecord.web.access import TheSite, requires
 from onrecord.web.pages.forms import Field, texts
 from onrecord.web.pages.rendering import Done, render, see_done, see_other
@@ -127,6 +128,7 @@ async def _page(
         version=version,
         old=None if is_first else old,
         live=stored.live,
+        changes=await asyncio.to_thread(changes, old.rubric, version.rubric),
         lines=await asyncio.to_thread(_diff, "" if is_first else old.source, version.source),
         instructions=await asyncio.to_thread(_diff, instructions or "", version.instructions or ""),
         compared=shown,

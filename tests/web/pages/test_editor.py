@@ -105,7 +105,8 @@ async def test_reusing_a_name_warns_before_anything_is_stored(web, http, name):
     page = await (await written(http, name, "Something else.")).press(http, "Publish")
     assert page.status == 409 and f"already a rubric called {name}" in page.text("#outcome")
     assert len((await web.client.versions(name)).versions) == 1
-    assert "/gate?version=2" in (await page.press(http, "Make mine")).headers["location"]
+    gate = await opened(http, (await page.press(http, "Make mine")).headers["location"])
+    assert "Added Something else." in gate.text(".changes")
     assert (await web.client.versions(name)).live == 1
 
 
@@ -180,6 +181,13 @@ async def test_a_trial_opens_no_case_and_only_goes_on_from_its_own_past(
 
     forged = await page.set("trial", "0" + dict(page.fields)["trial"]).press(http, "Send")
     assert forged.status == 422 and "start it again" in forged.text("#trial")
+
+
+async def test_a_trial_says_when_a_limit_decided(http, scripted_gate, name):
+    page = await written(http, name)
+    page.type("What to take from the answer", "boolean").type("The answer you need", "true")
+    page = await (await page.press(http, "Start a trial")).press(http, "No")
+    assert "negative Taken as no, which is outside your limits" in page.text(".turns")
 
 
 async def test_a_form_with_more_than_a_thousand_fields_is_taken(http):
