@@ -54,7 +54,8 @@ async def change_rubric(request: Request, site: TheSite, fields: Posted) -> Resp
         return await editor(request, site, edit, Outcome(focus=edit.take_up(int(key[:9]))))
     elif key and edit.form:
         return await editor(request, site, edit, Outcome(focus=edit.form.rearrange(action, key)))
-    return await editor(request, site, edit, Outcome(insist=action == "check"))
+    is_check = action == "check"
+    return await editor(request, site, edit, Outcome(insist=is_check, confirming=is_check))
 
 
 @router.post("/try", dependencies=_editing)

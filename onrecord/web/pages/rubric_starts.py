@@ -3,7 +3,7 @@
 import asyncio
 from functools import cache
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request, Response, UploadFile
 
 from onrecord.errors import InputError, NotFoundError, OnrecordError
 from onrecord.judging import drafting
@@ -30,14 +30,11 @@ _inspect, _publish = [requires("inspect")], [requires("publish")]
 
 # No rubric's name begins with a dash.
 @router.get("/rubrics/-/new", dependencies=_inspect)
-async def offer_starts(request: Request, site: TheSite) -> Response:
-    return await _starts(request, site)
-
-
-@router.get("/rubrics/-/write", dependencies=_inspect)
-async def write_rubric(request: Request, site: TheSite, like: str = "") -> Response:
-    """From nothing, or from a copy of a shipped rubric."""
+async def new_rubric(request: Request, site: TheSite, like: str = "") -> Response:
+    """The ways to start or, with `like`, a copy of that shipped rubric or an empty form."""
     if not like:
+        return await _starts(request, site)
+    if like == "nothing":
         return await editor(request, site, Edit(Entry.blank()))
     if not (source := shipped_source(like)):
         raise NotFoundError(f"no rubric is shipped as {like[:100]!r}")
@@ -47,8 +44,7 @@ async def write_rubric(request: Request, site: TheSite, like: str = "") -> Respo
     return await editor(request, site, edit)
 
 
-@router.post("/rubrics/-/upload", dependencies=_publish)
-async def upload_rubric(request: Request, site: TheSite, files: Files = None) -> Response:
+async def _upload(request: Request, site: Site, files: list[UploadFile]) -> Response:
     told: list[str] = []
     try:
         if len(given := await forms.uploads(files)) != 1:
@@ -71,7 +67,10 @@ async def offer_drafting(request: Request, site: TheSite) -> Response:
 
 
 @router.post("/drafts", dependencies=_publish)
-async def draft(request: Request, site: TheSite) -> Response:
+async def draft(request: Request, site: TheSite, files: Files = None) -> Response:
+    """From the owner's words, or from their file."""
+    if "files" in await request.form():
+        return await _upload(request, site, files or [])
     typed, settings = await forms.texts(request), site.client.settings
     said = {topic: forms.typed(typed.get(topic, "")) for topic in drafting.Brief.model_fields}
     title = " ".join(typed.get("title", "").split())
@@ -118,6 +117,7 @@ async def _starts(request: Request, site: Site, error: OnrecordError | None = No
         describe(error).status if error else 200,
         typed=await forms.texts(request) if error else {},
         problem=describe(error).detail if error else None,
+        is_upload=bool(error) and "files" in await request.form(),
         shipped=shipped,
         model=site.client.settings.model,
     )

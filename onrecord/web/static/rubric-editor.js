@@ -38,7 +38,7 @@ function fields() {
 function remember(isChanged) {
   if (!id) {
     id = crypto.getRandomValues(new Uint32Array(2)).join("");
-    const address = new URL("posted" in form.dataset ? "/rubrics/-/write" : location.href, location.href);
+    const address = new URL("posted" in form.dataset ? "/rubrics/-/new?like=nothing" : location.href, location.href);
     address.searchParams.set("edit", id);
     history.replaceState(null, "", address);
   }
@@ -56,6 +56,7 @@ function typed(event) {
   remember(!isInTrial);
   if (isInTrial) return;
   edits++;
+  form.querySelector("#outcome:has(.good)")?.remove(); // It spoke of the rubric as it was.
   clearTimeout(timer);
   timer = setTimeout(refresh, PAUSE);
 }

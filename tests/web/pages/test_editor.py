@@ -76,7 +76,7 @@ async def http(web):
 
 
 async def written(http, name, text="The order is named."):
-    page = await opened(http, "/rubrics/-/write")
+    page = await opened(http, "/rubrics/-/new?like=nothing")
     return page.type("Short name", name).type(GOOD, text)
 
 
@@ -140,6 +140,7 @@ async def test_a_draft_is_published_only_once_each_criterion_is_confirmed(web, h
     page = Page((await http.post("/drafts", data=said)).text)
     assert "You wrote Knows Java " in page.text() and "You wrote Knows JavaScript" in page.text()
     ids = [each.attributes["value"] for each in page.tree.css("[name=confirmed]")]
+    assert "2 things to put right" in (await page.press(http, "Check")).text("#outcome")
     page = await page.set("confirmed", ids[0]).press(http, "Publish")
     assert page.status == 422 and "1 thing to put right" in page.text("#outcome")
     page.fields.append(("confirmed", ids[1]))
@@ -153,7 +154,7 @@ async def test_a_draft_is_published_only_once_each_criterion_is_confirmed(web, h
 async def test_the_example_spreadsheet_opens_and_a_bad_one_says_why(http):
     async def upload(data):
         files = {"files": ("ward.csv", data)}
-        response = await http.post("/rubrics/-/upload", data={"csrf": http.csrf}, files=files)
+        response = await http.post("/drafts", data={"csrf": http.csrf}, files=files)
         return Page(response.text, response.status_code)
 
     page = await upload((await http.get("/static/example-rubric.csv")).content)

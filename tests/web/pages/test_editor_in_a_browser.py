@@ -136,8 +136,8 @@ async def test_back_reload_and_a_second_tab_lose_nothing(live, visit, name):
 
 
 async def test_the_form_is_accessible_empty_and_full_and_on_a_phone(live, visit):
-    page = await signed_in(live, visit, "/rubrics/-/write", phone=True, dark=True)
-    for path in ("/rubrics/-/write", "/rubrics/-/write?like=requirements"):
-        await page.goto(live.url + path)
+    page = await signed_in(live, visit, "/rubrics", phone=True, dark=True)
+    for like in ("nothing", "requirements"):
+        await page.goto(f"{live.url}/rubrics/-/new?like={like}")
         await page.evaluate("document.querySelectorAll('details').forEach(e => e.open = true)")
         await assert_accessible(page)
