@@ -25,6 +25,7 @@ EXPECTED = [
     (r"GET /(healthz|readyz|openapi\.json|favicon\.ico|robots\.txt)?", ANYONE),
     (r"(GET|POST) /sign-in(/.*)?", ANYONE),
     (r"OPTIONS /codec/decode", ANYONE),
+    (r"(OPTIONS|POST) /codec/encode", ANYONE),
     (r"POST /hooks/\{channel\}", ANYONE),  # It checks a helpdesk's signature itself.
     (r"\w+ /r/\{token\}(/.*)?", LINK),
     (r"POST /sign-out|GET /v1/me", EVERY_ROLE),
