@@ -68,7 +68,7 @@ def _write_case(
 
     told = account(record) if internal else without_internal(account(record))
     said = transcript(record).lines
-    lines = [each for each in said if internal or each.kind != "note"]
+    lines = [each for each in said if internal or _is_theirs(each)]
     details = list(_details(record))
     add("report.html", report(record, found, internal=internal))
     if theirs := profile(record):
@@ -99,6 +99,11 @@ def _write_case(
         kept_until=record.state.keep_until,
         withheld=left_out,
     )
+
+
+def _is_theirs(line: Line) -> bool:
+    """A line that is nobody's, but for a document's name, may hold a stranger's or staff's mail."""
+    return line.kind == "document" or (line.role is not None and line.kind != "note")
 
 
 def _write_file(archive: ZipFile, prefix: str, record: CaseRecord, item: Submission) -> _File:

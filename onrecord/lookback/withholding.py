@@ -19,6 +19,12 @@ def without_internal(account: Account) -> Account:
     reasoning goes too. What named people wrote stays.
     """
     internal = {item.id for item in account.evidence if item.internal}
+    # A mail that was held may be a stranger's, or staff's reply to a notice.
+    sources = ((each, each.quote.evidence if each.quote else "") for each in account.result.raised)
+    raised = tuple(each for each, id in sources if id not in internal and not id.startswith("held"))
+    account = account.model_copy(
+        update={"result": account.result.model_copy(update={"raised": raised})}
+    )
     if not internal:
         return account
 
