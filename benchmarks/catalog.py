@@ -16,6 +16,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from onrecord.catalog import noting
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.index import Index
 from onrecord.policy.requests import Pick
@@ -65,11 +66,11 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 def report(name: str, first: list[float], second: list[float]) -> None:
     a, b = min(first), min(second)
-    print(f"{name:<28}{a:>9.2f}{b:>9.2f}{b / a:>7.2f}")
+    print(f"{name:<32}{a:>9.2f}{b:>9.2f}{b / a:>7.2f}")
 
 
 def compare_reads(small: Index, large: Index) -> None:
-    print(f"{'best ms':<28}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}")
+    print(f"{'best ms':<32}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}")
     for name, read in READS.items():
         # In turns, so that whatever else the machine is doing falls on both alike.
         pairs = [[milliseconds(partial(read, i)) for i in (small, large)] for _ in range(REPEATS)]
@@ -84,11 +85,12 @@ def compare_turns(index: Index) -> None:
         turns.append(history.answer(**{id: "sufficient"}).record)
     early, late = [], []
     for _ in range(REPEATS // 4):
-        index.drop(history.case)
+        with index._database.writing() as connection:
+            noting.remove(index._database, connection, history.case)
         for timings, turn in ((early, 9), (late, len(turns) - 1)):
             index.note(turns[turn - 1])
             timings.append(milliseconds(partial(index.note, turns[turn])))
-    print(f"\n{'best ms':<28}{'turn 10':>9}{'turn 199':>9}{'ratio':>7}")
+    print(f"\n{'best ms':<32}{'turn 10':>9}{'turn 199':>9}{'ratio':>7}")
     report("note, 200 criteria", early, late)
 
 

@@ -7,9 +7,11 @@ from typing import Self
 from sqlalchemy import inspect
 
 from onrecord.catalog.access_log import AccessLog
+from onrecord.catalog.concealing import Keys
 from onrecord.catalog.database import Database
 from onrecord.catalog.index import Index
 from onrecord.catalog.migrating import VERSION_TABLE, migrate
+from onrecord.catalog.results import ResultTables
 from onrecord.catalog.streams import Streams
 from onrecord.catalog.suggestions import Suggestions
 from onrecord.catalog.tokens import Tokens
@@ -42,6 +44,14 @@ class Catalog:
             database.close()
             raise
         return cls(database, settings)
+
+    def unlock(self, keys: Keys) -> None:
+        """Gives it the store's keys. Until then it neither writes nor reads anyone's words."""
+        self.index.unlock(keys)
+
+    @property
+    def results(self) -> ResultTables:
+        return ResultTables(self._database, self.index.summaries)
 
     def ping(self) -> None:
         """Raises `UnavailableError` unless the database has its tables, and takes a write."""

@@ -70,6 +70,11 @@ class Database:
                     connection.execute(_LOCK, {"key": key})
             yield connection
 
+    def lock(self, connection: Connection, name: str) -> None:
+        """One more lock, for a transaction that finds it needs it. All must take them in order."""
+        if not self._sqlite:
+            connection.execute(_LOCK, {"key": _lock_key(name)})
+
     def lane(self, connection: Connection) -> int:
         """A number that this transaction alone holds. Take it last, and wait for nothing after.
 

@@ -1,23 +1,27 @@
-"""Finds and counts cases. It holds no personal text, and can be rebuilt from the records."""
+"""Finds and counts cases. It holds no personal text in the clear, and can be rebuilt."""
 
 import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import get_args
+from operator import itemgetter
+from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select, true
 
 from onrecord.cases.case_record import CaseRecord
 from onrecord.catalog import noting, rollups, tables
 from onrecord.catalog.columns import MAX_NAME
+from onrecord.catalog.concealing import Concealer, Keys
 from onrecord.catalog.database import Database
-from onrecord.catalog.paging import Page, checked_limit, page
+from onrecord.catalog.paging import MAX_LIMIT, Page, checked_limit, page
 from onrecord.catalog.rows import CaseRow, FailedSend, RubricUse, ScoreRow
+from onrecord.catalog.search import Search
 from onrecord.catalog.stats import Stats
 from onrecord.catalog.suggestions import LOCK as SUGGESTIONS
+from onrecord.catalog.summaries import Summaries
 from onrecord.catalog.summing import gather
 from onrecord.catalog.teams import case_within, within
-from onrecord.errors import InputError
+from onrecord.errors import DamagedError, ErasedError, InputError, NotFoundError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
@@ -26,24 +30,46 @@ from onrecord.policy.views import Status
 _ID_PREFIX = re.compile(r"(?:case-|(?=.{4}))([0-9a-f]{1,24})")
 _CHOICES = {"status": Status, "outcome": Outcome, "decision": Decision, "mode": Mode}
 _case = tables.cases.c
+_BY_AGE = (_case.opened_at, _case.case_id)
 
 
 class Index:
     def __init__(self, database: Database, prices: Mapping[str, tuple[float, float]]) -> None:
         self._database = database
         self._prices = prices
+        self._summaries: Summaries | None = None
+
+    def unlock(self, keys: Keys) -> None:
+        self._summaries = Summaries(self._database, Concealer(keys))
+
+    @property
+    def summaries(self) -> Summaries:
+        assert self._summaries, "the catalog has not been given the store's keys"
+        return self._summaries
 
     # Writing
 
-    def note(self, record: CaseRecord) -> None:
-        """Catches up with the record. Safe to repeat, to miss and to call out of order."""
+    def note(self, record: CaseRecord) -> bool:
+        """Catches up with the record. Safe to repeat, to miss and to call out of order.
+
+        Returns whether the case's summary is now as of this record.
+        """
         with self._database.writing(record.case, rebuildable=True) as connection:
             noting.note(self._database, connection, record, afresh=False)
+        return self._summarise(record)
 
     def rebuild(self, record: CaseRecord) -> None:
         """Like `note`, but works everything out again from the first entry."""
         with self._database.writing(record.case, rebuildable=True) as connection:
             noting.note(self._database, connection, record, afresh=True)
+        self._summarise(record)
+
+    def _summarise(self, record: CaseRecord) -> bool:
+        """It needs the store. What fails here is still marked as behind, for a reader to mend."""
+        try:
+            return self._summaries is not None and self._summaries.write(record)
+        except (DamagedError, ErasedError, NotFoundError):
+            return False
 
     def forget(self, case: str) -> None:
         """Removes an erased or purged case for good, with its links and what cites it."""
@@ -75,10 +101,11 @@ class Index:
         raised: bool = False,
         ids: Collection[str] | None = None,
         search: str | None = None,
+        also: Collection[str] = (),
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[CaseRow]:
-        """Newest first. `search` is the start of a case id, or part of a rubric's name."""
+        """Newest first. `search` is as `Client.cases` has it, and finds the cases in `also` too."""
         query = select(tables.cases).where(
             *_matching(
                 status=status,
@@ -99,10 +126,31 @@ class Index:
             query = query.where(_case.unattended > 0)
         if ids is not None:
             query = query.where(_case.case_id.in_(list(ids)))
+        search = (search or "").strip()
+        named = [*also, *self._about(search, query, limit, cursor)]
         with self._database.reading() as connection:
-            found = _searching(connection, (search or "").strip().casefold())
-            order = (_case.opened_at, _case.case_id)
-            return page(connection, query, order, noting.case_row, limit, cursor, any_of=found)
+            found = _searching(connection, search.casefold())
+            found += [_case.case_id.in_(named)] if named else []
+            return page(connection, query, _BY_AGE, noting.case_row, limit, cursor, any_of=found)
+
+    def _about(self, text: str, query: Select[Any], limit: int, cursor: str | None) -> list[str]:
+        """The cases whose person matches: all that could be on this page, and one more."""
+        if not text or self._summaries is None:
+            return []
+        search, found = Search(self._summaries.concealer, text), list[str]()
+        with self._database.reading() as connection:
+            query = query.with_only_columns(*_BY_AGE).where(
+                search.narrowing(connection, _case.case_id)
+            )
+        most = min(checked_limit(limit) + 1, MAX_LIMIT)
+        while len(found) <= limit:
+            with self._database.reading() as connection:
+                likely = page(connection, query, _BY_AGE, itemgetter("case_id"), most, cursor)
+            opened = self._summaries.read(likely.items)
+            found += [case for case, each in opened.items() if each and search.matches(each)]
+            if not (cursor := likely.cursor):
+                break
+        return found
 
     def rubrics_of(self, cases: Collection[str]) -> dict[str, str]:
         """Each case's rubric, whichever team's it is, if it is indexed or was until its erasure."""

@@ -13,12 +13,13 @@ from onrecord.catalog.counting import Tally, Unreviewed, count_events, count_sta
 from onrecord.catalog.database import Database
 from onrecord.catalog.rows import CaseRow, PendingApproval
 from onrecord.catalog.tables import cases, failed_sends, forgotten, scores
-from onrecord.policy.amendments import Amendment, Delivered, Rated
+from onrecord.policy.amendments import Amendment, Corrected, Delivered, Rated
 
 _KNOWN = select(cases).where(cases.c.case_id == bindparam("case"))
 _FORGOTTEN = select(forgotten).where(forgotten.c.case_id == bindparam("case"))
 _UPDATE = update(cases).where(cases.c.case_id == bindparam("case"))
 _INSERT = insert(cases)
+_PERSONAL = ("subject", "name", "email")
 
 
 def note(database: Database, connection: Connection, record: CaseRecord, *, afresh: bool) -> None:
@@ -84,7 +85,9 @@ def _advance(connection: Connection, record: CaseRecord, known: RowMapping | Non
     amendments = record.amendments[known["amendments"] if known else 0 :]
     _note_sends(connection, row.case, amendments, tally)
     was_closed = known and known["closed_at"]
-    if row.closed_at and (not was_closed or any(isinstance(each, Rated) for each in amendments)):
+    if row.closed_at and (
+        not was_closed or any(isinstance(e, Rated | Corrected) for e in amendments)
+    ):
         if was_closed:
             connection.execute(delete(scores).where(scores.c.case_id == row.case))
         if rows := list(_scores(record)):
@@ -96,6 +99,7 @@ def _standing(record: CaseRecord, digest: str) -> CaseRow:
     view, stream = record.view(), record.state.terms.stream
     return CaseRow.model_validate(
         dict(view)
+        | dict.fromkeys(_PERSONAL)
         | {
             "digest": digest,
             "stream": stream and stream[:MAX_NAME],
@@ -110,7 +114,7 @@ def _standing(record: CaseRecord, digest: str) -> CaseRow:
 
 def _columns(record: CaseRecord, row: CaseRow, unreviewed: Unreviewed | None) -> dict[str, Any]:
     confirmable = row.closed_at if row.needs_confirmation else None
-    return row.model_dump(exclude={"case", "approval"}) | {
+    return row.model_dump(exclude={"case", "approval", "bounds", *_PERSONAL}) | {
         "approval": row.approval and row.approval.model_dump(mode="json"),
         "inbox_since": row.approval.requested_at if row.approval else confirmable,
         "sequence": record.head.sequence,
@@ -142,8 +146,9 @@ def _scores(record: CaseRecord) -> Iterator[dict[str, object]]:
     for each in record.amendments:
         if isinstance(each, Rated):
             latest.setdefault(each.criterion, {})[each.by] = each
-    for position, criterion in enumerate(record.state.criteria):
-        verdict = record.state.verdict(criterion.id)
+    state = record.corrected
+    for position, criterion in enumerate(state.criteria):
+        verdict = state.verdict(criterion.id)
         ratings = latest.get(criterion.id, {}).values()
         unfair = [each for each in ratings if not each.fair]
         yield {

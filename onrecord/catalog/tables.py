@@ -11,8 +11,10 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
+    text,
 )
 
 from onrecord.catalog.columns import Serial, Time, Words
@@ -34,6 +36,10 @@ def _key(name: str, *type: Any) -> Column[Any]:
     return Column(name, *type, primary_key=True)
 
 
+def _of_case() -> Column[Any]:
+    return _key("case_id", _CaseId, ForeignKey("cases.case_id", ondelete="CASCADE"))
+
+
 def _required(name: str, *type: Any, **options: Any) -> Column[Any]:
     return Column(name, *type, nullable=False, **options)
 
@@ -41,6 +47,7 @@ def _required(name: str, *type: Any, **options: Any) -> Column[Any]:
 # The index. All of it but `forgotten` is a function of the records.
 
 FILTERS = ("status", "outcome", "decision", "rubric", "mode", "stream", "stalled")
+_BEHIND = text("summarised != sequence")
 
 cases = Table(
     "cases",
@@ -82,6 +89,8 @@ cases = Table(
     _required("amendments", Integer),
     Column("unreviewed", Words),
     Column("unreviewed_since", Time),
+    _required("summarised", Integer, server_default="-1"),
+    Index("ix_cases_behind", "case_id", sqlite_where=_BEHIND, postgresql_where=_BEHIND),
     Index(None, "opened_at", "case_id"),
     *(Index(None, name, "opened_at", "case_id") for name in (*FILTERS, "needs_confirmation")),
     Index(None, "inbox_since", "case_id"),
@@ -117,6 +126,59 @@ failed_sends = Table(
     _required("sequence", Integer),
     _required("at", Time, index=True),
     Column("problem", Words),
+)
+
+# Results and search. Of a person, these hold only what `Concealer` makes.
+
+summaries = Table(
+    "summaries",
+    metadata,
+    _of_case(),
+    _required("rubric", Words),
+    _required("rehearsal", Boolean),
+    _required("opened_at", Time),
+    _required("lower", Double),
+    _required("upper", Double),
+    Column("follows", _CaseId, index=True),
+    _required("person", BigInteger),
+    Column("address", BigInteger, index=True),
+    _required("searched", BigInteger),  # Tells whether its grams must be written again.
+    _required("sealed", LargeBinary),
+    Index(None, "rubric", "lower", "upper", "case_id"),
+    Index(None, "person", "opened_at", "case_id"),
+)
+
+cells = Table(
+    "cells",
+    metadata,
+    _of_case(),
+    _key("field", BigInteger),
+    Column("state", Words),
+    Column("level", Double),
+    _required("rank", Double),  # The lower bound, negated, so that an index also breaks ties.
+    Column("place", BigInteger),
+    Column("sort_key", LargeBinary),
+    Index(None, "field", "place", "rank", "case_id"),
+)
+Index("ix_cells_descending", cells.c.field, cells.c.place.desc(), cells.c.rank, cells.c.case_id)
+
+grams = Table(
+    "grams",
+    metadata,
+    _of_case(),
+    _key("gram", Integer),
+    Index(None, "gram", "case_id"),
+    sqlite_with_rowid=False,
+)
+
+# The columns of each rubric's results.
+layouts = Table(
+    "layouts",
+    metadata,
+    _key("rubric", Words),
+    _key("digest", Words),
+    _required("criteria", JSON),
+    _required("first_used", Time),
 )
 
 # What each case has added to the totals, so that it can be taken out again.

@@ -1,15 +1,17 @@
-"""`list`, `stats` and `reindex`."""
+"""`list`, `results`, `stats` and `reindex`."""
 
+import sys
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from onrecord.cli.running import AsJson, print_json, say, with_client
+from onrecord.cli.running import AsJson, RubricSource, print_json, say, with_client
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
-    from onrecord.catalog.rows import CaseRow, FailedSend
+    from onrecord.catalog.rows import CaseRow, FailedSend, Results
     from onrecord.catalog.stats import Stats
     from onrecord.client import Client
 
@@ -31,7 +33,8 @@ def list_cases(
     stream: Annotated[str | None, typer.Option(help="Only this stream's cases.")] = None,
     subject: Annotated[str | None, typer.Option(help="Only this subject's cases.")] = None,
     search: Annotated[
-        str | None, typer.Option(help="The start of a case id, or part of a rubric's name.")
+        str | None,
+        typer.Option(help="Part of a name, email, key or rubric, or the start of a case id."),
     ] = None,
     stalled: Annotated[bool, typer.Option("--stalled", help="Only stalled cases.")] = False,
     needs_confirmation: Annotated[
@@ -88,6 +91,82 @@ def list_cases(
     show_cases(rows)
     if more:
         say(f"These are the newest {len(rows)}; raise --limit for more.", err=True)
+
+
+@app.command()
+def results(
+    rubric: RubricSource,
+    sort: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FIELD",
+            help="A criterion, or such as name, coverage or opened_at. Add :asc or :desc to "
+            "choose the direction. By default, the score's lower bound.",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILTER", help="Such as 'years>=2y' or decision=pass. Repeatable."),
+    ] = None,
+    search: Annotated[str | None, typer.Option(help="Part of a name, email or key.")] = None,
+    all_cases: Annotated[
+        bool, typer.Option("--all-cases", help="A subject's earlier cases too.")
+    ] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"By default {_SHOWN} in the table, and else all.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write a .csv, .xlsx or .jsonl file."),
+    ] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_jsonl: Annotated[bool, typer.Option("--jsonl", help="Print one JSON row a line.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Compare a rubric's subjects: one row each, with every criterion's state and value."""
+    from onrecord.cases.wording import count
+    from onrecord.client import result_files
+
+    if sum((as_csv, as_jsonl, as_json)) > 1:
+        raise InputError("give only one of --csv, --jsonl and --json")
+    asked: dict[str, Any] = {"sort": sort, "where": where or (), "search": search}
+    asked |= {"all_cases": all_cases, "limit": limit}
+    if output:
+        format = result_files.format_of(output)
+        if (as_csv and format != "csv") or (as_jsonl and format != "jsonl"):
+            raise InputError(f"{output} would be written as {format}; its name sets the format")
+        written = with_client(lambda client: client.export_results(rubric, output, **asked))
+        if as_json:
+            print_json({"path": str(output), "rows": written})
+        else:
+            say(f"Wrote {count(written, 'row')} to {output}.")
+        return
+    is_table = not (as_csv or as_jsonl or as_json)
+    asked["limit"] = limit or (_SHOWN if is_table else None)
+    found = with_client(lambda client: client.results(rubric, **asked))
+    if as_json:
+        print_json(found.items)
+    elif is_table:
+        _show_results(found, is_filtered=bool(where or search))
+    elif as_csv and sys.stdout.isatty():
+        say(result_files.as_csv(found).replace("\r\n", "\n").rstrip("\n"))
+    elif as_csv:
+        typer.echo(result_files.as_csv(found).encode(errors="replace"), nl=False)
+    else:
+        typer.echo(result_files.encode(found, "jsonl"), nl=False)
+
+
+def _show_results(found: "Results", *, is_filtered: bool) -> None:
+    from onrecord.cli.overview import show_results
+
+    if not found.items:
+        say("No subject matches." if is_filtered else f"{found.rubric} has no cases yet.")
+        return
+    show_results(found)
+    if found.cursor:
+        say(f"These are the first {len(found.items)}; raise --limit for more.", err=True)
+    if found.mixes_versions:
+        say("These cases ran under different versions of the rubric.", err=True)
 
 
 @app.command()

@@ -1,10 +1,14 @@
-"""Many cases in the terminal: the list, and the statistics."""
+"""Many cases in the terminal: the list, the results and the statistics."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from onrecord.catalog.rows import CaseRow, FailedSend
+from rich.cells import cell_len, set_cell_size
+
+from onrecord.cases import wording
+from onrecord.catalog.rows import CaseRow, FailedSend, ResultColumn, ResultRow, Results
 from onrecord.catalog.stats import Selections, Stats
-from onrecord.cli.running import say, warn
+from onrecord.cli.running import harmless, say, warn
+from onrecord.rubrics.schema import State
 
 _NOTHING = "-"
 
@@ -14,10 +18,17 @@ def show_cases(rows: Sequence[CaseRow]) -> None:
     if not rows:
         say("No cases.")
         return
-    lines = [("CASE", "OPENED (UTC)", "RUBRIC", "SCORE", "STATUS"), *map(_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ".join(map(str.ljust, line, widths)).rstrip())
+    _show([("CASE", "OPENED (UTC)", "SUBJECT", "RUBRIC", "SCORE", "STATUS"), *map(_cells, rows)])
+
+
+def show_results(results: Results) -> None:
+    rows = results.items
+    columns = [each for each in results.columns if any(each.id in row.criteria for row in rows)]
+    lines = [["SUBJECT", "SCORE", "STATUS", *(each.id for each in columns), "CASE"]]
+    for row in rows:
+        found = (_finding(each, row) for each in columns)
+        lines.append([_who(row), _score(row), _standing(row), *found, row.case])
+    _show(lines)
 
 
 def show_stats(stats: Stats, failed: Sequence[FailedSend]) -> None:
@@ -33,7 +44,48 @@ def show_stats(stats: Stats, failed: Sequence[FailedSend]) -> None:
         warn(warning)
 
 
-def _cells(row: CaseRow) -> tuple[str, str, str, str, str]:
+def _show(lines: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(map(set_cell_size, line, widths)).rstrip())
+
+
+def _short(text: str, width: int) -> str:
+    line = harmless(" ".join(text.split()))
+    return line if cell_len(line) <= width else f"{set_cell_size(line, width - 1)}…"
+
+
+def _who(row: CaseRow) -> str:
+    both = f"{row.name} ({row.subject})" if row.name and row.subject not in (None, row.name) else ""
+    return _short(both or row.name or row.subject or row.email or _NOTHING, 48)
+
+
+def _score(row: CaseRow) -> str:
+    """One figure only if every criterion was scored. Otherwise the range that it could be in."""
+    if row.score is None:
+        return _NOTHING
+    lower, upper = row.bounds
+    if row.coverage == 1:
+        return f"{lower:.2f}"
+    return f"{lower:.2f} to {upper:.2f} ({min(row.coverage, 0.99):.0%} covered)"
+
+
+def _finding(column: ResultColumn, row: ResultRow) -> str:
+    if (found := row.criteria.get(column.id)) is None:
+        return _NOTHING
+    state = wording.STATES[found.state]
+    if found.value is None:
+        return state if found.score is None else f"{state} ({found.score:g})"
+    words = _short(column.words(found.value), 30)
+    return words if found.state is State.SUFFICIENT else f"{words} ({state})"
+
+
+def _cells(row: CaseRow) -> tuple[str, ...]:
+    opened = f"{row.opened_at:%Y-%m-%d %H:%M}"
+    return row.case, opened, _who(row), row.rubric, _score(row), _standing(row)
+
+
+def _standing(row: CaseRow) -> str:
     notes = (
         row.outcome or row.status.replace("_", " "),
         row.decision,
@@ -47,9 +99,7 @@ def _cells(row: CaseRow) -> tuple[str, str, str, str, str]:
         "taken over" if row.taken_over and not row.outcome else None,
         "legal hold" if row.held else None,
     )
-    score = _NOTHING if row.score is None else f"{row.score:.2f} ({row.coverage:.0%} covered)"
-    opened = f"{row.opened_at:%Y-%m-%d %H:%M}"
-    return row.case, opened, row.rubric, score, ", ".join(filter(None, notes))
+    return ", ".join(filter(None, notes))
 
 
 def _figures(stats: Stats) -> Iterator[tuple[str, str]]:

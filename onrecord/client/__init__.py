@@ -24,6 +24,7 @@ from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
 from onrecord.client.personal_data import SubjectAccess
 from onrecord.client.proofs import Proofs
+from onrecord.client.rankings import Rankings
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
 from onrecord.client.removals import Removals
@@ -242,6 +243,10 @@ class Client:
     replay = _lookback(Lookback.replay)
     diff = _lookback(Lookback.diff)
     rejudge = _lookback(Lookback.rejudge)
+
+    _rankings = _Front(lambda services: services.rankings)
+    results = _rankings(Rankings.results)
+    export_results = _rankings(Rankings.export_results)
 
     _listings = _Front(lambda services: services.listings)
     cases = _listings(Listings.cases)

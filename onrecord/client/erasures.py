@@ -11,6 +11,7 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.client import naming
 from onrecord.client.arguments import check_id, person, remark
 from onrecord.client.cases import Cases
+from onrecord.client.listings import Listings
 from onrecord.client.people import Person
 from onrecord.client.removals import OnProgress, Removals
 from onrecord.errors import (
@@ -50,6 +51,7 @@ class Erasures:
     _warn: Callable[[str], None]
     _cases: Cases
     _removals: Removals
+    _listings: Listings
 
     async def cases_of(self, subject: str) -> list[str]:
         """Every case about one subject, oldest first, until its erasure or purge is over."""
@@ -59,25 +61,20 @@ class Erasures:
         return await self._cases.of_team(found)
 
     async def plan_for_subject(self, subject: str) -> ErasurePlan:
-        """Refused if the subject is an id that two tables gave to different people."""
-        if "@" in subject:
-            self._warn(
-                "only cases whose subject is that address are found. A case that was sent to it "
-                "under another subject, such as a table's id, must be erased by that subject"
-            )
-        cases = await self.cases_of(subject)
+        """An address also takes the cases that write to it. Refused if that is two people."""
+        sent = await self._listings.sent_to(subject) if "@" in subject else []
+        cases = list(dict.fromkeys((*await self.cases_of(subject), *sent)))
         if not cases:
             raise InputError(
-                "no case has exactly that subject (letter case and spaces count), or all that "
-                "had it have been erased"
+                "no case has exactly that subject (letter case and spaces count) or that address, "
+                "or all that had it have been erased"
             )
-        people = await self._people_keyed_by(subject, cases)
-        if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
-            whose = "; ".join(f"{c} is {who.email or who.name}'s" for c, who in people.items())
-            raise RefusedError(
-                f"that subject names more than one person, so nothing was erased: {whose}. "
-                "Erase the right cases by their ids."
-            )
+        _check_one_person(await self._people_keyed_by(subject, cases))
+        # An agency or a family may give one address for several people.
+        named = await asyncio.to_thread(self._catalog.index.summaries.read, sent)
+        _check_one_person(
+            {c: Person(None, who.name) for c, who in named.items() if who and who.name}
+        )
         return await self.plan_erasure(*cases)
 
     async def erasure(self, case: str) -> Erasure | None:
@@ -226,6 +223,15 @@ class Erasures:
         with suppress(DamagedError, ErasedError, NotFoundError):
             return self._records.was_purged(case)
         return False
+
+
+def _check_one_person(people: dict[str, Person]) -> None:
+    if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
+        whose = "; ".join(f"{c} is {who.email or who.name}'s" for c, who in people.items())
+        raise RefusedError(
+            f"that subject names more than one person, so nothing was erased: {whose}. "
+            "Erase the right cases by their ids."
+        )
 
 
 def in_full(removal: Removal) -> Removal:

@@ -1,19 +1,22 @@
 """Finds cases, and counts what they did."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 
 from onrecord.cases.casebook import Casebook
+from onrecord.cases.wording import count
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.paging import Page
 from onrecord.catalog.rows import CaseRow, FailedSend
 from onrecord.catalog.stats import Stats
+from onrecord.client import naming
 from onrecord.client.arguments import check_id
-from onrecord.errors import DamagedError, ErasedError, NotFoundError
+from onrecord.errors import DamagedError, ErasedError, NotFoundError, UnavailableError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Status
@@ -22,7 +25,17 @@ from onrecord.record.log_audit import LogAudit
 from onrecord.record.reading import damaged
 from onrecord.record.records import Records
 
+CATCH_UP = 100
+"""How many cases with no summary one page or search reads, so that it never takes long."""
 _READERS = 8
+_SAME_SUBJECT = 1000
+
+
+def unread_warning(cases: int) -> str:
+    return (
+        f"{count(cases, 'case')} could not be included yet. `onrecord reindex` reads the cases "
+        "from before an upgrade, and names any that are damaged."
+    )
 
 
 @dataclass
@@ -51,13 +64,16 @@ class Listings:
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[CaseRow]:
-        """Newest first. `search` is the start of a case id, or part of a rubric's name.
+        """Newest first. `search` is part of a subject, a name, an email address or a rubric's
+        name, in any case of letters and with or without accents; or the start of a case id.
 
         `in_inbox` keeps what waits for a person: approvals, and rejections to confirm. `raised`
         keeps cases with something raised to staff since one of them last used `say` or `note`.
         """
         ids = None if subject is None else await asyncio.to_thread(self._records.cases_of, subject)
-        return await asyncio.to_thread(
+        if search and (behind := await self.catch_up(rubric=rubric, most=CATCH_UP)):
+            self._warn(unread_warning(len(behind)))
+        page = await asyncio.to_thread(
             self._catalog.index.cases,
             status=status,
             outcome=outcome,
@@ -72,13 +88,69 @@ class Listings:
             raised=raised,
             ids=ids,
             search=search,
+            also=await asyncio.to_thread(self._keyed, search) if search else (),
             limit=limit,
             cursor=cursor,
         )
+        return await self._named(page)
 
     async def inbox(self, *, limit: int = 50, cursor: str | None = None) -> Page[CaseRow]:
         """Pending approvals and rejections that need confirmation, the longest waiting first."""
-        return await asyncio.to_thread(self._catalog.index.inbox, limit=limit, cursor=cursor)
+        page = await asyncio.to_thread(self._catalog.index.inbox, limit=limit, cursor=cursor)
+        return await self._named(page)
+
+    async def sent_to(self, email: str) -> list[str]:
+        """The cases that write to this address, whatever their subject. Oldest first."""
+        if behind := await self.catch_up():
+            self._warn(unread_warning(len(behind)))
+        return await asyncio.to_thread(self._catalog.index.summaries.sent_to, email)
+
+    async def catch_up(
+        self,
+        *,
+        rubric: str | None = None,
+        among: Collection[str] | None = None,
+        most: int | None = None,
+    ) -> list[str]:
+        """Summarises the newest cases that lack a summary, and returns those that still do."""
+        index = self._catalog.index
+
+        def is_read(case: str) -> bool:
+            try:
+                # Twice, for a case that its worker moved on between the reading and the noting.
+                return any(index.note(self._casebook.read(case)) for _ in range(2))
+            except ErasedError:
+                return True
+            except (DamagedError, NotFoundError):
+                return False
+
+        def read() -> list[str]:
+            behind = index.summaries.behind(rubric=rubric, among=among)
+            with ThreadPoolExecutor(_READERS) as readers:
+                done = set(compress(behind, readers.map(is_read, behind[:most])))
+            return [case for case in behind if case not in done]
+
+        return await asyncio.to_thread(read)
+
+    async def _named(self, page: Page[CaseRow]) -> Page[CaseRow]:
+        """A list is still of use while the store is down, so then it goes without names."""
+        ids = {row.case for row in page.items}
+        try:
+            await self.catch_up(among=ids)
+            found = await asyncio.to_thread(self._catalog.index.summaries.read, ids)
+        except UnavailableError as error:
+            self._warn(f"the subjects are left out. {error}")
+            return page
+        who = {c: s.model_dump(include={"subject", "name", "email"}) for c, s in found.items() if s}
+        rows = tuple(row.model_copy(update=who.get(row.case)) for row in page.items)
+        return page.model_copy(update={"items": rows})
+
+    def _keyed(self, search: str) -> list[str]:
+        """A key that came with a subject is kept nowhere, but the case's id is made from it."""
+        names = {each.rubric for each in self._catalog.index.rubrics()} if search.strip() else ()
+        keyed = [naming.case_id(self._records, name, search.strip()) for name in names]
+        # And a subject exactly as it was given, which needs no summary.
+        return [*keyed, *self._records.cases_of(search.strip())[-_SAME_SUBJECT:]]
 
     async def stats(
         self, *, rubric: str | None = None, since: datetime | timedelta | None = None
@@ -112,7 +184,7 @@ class Listings:
     def _reindex(self, on_damaged: Callable[[str, DamagedError], None]) -> int:
         # Both before the listing, or a case that grew in between would look cut short.
         indexed, log = self._catalog.index.lengths(), self._records.audit_log(Expectations())
-        cases, count = sorted({*indexed, *self._records.cases_ever(log)}), 0
+        cases, total = sorted({*indexed, *self._records.cases_ever(log)}), 0
 
         def rebuild(case: str) -> bool | DamagedError:
             self._casebook.forget(case)  # The store is what counts, whatever was read before.
@@ -128,8 +200,8 @@ class Listings:
                 if isinstance(result, DamagedError):
                     on_damaged(case, result)
                 else:
-                    count += result
-        return count
+                    total += result
+        return total
 
     def _rebuild(self, case: str, had: int, log: LogAudit) -> bool:
         try:

@@ -63,10 +63,13 @@ class Screenings:
             subject=subject,
             context=dict(context or {}),
         )
+        return await self._screen(terms, evidence, wait)
+
+    async def _screen(self, terms: Terms, evidence: Input | Iterable[Input], wait: bool) -> Case:
         given = await self._submissions.retrieve(evidence)
         if not given and not terms.rubric.tool_calls:
             raise InputError("there is no evidence to screen")
-        if subject is not None:
+        if terms.subject is not None:
             seen = hashlib.sha256(b"".join(each.identity() for each in given)).hexdigest()
             terms = await asyncio.to_thread(self._for_subject, terms, seen)
         return await self._opener.open(terms, given, wait)
@@ -98,14 +101,17 @@ class Screenings:
             evidence: list[Input] = [*map(File, row.files), *map(Url, row.urls)]
             evidence += [Text(row.text, "row")] if row.text else []
             try:
-                case = await self.screen(
+                # Not the row's address: a case that has one may write to it.
+                terms = await self._resolver.terms(
                     shared.rubric,
-                    evidence,
-                    subject=row.id,
+                    shared.model,
+                    mode="screen",
                     variant=row.variant,
-                    model=shared.model,
-                    context=context,
+                    subject=row.id,
+                    name=row.name,
+                    context=shared.context,
                 )
+                case = await self._screen(terms, evidence, wait=True)
             except SettingsError:
                 raise
             except OnrecordError as error:
@@ -129,8 +135,8 @@ class Screenings:
     def _for_subject(self, terms: Terms, evidence: str) -> Terms:
         """Names the case after what it decides on, passing over attempts that broke down."""
         assert terms.subject is not None
-        # Without the policy version, so that a batch run again after an upgrade finds its cases.
-        facts = terms.model_copy(update={"case": evidence, "policy": 1}).sha256()
+        # Without what the first release lacked, so that a batch finds its cases after an upgrade.
+        facts = terms.model_copy(update={"case": evidence, "policy": 1, "name": None}).sha256()
         ids = (
             naming.case_id(self._records, ":screen", f"{facts}/{attempt}") for attempt in count()
         )

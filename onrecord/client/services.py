@@ -24,6 +24,7 @@ from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
 from onrecord.client.personal_data import SubjectAccess
 from onrecord.client.proofs import Proofs
+from onrecord.client.rankings import Rankings
 from onrecord.client.ratings import Ratings
 from onrecord.client.recovery import Recovery
 from onrecord.client.removals import Removals
@@ -54,6 +55,7 @@ class Services:
         warn: Callable[[str], None],
     ) -> None:
         self.records, self.catalog = records, catalog
+        catalog.unlock(records)
         self.casebook = casebook = Casebook(records)
         self.lineage = lineage = Lineage(catalog, casebook)
 
@@ -93,11 +95,12 @@ class Services:
             casebook, catalog.index, connection.temporal, lambda: stack.scrub(settings)
         )
         self.removals = removals = Removals(settings, records, connection, remover)
-        self.erasures = Erasures(records, catalog, warn, cases, removals)
+        self.listings = listings = Listings(records, casebook, catalog, warn)
+        self.rankings = Rankings(catalog, warn, resolver, listings)
+        self.erasures = Erasures(records, catalog, warn, cases, removals, listings)
         self.lookback = Lookback(
             settings, records, connection, cases, resolver, messenger, launcher
         )
         self.subject_access = SubjectAccess(
             settings, records, warn, cases, self.erasures, self.lookback
         )
-        self.listings = Listings(records, casebook, catalog, warn)

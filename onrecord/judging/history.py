@@ -21,6 +21,7 @@ class Run(Frozen):
     stream: str | None
     model: str
     score: float | None
+    coverage: float
     shares: dict[str, float | None]
     """Each criterion's score from 0 to 1, or `None` where it was not scored."""
     overruled: tuple[str, ...]
@@ -147,6 +148,7 @@ def _run(rows: Sequence[ScoreRow]) -> Run:
         stream=rows[0].stream,
         model=rows[0].model,
         score=round(fmean(shares, weights), 9) if counted else None,
+        coverage=round(sum(weights) / sum(r.weight for r in rows if r.scored), 9) if counted else 0,
         shares={row.criterion: row.share for row in rows},
         overruled=tuple(row.criterion for row in rows if is_overruled(row)),
     )

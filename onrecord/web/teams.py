@@ -17,6 +17,7 @@ FILTERED = {
     *("POST /v1/drafts", "GET /drafts", "POST /drafts"),
     # Lists and figures.
     *("GET /v1/cases", "GET /cases", "GET /cases/export"),
+    *("GET /results", "GET /results/{name}", "GET /results/{name}/export"),
     *("GET /v1/approvals", "GET /approvals", "GET /v1/stats", "GET /dashboard"),
     *("GET /v1/access-log", "GET /access-log", "POST /codec/decode"),
     *("GET /v1/removals", "GET /v1/removals/{id}", "GET /removals"),

@@ -96,6 +96,7 @@ class Host:
         """The channels that it reads. `client.polling.add_polling` names them."""
         self._casebook = casebook = Casebook(records)
         self.catalog = Catalog.open(settings)
+        self.catalog.unlock(records)
         assessors = lru_cache(16)(assessors or partial(assessor_for, settings=settings))
         channels = Channels.from_settings(settings)
         indexer = Indexer(self.catalog.index)

@@ -7,6 +7,7 @@ from onrecord.catalog import tables
 from onrecord.catalog.catalog import Catalog
 from onrecord.settings import Settings
 from tests.support.histories import NOW
+from tests.support.nurses import MemoryKeys
 from tests.support.postgres import postgres  # noqa: F401
 
 
@@ -36,11 +37,17 @@ def clock(_opened):
 
 
 @pytest.fixture
-def catalog(_opened, clock):
+def keys():
+    return MemoryKeys()
+
+
+@pytest.fixture
+def catalog(_opened, clock, keys):
     """An empty catalog, on each of the two databases."""
     with _opened[0]._database.writing() as connection:
         for table in reversed(tables.metadata.sorted_tables):
             connection.execute(delete(table))
+    _opened[0].unlock(keys)
     return _opened[0]
 
 

@@ -11,7 +11,7 @@ async def test_erase_says_what_it_takes_and_leaves_and_then_how_far_it_is(onreco
     first, linked = first.case, (await client.add(first.case, Text("More."))).case
 
     _, plan, _ = await onrecord("erase", linked, "--by", "Robin", "--dry-run", "--json")
-    assert plan == {"cases": [linked], "held": [], "same_text": [first]}
+    assert plan == {"cases": [linked], "held": [], "same_text": [first], "beyond_team": False}
     assert await client.erasure(linked) is None
 
     status, out, err = await onrecord("erase", linked, "--by", "Robin", "--yes", "--json")
@@ -42,5 +42,5 @@ async def test_erase_refuses_an_id_that_two_rubrics_gave_to_different_people(onr
     assert status == 1 and f"{other} is zed@example.com's" in err
     assert [await client.erasure(case) for case in (*same, other)] == [None] * 3
 
-    status, _, err = await onrecord("erase", "--subject", "zed@example.com", "--by", "R", "--yes")
-    assert status == 2 and "under another subject" in err
+    by_address = ("erase", "--subject", "Zed@example.com", "--by", "R", "--dry-run", "--json")
+    assert (await onrecord(*by_address))[1]["cases"] == [other]

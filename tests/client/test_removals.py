@@ -405,7 +405,13 @@ async def test_the_next_purge_takes_up_one_whose_records_are_already_deleted(alo
 
 async def test_a_purge_clears_the_rows_that_the_first_release_left_when_killed(client):
     case, records = await closed(client, key="left"), client.services.records
-    await client.services.cases.read_with_history(case)
+    rubric = (await client.services.cases.read_with_history(case)).state.rubric
+
+    async def finds_them():
+        pages = await client.results(rubric, search="lef"), await client.cases(search="lef")
+        return [case in {row.case for row in page.items} for page in pages]
+
+    assert await finds_them() == [True, True]
     store = records._store
     store.files.update(case, lambda file: file.but(key=None, purged_at=datetime.now(UTC)))
     for versions in list(store.chain(case, light=False).objects()):
@@ -415,6 +421,7 @@ async def test_a_purge_clears_the_rows_that_the_first_release_left_when_killed(c
     assert len((await client.cases(search=case)).items) == 1
     assert await client.purge() == [case]
     assert (await client.cases(search=case)).items == ()
+    assert await finds_them() == [False, False]
 
 
 def deny_deleting(monkeypatch, allowed=None):

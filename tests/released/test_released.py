@@ -12,6 +12,7 @@ from temporalio.worker import Replayer
 
 from onrecord import Settings, verify_bundle
 from onrecord.catalog.catalog import Catalog
+from onrecord.catalog.results import Query
 from onrecord.judging.feedback import standing
 from onrecord.lookback import histories
 from onrecord.lookback.bundles import read_bundle
@@ -24,6 +25,7 @@ from onrecord.workers.stack.home import Home
 from onrecord.workers.stack.services import Stack
 from onrecord.workflows.case import CaseWorkflow
 from onrecord.workflows.interface import Ending, Run
+from tests.support.nurses import MemoryKeys
 
 ENDINGS = {
     "interview": ("incomplete", None, 1),
@@ -120,6 +122,18 @@ def test_a_released_catalog_migrates_and_keeps_what_it_held(folder, tmp_path):
 
         sealed = {r.case: (r.state.closure.outcome, r.state.rubric.sha256()) for r in records}
         assert listed() == sealed
+        catalog.unlock(MemoryKeys())
+        assert set(catalog.index.summaries.behind()) == set(sealed)
+        # This bundle has one entry fewer than the catalog has seen, so it is too old to be used.
+        short = record_in(folder, "judged").case
+        for record in records:
+            catalog.index.note(record)
+        assert catalog.index.summaries.behind() == [short]
+        for record in (each for each in records if each.case != short):
+            name = record.state.rubric.name
+            table = catalog.results.page(Query(name, all_cases=True), catalog.results.columns(name))
+            (row,) = (each for each in table.items if each.case == record.case)
+            assert (row.subject, row.gaps) == (record.state.terms.subject, record.view().gaps)
         for record in records:
             catalog.index.rebuild(record)
         assert listed() == sealed

@@ -66,8 +66,11 @@ class History:
         return self.seal(events.Received(at=self.now, message=message)).wait(0)
 
     def answer(self, text="An answer.", **verdicts):
-        """Each verdict is a state, or a state and a level."""
+        """Each verdict is a state, a state and a level, or a whole `Verdict`."""
         for id, given in verdicts.items():
+            if isinstance(given, Verdict):
+                self._verdicts[id] = given
+                continue
             state, score = given if isinstance(given, tuple) else (given, None)
             cause = "abstained" if state == "unassessed" else None
             self._verdicts[id] = Verdict(state=state, score=score, reasoning=text, cause=cause)

@@ -42,7 +42,7 @@ EXPECTED = [
     (r"GET /v1/cases/\{case\}/.*", STAFF),
     (r"GET (/v1)?/removals(/.*)?", STAFF),
     (r"GET /v1/.*", EVERY_ROLE),
-    (r"GET /(cases|approvals|dashboard|rubrics)([/.].*)?", STAFF),
+    (r"GET /(cases|results|approvals|dashboard|rubrics)([/.].*)?", STAFF),
     (r"GET /(judgements|streams|drafts)(/.*)?", STAFF),
     (r"POST /v1/streams/.*/outputs", SPEAKERS),
     (r"(POST|PUT|DELETE) (/v1)?/(streams|drafts)(/.*)?", OPERATORS),

@@ -33,12 +33,13 @@ async def list_cases(
     ] = False,
     subject: str | None = None,
     search: Annotated[
-        str | None, Query(description="The start of a case's id, or part of a rubric's name.")
+        str | None,
+        Query(description="Part of a name, email, key or rubric, or the start of an id."),
     ] = None,
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> Page[CaseRow]:
-    """Newest first. Rows hold no personal text."""
+    """Newest first."""
     return await client.cases(
         status=status,
         outcome=outcome,

@@ -26,6 +26,7 @@ class Entry(NamedTuple):
 
 NAVIGATION = (
     Entry("Cases", "/cases", "inspect"),
+    Entry("Results", "/results", "inspect"),
     Entry("Approvals", "/approvals", "inspect"),
     Entry("Dashboard", "/dashboard", "inspect"),
     Entry("Rubrics", "/rubrics", "inspect"),
