@@ -60,6 +60,11 @@ class Erasures:
         found = [c for form in forms for c in await asyncio.to_thread(self._records.cases_of, form)]
         return await self._cases.of_team(found)
 
+    async def cases_about(self, subject: str) -> list[str]:
+        """An address also takes the cases that write to it, whatever their subject."""
+        sent = await self._listings.sent_to(subject) if "@" in subject else []
+        return list(dict.fromkeys((*await self.cases_of(subject), *sent)))
+
     async def plan_for_subject(self, subject: str) -> ErasurePlan:
         """An address also takes the cases that write to it. Refused if that is two people."""
         sent = await self._listings.sent_to(subject) if "@" in subject else []

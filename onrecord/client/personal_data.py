@@ -46,8 +46,8 @@ class SubjectAccess:
     ) -> PersonalData:
         """Writes a zip file of all that is held about one person, in pages that they can read.
 
-        `who` is a subject, or one of their cases. Each case records the export, which no erasure
-        can reach. Internal evidence and staff's notes go in only with `internal`.
+        `who` is a subject, an address or one of their cases. Each case records the export, which
+        no erasure can reach. Internal evidence and staff's notes need `internal`.
         """
         from onrecord.lookback.personal_data import write
 
@@ -87,24 +87,24 @@ class SubjectAccess:
         named = await self._cases.read(who) if CASE_ID.fullmatch(who) else None
         ids = [who] if named else []
         for key in filter(None, [named.state.terms.subject, named.email] if named else [who]):
-            ids += await self._erasures.cases_of(key)
+            ids += await self._erasures.cases_about(key)
         records, damaged = await self._with_linked(ids)
         if not records:
             raise NotFoundError(
-                "no readable case has exactly that subject (letter case and spaces count); "
+                "no readable case has that address or exactly that subject; "
                 "`onrecord list` shows the cases, and any one of theirs can be named instead"
             )
         people = {each.case: Person(each.email, each.state.terms.name) for each in records}
         if named:
             # Staff may have corrected the address in one linked case, and not in another.
             linked = {each.case for each in (await self._with_linked([who]))[0]}
-            others = {c for c, e in people.items() if people[who].matches(e) is False} - linked
+            others = {c for c, e in people.items() if _differ(people[who], e)} - linked
             if others:
                 self._warn(f"{', '.join(sorted(others))}: same subject, another person; left out")
             records = [each for each in records if each.case not in others]
             people = {c: each for c, each in people.items() if c not in others | linked}
-        if any(one.matches(other) is False for one, other in combinations(people.values(), 2)):
-            whose = "; ".join(f"{c} is {e.email or e.name}'s" for c, e in people.items() if any(e))
+        if any(_differ(one, other) for one, other in combinations(people.values(), 2)):
+            whose = "; ".join(f"{c} is {e.name or e.email}'s" for c, e in people.items() if any(e))
             raise RefusedError(
                 f"that subject names more than one person, so nothing was written: {whose}. "
                 "Name one of the right person's cases instead."
@@ -125,3 +125,9 @@ class SubjectAccess:
             except DamagedError:
                 damaged.append(case)
         return sorted(records, key=lambda each: each.state.opened_at), damaged
+
+
+def _differ(one: Person, other: Person) -> bool:
+    """Names count even where the address is the same, as an agency's or a family's may be."""
+    by_name = Person(None, one.name).matches(Person(None, other.name))
+    return one.matches(other) is False or by_name is False

@@ -242,3 +242,15 @@ async def test_a_childs_ending_carries_values_and_verdicts_with_their_correction
             {"years": "P8M", "nights": False},
             {"years": "negative", "nights": "sufficient"},
         ]
+
+
+async def test_an_address_finds_cases_filed_under_other_subjects(client, tmp_path):
+    email = f"{secrets.token_hex(4)}@example.com"
+    cases = [(await client.start(rubric(), subject=email[:n], email=email)).case for n in (7, 8)]
+
+    async def indexed():
+        return len(await client.services.listings.sent_to(email)) == 2
+
+    await eventually(indexed)
+    for who in (email.upper(), cases[0]):
+        assert (await client.personal_data(who, tmp_path / "a.zip", by="Cy")).cases == (*cases,)
