@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from onrecord.errors import RubricError
 from onrecord.rubrics.dumping import dump_rubric, tidied, write_yaml
