@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 60  # An archiving that is stuck must not hold up the later 
 @dataclass(frozen=True)
 class Archive:
     casebook: Casebook
-    index: Callable[[CaseRecord], None]
+    index: Callable[[CaseRecord], object]
 
     @activity.defn(name=ARCHIVE)
     async def archive(self, archiving: Archiving) -> None:

@@ -139,9 +139,7 @@ class Index:
             return []
         search, found = Search(self._summaries.concealer, text), list[str]()
         with self._database.reading() as connection:
-            query = query.with_only_columns(*_BY_AGE).where(
-                search.narrowing(connection, _case.case_id)
-            )
+            query = query.where(search.narrowing(connection, _case.case_id))
         most = min(checked_limit(limit) + 1, MAX_LIMIT)
         while len(found) <= limit:
             with self._database.reading() as connection:

@@ -48,7 +48,10 @@ def sort_key(type: ValueType, value: JsonValue) -> SortKey | None:
     if type == "boolean":
         return Decimal(value is True)
     if type in limits.ORDERED:
-        return limits.magnitude(type, value)
+        try:
+            return limits.magnitude(type, value)
+        except ValueError:  # A later release's form. It sorts last, and must not stop a case.
+            return None
     text = fold(" ".join(map(str, value)) if isinstance(value, list) else str(value))
     return re.sub(r"^https?://(www\.)?", "", text)[:TEXT_KEY].rstrip()
 

@@ -155,7 +155,8 @@ class Fields:
             return Filter(_has_cell(cells.c.field == field, placed[sign]))
         if column.options and sign != "~" and fold(wanted) not in map(fold, column.options):
             raise ValueError(f"write one of {', '.join(column.options)}, or a state")
-        is_wanted, narrowing = _text_test(sign, wanted), place.is_not(None)
+        is_wanted = _text_test(sign, wanted)
+        narrowing: ColumnElement[bool] = place.is_not(None)
         if sign == "=" and type != "choices" and (key := sort_key(type, wanted)):
             low, high = Order(connection, self.concealer, field).around(key)
             narrowing = and_(place >= high, place <= low)

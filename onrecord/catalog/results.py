@@ -1,11 +1,20 @@
 """One rubric's cases as a table: one row a subject, and a column for each criterion."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    RowMapping,
+    Select,
+    asc,
+    desc,
+    exists,
+    select,
+    tuple_,
+)
 
 from onrecord import teams
 from onrecord.cases.summary import Summary
@@ -122,7 +131,7 @@ class ResultTables:
             most *= 4
 
     def _rows(self, rubric: str, found: dict[str, Summary]) -> tuple[ResultRow, ...]:
-        ids, stored = list(found), {}
+        ids, stored = list(found), dict[str, RowMapping]()
         published = select(versions.c.digest, versions.c.number).filter_by(name=rubric)
         with self._database.reading() as connection:
             numbers = dict(connection.execute(published.order_by(versions.c.number.desc())).all())
@@ -142,7 +151,7 @@ class ResultTables:
 def _queries(sort: Sort, tests: list[ColumnElement[bool]]) -> list[Select[str]]:
     """In either direction, rows with nothing to sort by come last, and ties go by rank."""
     rows = select(_summary.case_id).where(*tests)
-    directed: Callable[[Any], Any] = lambda by: by.desc() if sort.descending else by.asc()  # noqa: E731
+    directed = desc if sort.descending else asc
     if isinstance(sort.by, int):
         own = cells.alias("sorted").c
         is_placed = (own.field == sort.by, own.place.is_not(None))

@@ -65,7 +65,8 @@ class Search:
             return false()
         count, rarest = _FEW, self._marks[0]
         for mark in self._marks:
-            if (found := connection.scalar(_COUNT, {"gram": mark, "most": count})) < count:
+            found = connection.execute(_COUNT, {"gram": mark, "most": count}).scalar_one()
+            if found < count:
                 count, rarest = found, mark
         if count == _FEW:  # So common that a page soon fills, whatever its order.
             return self._has_all(case)

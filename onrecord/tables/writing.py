@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 Cell = str | int | float | bool | None
 SheetCell = Cell | date
@@ -61,7 +61,7 @@ def write_xlsx(
     book.save(file)
 
 
-def _storable(cell: SheetCell) -> SheetCell:
+def _storable(cell: SheetCell) -> Any:
     if isinstance(cell, datetime):
         return cell.astimezone(UTC).replace(tzinfo=None, microsecond=0)
     if isinstance(cell, str):

@@ -32,8 +32,8 @@ class Links:
 
     def to(self, below: str = "", **changes: Any) -> str:
         query = self.query
-        given = {"sort": query.sort, "where": query.where, "search": query.search}
-        given = given | {"all_cases": query.all_cases and "true"} | changes  # type: ignore[operator]
+        given: dict[str, Any] = {"sort": query.sort, "where": query.where, "search": query.search}
+        given |= {"all_cases": query.all_cases and "true", **changes}
         kept = urlencode({name: value for name, value in given.items() if value}, doseq=True)
         return f"/results/{quote(query.rubric, safe='@')}{below}{'?' if kept else ''}{kept}"
 
