@@ -254,6 +254,8 @@ def every_message_is_heard(run):
         if isinstance(event, events.Telling) and event.say:
             cues = {each.kind for each in event.say.cues} - {"thanks", "still_open", "delayed"}
             heard |= waiting if cues - {"closing"} else set()
+        if after.questions and not before.questions:  # The first question answers an opening.
+            heard |= waiting
         if isinstance(event, events.Heard) and (event.ending or event.cues):
             heard |= waiting
         is_at_rest = isinstance(event, events.Reminded) or after.closure

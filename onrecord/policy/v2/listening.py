@@ -49,6 +49,9 @@ def hear(state: CaseState, now: datetime) -> Heard:
         cues.append(Cue(kind="saved"))
         raised += [Raised(kind="unread", quote=each, at=now) for each in idle]
         idle = []
+    if asked and len(state.questions) == 1:
+        # What crossed with the first question is part of the opening, and that question answers it.
+        idle = [each for each in idle if item(state, each.evidence).question]
 
     spent = not answered and conversation.replies >= state.rubric.budget.replies
     named = [each.until for each in acts if each.until and now < each.until < state.deadline]
@@ -57,8 +60,7 @@ def hear(state: CaseState, now: datetime) -> Heard:
         answered=answered,
         cues=tuple(cues),
         raised=tuple(raised),
-        # "Hello" or "It is broken" before any question is an opening, and the question answers it.
-        unclear=tuple(each for each in idle if item(state, each.evidence).question),
+        unclear=tuple(idle),
         language=next((a.language for a in acts if words.speaks(state.rubric, a.language)), None),
         remind_at=max(named, default=None),
         ending=_ending(state, acts) or ("reply_budget" if spent else None),

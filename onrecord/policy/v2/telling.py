@@ -52,8 +52,9 @@ def _with_a_question(state: CaseState, question: Question, now: datetime) -> dic
     conversation, last = state.conversation, state.questions[-1:]
     again = any(each.criterion == question.criterion for each in last)
     # What settled nothing is asked for again if it was a reply to this. Otherwise staff read it.
+    # But an opening such as "Hello" or "It is broken" is answered by the first question.
     replies = {item(state, each.evidence).question for each in conversation.unclear}
-    if again and replies <= {last[0].id}:
+    if not last or (again and replies <= {last[0].id}):
         cues, raised = list(conversation.owed), list(conversation.raising)
     else:
         cues, raised = _with_the_unclear_raised(state, now)

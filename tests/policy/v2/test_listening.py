@@ -300,3 +300,8 @@ def test_words_that_crossed_with_the_first_question_are_not_taken_for_its_answer
     run = Simulation(shop(), submit("Hello")).answer("It is broken", unprompted=True)
     assert (run.asking, run.case.questions_asked, run.case.raised) == ("order", 1, ())
     assert run.answer("order: A-17", unprompted=True).asking == "item"
+
+
+def test_words_that_crossed_with_a_later_question_and_settle_nothing_reach_staff():
+    run = Simulation(shop()).answer("order: A-17").answer("It smells, too", unprompted=True)
+    assert [each.kind for each in run.case.raised] == ["unused"]
