@@ -3,10 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from onrecord.assessors.base import Assessor
-from onrecord.cases.in_memory import InMemoryCase
+from onrecord.cases.in_memory import EPOCH, InMemoryCase
 from onrecord.evals.datasets import Label, LabelledCase
 from onrecord.policy.events import Mode, Terms
 from onrecord.policy.evidence import Submission
@@ -23,15 +24,20 @@ COMMON = 10
 
 
 def start(
-    rubric: Rubric, assessor: Assessor, mode: Mode = "interview", policy: Policy = LATEST
+    rubric: Rubric,
+    assessor: Assessor,
+    mode: Mode = "interview",
+    policy: Policy = LATEST,
+    now: datetime = EPOCH,
 ) -> InMemoryCase:
     model = assessor.setup().model
     terms = Terms(case="eval", rubric=rubric, mode=mode, model=model, policy=policy.version)
-    return InMemoryCase(terms, assessor)
+    return InMemoryCase(terms, assessor, now=now)
 
 
 def open_case(case: LabelledCase, assessor: Assessor, budget: Budget | None = None) -> InMemoryCase:
-    offline = start(case.rubric(budget), assessor, "judge" if case.is_rated else "interview")
+    mode: Mode = "judge" if case.is_rated else "interview"
+    offline = start(case.rubric(budget), assessor, mode, now=case.at or EPOCH)
     offline.receive(case.message())
     return offline
 

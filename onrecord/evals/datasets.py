@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Self, TypeVar
 
@@ -42,6 +43,8 @@ class Label(_Row):
     score: FiniteFloat | None = None
     spans: tuple[tuple[NonNegativeInt, NonNegativeInt], ...] = ()
     """`[start, end)` ranges of characters in the case's first item of evidence."""
+    value: JsonValue = None
+    """In the JSON of the criterion's type."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -100,6 +103,8 @@ class LabelledCase(_Row):
     group: str | None = None
     """Cases of one group are alike, so folds and resamples keep them together."""
     split: str | None = None
+    at: datetime | None = None
+    """When the evidence was written, against which "tomorrow" is read. With no zone, in UTC."""
     criteria: tuple[Criterion, ...]
     evidence: Annotated[tuple[Document, ...], Field(min_length=1)]
     labels: Annotated[dict[str, Label], Field(min_length=1)]
@@ -107,6 +112,11 @@ class LabelledCase(_Row):
     key_gap: str | None = None
     rule: str | None = None
     question: str | None = None
+
+    @field_validator("at")
+    @classmethod
+    def _in_a_zone(cls, at: datetime | None) -> datetime | None:
+        return at and at.replace(tzinfo=at.tzinfo or UTC)
 
     @field_validator("evidence")
     @classmethod
@@ -129,6 +139,10 @@ class LabelledCase(_Row):
                 raise ValueError(f'"{id}" has a score, so it needs levels, anchors or a scale')
             if label.score is not None and not min(levels) <= label.score <= max(levels):
                 raise ValueError(f'the score of "{id}" must be {min(levels)} to {max(levels)}')
+            if label.value is not None and not criteria[id].value:
+                raise ValueError(
+                    f'"{id}" has a value, so its criterion needs a "value" with a type'
+                )
             if any(not start < end <= length for start, end in label.spans):
                 raise ValueError(
                     f'a span of "{id}" is not within the {length} characters of the first evidence'

@@ -19,6 +19,7 @@ from onrecord.evals.report import Calibrated, Report
 from onrecord.evals.second_looks import run_second_looks
 from onrecord.evals.spending import Cap, Purse
 from onrecord.evals.trials import run_trials
+from onrecord.evals.values import value_figures
 from onrecord.frozen import Frozen
 from onrecord.rubrics.schema import Budget
 from onrecord.settings import Settings, cache_folder
@@ -121,6 +122,7 @@ async def measure(
         interviews = await run_interviews(bench, marker, cases, options.per_criterion, timed)
 
     found, setup = figures.figures(judged), bench.assessor_for(cases[0].id).setup()
+    values = value_figures(judged)
     return Report(
         dataset=dataset.name,
         split=options.split,
@@ -130,6 +132,8 @@ async def measure(
         partial=bench.partial(len(cases)),
         accuracy=found.model.accuracy.value,
         macro_f1=found.model.macro_f1.value,
+        value_accuracy=values.right.estimate.value if values and values.right.estimate else None,
+        values=values,
         calibration=calibration,
         spent=bench.spent(),
         assessment=found,

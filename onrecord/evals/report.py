@@ -7,6 +7,7 @@ from onrecord.evals.figures import Figures, Mistake
 from onrecord.evals.second_looks import SecondLooks
 from onrecord.evals.spending import Partial, Spent
 from onrecord.evals.trials import Trials
+from onrecord.evals.values import ValueFigures
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Setup
 
@@ -34,9 +35,12 @@ class Report(Frozen):
     partial: Partial | None
     accuracy: float
     macro_f1: float
+    value_accuracy: float | None = None
+    """The share of labelled values that came out exactly right. `values` has it by type."""
     calibration: Calibrated | None
     spent: Spent
     assessment: Figures
+    values: ValueFigures | None = None
     trials: Trials | None
     interviews: Interviews | None
     second_looks: SecondLooks | None = None

@@ -11,6 +11,7 @@ from onrecord.evals.report import Report
 from onrecord.evals.second_looks import SecondLooks
 from onrecord.evals.spending import Spent
 from onrecord.evals.trials import Trials
+from onrecord.evals.values import ValueFigures
 
 ARMS: dict[ArmName, str] = {
     "ours": "Ours",
@@ -43,6 +44,8 @@ def tables(report: Report) -> Iterator[Table]:
         ("Label \\ verdict", *next(iter(confusion.values()))),
         [(label, *map(str, row.values())) for label, row in confusion.items()],
     )
+    if report.values:
+        yield _values(report.values)
     if report.second_looks:
         yield _second_looks(report.second_looks)
     if report.trials:
@@ -154,6 +157,16 @@ def _agreement(found: Figures) -> Table:
     return Table(
         ("Assessment", "Model", "Majority"),
         [(name, shown(a), shown(b) if b else "") for name, a, b in rows if a or b],
+    )
+
+
+def _values(values: ValueFigures) -> Table:
+    return Table(
+        ("Values", "Exactly right", "Another value", "Absent, and invented"),
+        [
+            (name, counted(each.right), counted(each.wrong), counted(each.invented))
+            for name, each in {"All": values, **values.by_type}.items()
+        ],
     )
 
 

@@ -15,6 +15,19 @@ _LINK = re.compile(
 )
 
 
+def email_spans(text: str) -> Iterator[tuple[int, int]]:
+    yield from (each.span() for each in _ADDRESS.finditer(text))
+
+
+def phone_spans(text: str) -> Iterator[tuple[int, int]]:
+    """By shape alone, since which numbers are possible depends on the writer's country."""
+    yield from (each.span() for each in re.finditer(r"[+(]*\d(?:[ ().-]{0,2}\d){6,16}", text))
+
+
+def url_spans(text: str) -> Iterator[tuple[int, int]]:
+    yield from (each.span() for each in _LINK.finditer(text))
+
+
 def email(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
     yield from (each.strip("'.").lower() for each in _ADDRESS.findall(words))
 

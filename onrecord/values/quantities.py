@@ -11,8 +11,9 @@ from onrecord.rubrics.schema import ValueSpec
 from onrecord.values.writer import Ambiguous, Writer
 
 _DIGITS = r"(?<![\w.,])-?\d{1,15}(?:[.,'’]\d{1,15}|[ \u00a0\u202f]\d{3}(?!\d)){0,6}"
-_NUMBER = re.compile(rf"({_DIGITS})(?:\s?(k|thousand|million)\b)?", re.IGNORECASE)
-_TIMES = {"k": 1000, "thousand": 1000, "million": 10**6}
+_TIMES = {"hundred": 100, "k": 1000, "thousand": 1000, "grand": 1000, "million": 10**6}
+_TIMES |= {"bn": 10**9, "billion": 10**9}
+_NUMBER = re.compile(rf"({_DIGITS})(?:\s?({'|'.join(_TIMES)})\b)?", re.IGNORECASE)
 _GROUPED_OR_NOT = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _CURRENCIES = {
     "GBP": r"£|\bpounds?\b|\bquid\b",
@@ -21,6 +22,13 @@ _CURRENCIES = {
     "JPY": r"¥|\byen\b",
     "INR": r"₹|\brupees?\b",
 }
+_SIGN = "|".join([*_CURRENCIES.values(), r"(?-i:\b[A-Z]{3}(?![A-Za-z]))"])
+_SMALL_CHANGE = r"(?<=\d) ?(?:p(?!\.? ?m\b)|pence|cents?)\b"
+_AMOUNT = re.compile(
+    rf"(?P<before>(?:{_SIGN}) ?)?-?\d(?:[\d.,'’]*\d)?(?:[ \u00a0\u202f]\d{{3}}(?!\d))*"
+    rf"(?: ?(?:{'|'.join(_TIMES)}|m)\b)?(?P<after> ?(?:{_SIGN})|{_SMALL_CHANGE})?",
+    re.IGNORECASE,
+)
 _UNITS = {
     "Y": "y|yrs?|years?|jahren?|jahr|años?|ans?|anos?",
     "M": "mos?|mths?|months?|monaten?|monat|mes(?:es)?|mois|mês",
@@ -35,6 +43,7 @@ _LENGTH = re.compile(
     re.IGNORECASE,
 )
 _RANGE = re.compile(r"\d\s*(?:[-–]|to|or)\s*\d")
+_RUNS_ON = re.compile(r"[\s,]*(?:and|und|y|et|e)?\s*")
 
 
 def number(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
@@ -58,8 +67,11 @@ def money(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
     if len(named | ({spec.currency} if spec.currency else set())) > 1:
         raise Ambiguous
     currency = next(iter(named), spec.currency)
-    for amount in _numbers(re.sub(r"\b([A-Z]{3})(?=\d)", r"\1 ", words), writer, groups=True):
-        yield {"amount": _plain(amount), "currency": currency}
+    text = re.sub(r"\b([A-Z]{3})(?=\d)", r"\1 ", writer.in_digits(words))
+    text = re.sub(r"(?i)(?<=\d) ?m\b", " million", text)
+    parts = 100 if re.search(_SMALL_CHANGE, text) and not named else 1
+    for amount in _numbers(text, writer, groups=True):
+        yield {"amount": _plain(amount / parts), "currency": currency}
 
 
 def duration(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
@@ -71,7 +83,7 @@ def duration(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]
         unit = next(
             u for u, names in _UNITS.items() if re.fullmatch(names, match[3], re.IGNORECASE)
         )
-        runs_on = re.fullmatch(r"[\s,]*(?:and|und|y|et|e)?\s*", text[end : match.start()])
+        runs_on = _RUNS_ON.fullmatch(text, end, match.start())
         if parts and not (runs_on and _rank(unit) > max(map(_rank, parts))):
             yield _iso(parts)
             parts = {}
@@ -86,6 +98,44 @@ def duration(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]
         parts[unit], end = abs(amount) + Decimal("0.5") * bool(match[2] or match[4]), match.end()
     if parts:
         yield _iso(parts)
+
+
+def number_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Not those of "2nd" or "A4", which name things."""
+    for each in _NUMBER.finditer(text):
+        if not re.match(r"(?i)(?:st|nd|rd|th)\b", text[each.end() :]):
+            yield each.span()
+
+
+def money_spans(text: str, *, bare: bool = True) -> Iterator[tuple[int, int]]:
+    """Without `bare`, only those with a currency."""
+    from babel.numbers import is_currency
+
+    numbers = list(number_spans(text))
+    for each in _AMOUNT.finditer(text):
+        start, end = each.span()
+        before, after = ((each[side] or "").strip() for side in ("before", "after"))
+        if len(before) == 3 and before.isupper() and not is_currency(before):
+            start, before = each.end("before"), ""
+        if len(after) == 3 and after.isupper() and not is_currency(after):
+            end, after = each.start("after"), ""
+        if before or after or (bare and any(first == start for first, _ in numbers)):
+            yield start, end
+
+
+def duration_spans(text: str) -> Iterator[tuple[int, int]]:
+    found: list[tuple[int, int]] = []
+    for each in _LENGTH.finditer(text):
+        runs_on = found and _RUNS_ON.fullmatch(text, found[-1][1], each.start())
+        found.append((found.pop()[0] if runs_on else each.start(), each.end()))
+    yield from found
+
+
+def unit_in(question: str) -> str | None:
+    """The one unit of time that a question names, as in "How many years?"."""
+    plurals = {each.lower() for each in re.findall(r"\b\w{3,}s\b", question)}
+    units = [e for e in plurals if any(re.fullmatch(names, e) for names in _UNITS.values())]
+    return units[0] if len(units) == 1 else None
 
 
 def _rank(unit: str) -> int:

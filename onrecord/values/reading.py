@@ -10,7 +10,7 @@ from onrecord.policy.requests import Request
 from onrecord.policy.verdicts import Citation, Claim, Reading, Reply
 from onrecord.rubrics import limits
 from onrecord.rubrics.schema import Rubric, State, ValueSpec
-from onrecord.values import contacts, quantities, texts, times
+from onrecord.values import contacts, days, quantities, texts, times
 from onrecord.values.writer import Ambiguous, Writer
 
 _PARSERS = {
@@ -22,7 +22,7 @@ _PARSERS = {
     "number": quantities.number,
     "money": quantities.money,
     "duration": quantities.duration,
-    "date": times.dates,
+    "date": days.dates,
     "time": times.times_of_day,
     "email": contacts.email,
     "phone": contacts.phone,
@@ -35,15 +35,19 @@ def with_values(
     request: Request, reply: Reply, rubric: Rubric, written: Mapping[str, datetime]
 ) -> Reply:
     """`written` has the time of each item of evidence, against which "tomorrow" is read."""
-    specs = {each.id: each.value for each in request.criteria}
+    criteria = {each.id: each for each in request.criteria}
 
     def read(claim: Claim) -> Claim:
-        spec, reading = specs.get(claim.criterion), None
-        if spec and claim.citations:
+        criterion, reading = criteria.get(claim.criterion), None
+        if criterion and (spec := criterion.value) and claim.citations:
             at = written.get(claim.citations[0].evidence) or max(written.values())
             writer = Writer(request.language or rubric.language, rubric.locale, at)
+            names = rubric.option_names(criterion, None)
+            names |= rubric.option_names(criterion, request.language)
             with suppress(Ambiguous):
-                reading = _reading(spec, claim, writer)
+                reading = _reading(spec.model_copy(update={"options": tuple(names)}), claim, writer)
+            if reading and names:
+                reading = reading.model_copy(update={"value": _untranslated(reading.value, names)})
         return claim.model_copy(update={"reading": reading})
 
     return reply.model_copy(update={"claims": tuple(map(read, reply.claims))})
@@ -65,10 +69,21 @@ def _reading(spec: ValueSpec, claim: Claim, writer: Writer) -> Reading | None:
     citations = list(_pointed_at(claim))
     for citation in citations:
         if (value := parse(spec, citation.text, writer)) is not None:
+            own = _the_assessors_own(spec, claim, writer) if spec.type == "date" else None
+            # Code takes "5 January" to be in this year. The assessor knows which way it lies.
+            if own != value and own in days.either_way(citation.text, writer):
+                return Reading(value=own, citation=citation, by="model")
             return Reading(value=value, citation=citation, by="code")
     if (value := _the_assessors_own(spec, claim, writer)) is not None:
         return Reading(value=value, citation=citations[0], by="model")
     return None
+
+
+def _untranslated(value: JsonValue, names: Mapping[str, str]) -> JsonValue:
+    if not isinstance(value, list):
+        return names[str(value)]
+    chosen = {names[str(each)] for each in value}
+    return [each for each in dict.fromkeys(names.values()) if each in chosen]
 
 
 def _pointed_at(claim: Claim) -> Iterator[Citation]:

@@ -9,7 +9,7 @@ from onrecord.rubrics.schema import ValueSpec
 from onrecord.values.writer import Writer
 
 _ANSWER = regex.compile(
-    r"\W*(?:(?<yes>yes|yeah|yep|ja|sí|oui|sim|true)|no|nope|nein|non|não|false)\s*(?:$|[,.!;:–-])",
+    r"\W*(?:(?<yes>yes|yeah|yep|yup|ja|sí|oui|sim|true)|no|nope|nah|nein|non|não|false)\s*(?:$|[,.!;:–-])",
     regex.IGNORECASE,
 )
 _NEGATION = regex.compile(r"\b(?:not?|never|except|cannot)\b|n['’]t\b", regex.IGNORECASE)
@@ -17,7 +17,7 @@ _NEGATION = regex.compile(r"\b(?:not?|never|except|cannot)\b|n['’]t\b", regex.
 
 def text(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
     if spec.pattern is None:
-        yield words.strip()
+        yield " ".join(words.split())
         return
     try:
         yield from [each[0] for each in regex.finditer(spec.pattern, words, timeout=2) if each[0]]
@@ -32,12 +32,17 @@ def boolean(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
 
 
 def choice(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
+    yield from named(spec, words)
+
+
+def named(spec: ValueSpec, words: str) -> list[str]:
     """The options that are named. In "anything but not nights", naming one is not choosing it."""
     longest_first = sorted(spec.options, key=len, reverse=True)
-    named = regex.compile(r"(?<!\w)\L<options>(?!\w)", regex.IGNORECASE, options=longest_first)
-    if not _NEGATION.search(named.sub("", words)):
-        found = {each.casefold() for each in named.findall(words)}
-        yield from (each for each in spec.options if each.casefold() in found)
+    names = regex.compile(r"(?<!\w)\L<options>(?!\w)", regex.IGNORECASE, options=longest_first)
+    if _NEGATION.search(names.sub("", words)):
+        return []
+    found = {each.casefold() for each in names.findall(words)}
+    return [each for each in spec.options if each.casefold() in found]
 
 
 def choices(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from onrecord.values.spelling import Respelt
+
 
 class Ambiguous(Exception):
     """The words can be read in two ways, and nothing says which."""
@@ -18,10 +20,4 @@ class Writer(NamedTuple):
         return self.locale[-2:] if self.locale else None
 
     def in_digits(self, words: str) -> str:
-        """With "twenty two" as 22, in the languages that the library knows."""
-        from text_to_num import alpha2digit
-
-        try:
-            return str(alpha2digit(words, self.language, 0))
-        except ValueError:
-            return words
+        return Respelt(words, self.language).text

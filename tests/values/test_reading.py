@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from onrecord.rubrics import limits
 from onrecord.rubrics.schema import ValueSpec
+from onrecord.values.candidates import candidates
 from onrecord.values.reading import parse
 from onrecord.values.writer import Ambiguous, Writer
 
@@ -53,6 +54,20 @@ def read(type, words, locale=None, language="en", **spec):
         ("date", "03/04", "ambiguous"),
         ("date", "Friday", None),
         ("date", "May 2020", None),
+        ("date", "last month", None),
+        ("date", "3 months ago", "2030-12-11"),
+        ("date", "satruday next week", "2031-03-22"),
+        ("date", "the day after tommorow", "2031-03-13"),
+        ("date", "eight days ago", "2031-03-03"),
+        ("date", "coming 5 January", "2032-01-05"),
+        ("date", "past tues", "2031-03-04"),
+        ("date", "the 2nd of next month", "2031-04-02"),
+        ("date", "31 February", None),
+        ("money", "3 thousand dollars", {"amount": 3000, "currency": "USD"}),
+        ("money", "£1.2m", {"amount": 1200000, "currency": "GBP"}),
+        ("time", "in two hours", "11:00"),
+        ("time", "tonight at 7", "19:00"),
+        ("time", "a 3 night stay", None),
         ("time", "about 5.30 pm", "17:30"),
         ("time", "quarter to nine in the morning", "08:45"),
         ("time", "17:30", "17:30"),
@@ -96,6 +111,21 @@ def test_options_are_found_by_name_unless_they_are_denied():
     assert read("choice", "long days suit me", **SHIFTS) == "Long days"
     assert read("choices", "nights or days", **SHIFTS) == ["Days", "Nights"]
     assert read("choice", "I can't do nights", **SHIFTS) is None
+
+
+@pytest.mark.parametrize(
+    ("type", "found"),
+    [
+        ("date", ["third of May"]),
+        ("time", ["twenty two", "4.30 p.m"]),
+        ("money", ["twenty two", "£40 to 50"]),
+        ("integer", ["twenty two", "40 to 50", "two"]),
+        ("duration", ["two days"]),
+    ],
+)
+def test_candidates_are_the_writers_own_words_and_leave_other_types_alone(type, found):
+    text = "For twenty two on the third of May at 4.30 p.m., £40 to 50 each, two days"
+    assert [text[e.start : e.end] for e in candidates(ValueSpec(type=type), text, "en")] == found
 
 
 def test_a_pattern_picks_the_value_out_of_the_words():

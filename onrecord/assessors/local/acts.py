@@ -3,26 +3,28 @@
 from collections.abc import Iterator, Sequence
 
 from onrecord.assessors.local import languages
+from onrecord.assessors.local.classifiers import Classifiers
 from onrecord.assessors.local.messages import STATEMENTS, WITHHOLDING, Part
-from onrecord.assessors.local.models import Models
+from onrecord.assessors.local.models import Pair
 from onrecord.policy.requests import Passage, Request
 from onrecord.policy.verdicts import ActClaim, Citation
 
 _SURE = 0.85
 """A withdrawal closes the case, so below this the respondent is asked first."""
-_SAME_QUESTION = 0.45
-"""The cosine at which a question is taken for an entry of the FAQ."""
+_ENTRY, _ENTRY_ALL_THE_SAME = 0.4, 0.85
+"""What an entry of the FAQ needs: for another question, and for words that seemed to be none."""
+_ENTRIES = 3
 
 
 def acts(
-    models: Models, request: Request, message: Passage, parts: Sequence[Part]
+    classifiers: Classifiers, request: Request, message: Passage, parts: Sequence[Part]
 ) -> list[ActClaim]:
     """One claim for each thing that the message does. Talk beside the point does nothing."""
     found: dict[tuple[str, int | None], ActClaim] = {}
     # Beside a request or a complaint, a remark that answers nothing is only its background.
     aside = any(not part.states and part.act not in ("chats", "digresses") for part in parts)
     for part in (each for each in parts if not (aside and each.act in ("tells", "vague"))):
-        for claim in _claims(models, request, part):
+        for claim in _claims(classifiers, request, part):
             found.setdefault((claim.kind, claim.faq), claim)
     words = " ".join(part.sentence.text for part in parts)
     language = languages.written_in(words)
@@ -35,14 +37,20 @@ def acts(
     return [each for each in found.values() if each.kind != "chats"] or list(found.values())
 
 
-def _claims(models: Models, request: Request, part: Part) -> Iterator[ActClaim]:
+def _claims(classifiers: Classifiers, request: Request, part: Part) -> Iterator[ActClaim]:
     act, sentence, citation = part.act, part.sentence, part.sentence.citation
     # What someone opens with is the matter itself, and not another one.
     opens = sentence.turn == 0 and not sentence.passage.criterion
     if act in STATEMENTS | WITHHOLDING or (opens and act in ("other_matter", "corrects")):
         yield ActClaim(kind="answers", citation=citation)
     elif act == "asks_other":
-        yield ActClaim(kind=act, citation=citation, faq=_entry(models, request, sentence.text))
+        entry = _entry(classifiers, request, sentence.text, _ENTRY)
+        yield ActClaim(kind=act, citation=citation, faq=entry)
+    elif act in ("asks_meaning", "asks_why", "frustrated") and (
+        entry := _entry(classifiers, request, sentence.text, _ENTRY_ALL_THE_SAME)
+    ):
+        yield ActClaim(kind="asks_other", citation=citation, faq=entry)
+        yield from [ActClaim(kind=act, citation=citation)] * (act == "frustrated")
     elif act == "language":
         wanted = languages.named_in(sentence.passage.text, besides=request.language or "en")
         wanted = wanted or languages.written_in(sentence.text)
@@ -54,11 +62,14 @@ def _claims(models: Models, request: Request, part: Part) -> Iterator[ActClaim]:
         )
 
 
-def _entry(models: Models, request: Request, question: str) -> int | None:
+def _entry(classifiers: Classifiers, request: Request, question: str, needed: float) -> int | None:
     if not request.faq:
         return None
-    asked = models.embed([question])[0]
-    closeness = models.embed([each.question for each in request.faq]) @ asked
-    whole = models.embed([f"{each.question} {each.answer}" for each in request.faq]) @ asked
-    closeness = closeness.clip(min=whole)
-    return int(closeness.argmax()) + 1 if closeness.max() > _SAME_QUESTION else None
+    vectors = classifiers.models.embed(
+        [question, *(f"{e.question} {e.answer}" for e in request.faq)]
+    )
+    nearest = (vectors[1:] @ vectors[0]).argsort()[-_ENTRIES:].tolist()
+    entries = [request.faq[place] for place in nearest]
+    chances = classifiers.entries([Pair(question, e.answer, e.question) for e in entries])
+    chance, place = max(zip(chances, nearest, strict=True))
+    return int(place) + 1 if chance > needed else None

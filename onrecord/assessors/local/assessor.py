@@ -7,29 +7,24 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.local import selector
+from onrecord.assessors.local import selector, work
 from onrecord.assessors.local.acts import acts
 from onrecord.assessors.local.calibration import Calibration
 from onrecord.assessors.local.classifiers import Classifiers
-from onrecord.assessors.local.download import EMBEDDING_MODEL
-from onrecord.assessors.local.findings import Finding, claim
+from onrecord.assessors.local.download import ANSWERING_MODEL, EMBEDDING_MODEL
+from onrecord.assessors.local.findings import claim
 from onrecord.assessors.local.learned import Rater, unpack
 from onrecord.assessors.local.messages import Messages
 from onrecord.assessors.local.models import Models
 from onrecord.assessors.local.reader import Reader
 from onrecord.assessors.local.search import Index
-from onrecord.assessors.local.work import spoken
 from onrecord.errors import SettingsError
 from onrecord.policy.requests import Ballot, Pick, Request, Setup
 from onrecord.policy.verdicts import Claim, Reply, Usage
-from onrecord.rubrics.schema import Criterion, State
+from onrecord.rubrics.schema import Criterion
 from onrecord.settings import Settings
 
-METHOD = "local/2"
-_CANNOT_JUDGE = (
-    "The local model can tell whether something was said, but not how good or how right it is. "
-    "Use a hosted model for this criterion, or calibrate on rated examples."
-)
+METHOD = "local/3"
 
 
 class LocalAssessor:
@@ -57,7 +52,11 @@ class LocalAssessor:
 
     def _use(self, given: str | Calibration | None) -> None:
         model = "local"
-        named = {"entailment": self.settings.local_model, "embedding": EMBEDDING_MODEL}
+        named = {
+            "entailment": self.settings.local_model,
+            "embedding": EMBEDDING_MODEL,
+            "answering": ANSWERING_MODEL,
+        }
         calibration = Calibration.load(given, self.settings) if isinstance(given, str) else given
         if calibration:
             if calibration.entailment != self.settings.local_model:
@@ -98,7 +97,9 @@ class LocalAssessor:
             act
             for turn, passage in enumerate(request.passages)
             if passage.evidence in request.heard
-            for act in acts(self.models, request, passage, messages.parts(items.get(turn, ())))
+            for act in acts(
+                self._classifiers, request, passage, messages.parts(items.get(turn, ()))
+            )
         ]
         return Reply(claims=tuple(filter(None, claims)), acts=tuple(done), usage=Usage(calls=1))
 
@@ -112,20 +113,10 @@ class LocalAssessor:
             found = learned.find(self.models, index, unpack(self._calibration.rarity), criterion)
             found = found if isinstance(learned, Rater) else reader.follow(found)
         elif request.purpose == "judge":
-            found = self._judge(reader, index, criterion)
+            found = work.judge(reader, index, criterion, self._classifiers.kind(criterion.text))
         elif stands and not reader.touched_by(request.fresh):
             return None
         else:
             found = reader.read(index.items)
         quoted = {each.passage.evidence for each in found.sentences} if found else set()
         return None if stands and quoted.isdisjoint(request.fresh) else claim(criterion, found)
-
-    def _judge(self, reader: Reader, index: Index, criterion: Criterion) -> Finding | None:
-        if self._classifiers.kind(criterion.text) == "quality":
-            return Finding(State.UNASSESSED, (), _CANNOT_JUDGE)
-        work = [sentence for speaker, sentence in spoken(index.sentences) if speaker == "assistant"]
-        found = reader.read([work]) if work else None
-        if found or not (work and criterion.levels):
-            return found
-        # Work always has a level: lacking what a criterion asks for is a low score, not a gap.
-        return Finding(State.WEAK, (work[0],), "The work does not say it.", min(criterion.levels))

@@ -1,4 +1,4 @@
-"""Fetches and converts the local assessor's two models, once. After that nothing is fetched."""
+"""Fetches and converts the local assessor's three models, once. After that nothing is fetched."""
 
 import hashlib
 import re
@@ -11,14 +11,21 @@ from onrecord.assessors.base import ModelError
 from onrecord.settings import Settings, cache_folder
 
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+ANSWERING_MODEL = "deepset/tinyroberta-squad2"
 _LAYOUT = 2
 """Raised when the converted files change, so that old ones are never loaded."""
 
 
 def prepare(settings: Settings) -> None:
-    """Makes both models ready, with progress on stderr. Processes may call it at the same time."""
+    """Makes the models ready, with progress on stderr. Processes may call it at the same time."""
     _provide(settings.local_model, entailment_folder(settings), _make_entailment)
     _provide(EMBEDDING_MODEL, embedding_folder(), _make_embedding)
+    _provide(ANSWERING_MODEL, answering_folder(), _make_answering)
+
+
+def is_prepared(settings: Settings) -> bool:
+    folders = (entailment_folder(settings), embedding_folder(), answering_folder())
+    return all(each.is_dir() for each in folders)
 
 
 def entailment_folder(settings: Settings) -> Path:
@@ -27,6 +34,10 @@ def entailment_folder(settings: Settings) -> Path:
 
 def embedding_folder() -> Path:
     return _folder(EMBEDDING_MODEL, 1)
+
+
+def answering_folder() -> Path:
+    return _folder(ANSWERING_MODEL, 1)
 
 
 def _folder(model: str, layout: int) -> Path:
@@ -60,7 +71,7 @@ def _provide(model: str, folder: Path, make: Callable[[str, Path], None]) -> Non
         raise ModelError(
             "rejected",
             f'the local model "{model}" cannot be stored in {folder.parent}: {error.strerror}. '
-            "The models need 1.2 GB in the user's cache folder, which XDG_CACHE_HOME moves.",
+            "The models need 1.5 GB in the user's cache folder, which XDG_CACHE_HOME moves.",
         ) from None
 
 
@@ -85,6 +96,14 @@ def _make_embedding(model: str, target: Path) -> None:
     source = _fetch(model, "tokenizer.json", "onnx/model.onnx")
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     shutil.copyfile(source / "onnx/model.onnx", target / "model.onnx")
+
+
+def _make_answering(model: str, target: Path) -> None:
+    from onrecord.assessors.local.answering_graph import convert
+
+    source = _fetch(model, "config.json", "tokenizer.json", "model.safetensors")
+    convert(source, target)
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
 
 
 def _fetch(model: str, *files: str) -> Path:

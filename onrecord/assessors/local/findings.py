@@ -8,6 +8,10 @@ from onrecord.rubrics.schema import Criterion, State
 
 _OPPOSED = {State.SUFFICIENT, State.NEGATIVE}
 _GIVES_NOTHING = {State.UNAVAILABLE, State.DECLINED}
+WITHHELD = {
+    "unknown": (State.UNAVAILABLE, "The source says that this does not exist or is not known."),
+    "declines": (State.DECLINED, "The respondent chose not to say."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +21,10 @@ class Finding:
     reason: str
     score: float | None = None
     conflict: bool = False
+    words: Sentence | None = None
+    """Those that give the criterion's value."""
+    normal: str | None = None
+    """What they stand for, where a parser cannot know: "next Friday" for "Friday"."""
 
 
 def weigh(criterion: Criterion, old: Finding, new: Finding, *, corrects: bool) -> Finding:
@@ -38,6 +46,10 @@ def weigh(criterion: Criterion, old: Finding, new: Finding, *, corrects: bool) -
     if old.state is new.state:
         if corrects:
             return new
+        if criterion.value:
+            # There is room for one value. Words in passing displace none, and a document no answer.
+            was_asked = old.sentences[0].passage.criterion == criterion.id
+            return new if overrules or not (passage.kind == "answer" or was_asked) else old
         best, other = (old, new) if (old.score or 0) > (new.score or 0) else (new, old)
         return replace(best, sentences=(*best.sentences, *other.sentences))
     if old.state in _OPPOSED:
@@ -62,14 +74,17 @@ def claim(criterion: Criterion, finding: Finding | None) -> Claim:
         missing = "Which of the quoted statements is right."
     elif levels and score is not None and finding.state is State.WEAK:
         missing = _next_anchor(criterion, score)
+    quoted = filter(None, [finding.words, *finding.sentences])
     return Claim(
         criterion=criterion.id,
         state=finding.state,
         score=score if levels else None,
-        citations=tuple(dict.fromkeys(each.citation for each in finding.sentences))[:MAX_QUOTES],
+        citations=tuple(dict.fromkeys(each.citation for each in quoted))[:MAX_QUOTES],
         conflict=finding.conflict,
         missing=missing,
         reasoning=finding.reason,
+        words=finding.words.text if finding.words else None,
+        normal=finding.normal,
     )
 
 

@@ -7,20 +7,19 @@ are rounded to eight bits, which makes it faster and a quarter of the size.
 
 import hashlib
 import json
-import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from safetensors.numpy import load_file
+
+from onrecord.assessors.local.layers import Layers, ints
 
 MAX_TOKENS = 256
 DEPTHS = (8 / 12, 10 / 12, 11 / 12)
 """How far up the encoder its states are read. The last layer keeps little but the verdict."""
-_BLOCK = 128
 
 _ARCHITECTURE = {
     "model_type": "deberta-v2",
@@ -51,15 +50,7 @@ def convert(source: Path, target: Path) -> None:
     (target / "fingerprint").write_text(fingerprint, encoding="ascii")
 
 
-class _Builder:
-    def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
-        self._config = config
-        self._weights = weights
-        self._heads: int = config["num_attention_heads"]
-        self._width: int = config["hidden_size"] // self._heads
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-
+class _Builder(Layers):
     def build(self, entailment: int) -> onnx.ModelProto:
         """Gives the log odds of entailment, the last hidden state, and the pooled inner states.
 
@@ -68,8 +59,8 @@ class _Builder:
         `distances[query, key]` indexes into that list.
         """
         op = self._op
-        mask = op("Unsqueeze", "mask", _ints(1, 2))
-        rows = op("Gather", self._buckets(), op("Add", "offsets", _ints(MAX_TOKENS - 1)))
+        mask = op("Unsqueeze", "mask", ints(1, 2))
+        rows = op("Gather", self._buckets(), op("Add", "offsets", ints(MAX_TOKENS - 1)))
         hidden = self._norm("words", "deberta.embeddings.LayerNorm")
         layers = self._config["num_hidden_layers"]
         pooled = []
@@ -80,17 +71,13 @@ class _Builder:
             context = self._attend(hidden, f"{name}.attention.self", mask, rows)
             if layer == layers - 1:  # Only the first token is classified.
                 context, hidden = (op("Gather", x, np.array(0), axis=1) for x in (context, hidden))
-            attended = self._by_rows(context, f"{name}.attention.output.dense")
-            hidden = self._norm(op("Add", attended, hidden), f"{name}.attention.output.LayerNorm")
-            inner = self._gelu(self._by_rows(hidden, f"{name}.intermediate.dense"))
-            outer = self._by_blocks(inner, f"{name}.output.dense")
-            hidden = self._norm(op("Add", outer, hidden), f"{name}.output.LayerNorm")
+            hidden = self._after_attention(context, hidden, name)
         logits = self._dense(self._gelu(self._dense(hidden, "pooler.dense")), "classifier")
         others = [each for each in range(len(self._config["id2label"])) if each != entailment]
         odds = op(
             "Sub",
-            op("Gather", logits, _ints(entailment), axis=1),
-            op("ReduceLogSumExp", op("Gather", logits, _ints(*others), axis=1), _ints(1)),
+            op("Gather", logits, ints(entailment), axis=1),
+            op("ReduceLogSumExp", op("Gather", logits, ints(*others), axis=1), ints(1)),
         )
         reading = op("Concat", odds, hidden, *pooled, axis=1)
         value, real, whole = helper.make_tensor_value_info, TensorProto.FLOAT, TensorProto.INT64
@@ -101,22 +88,12 @@ class _Builder:
             value("offsets", whole, ["offsets"]),
             value("distances", whole, ["batch", self._heads, "tokens", "tokens"]),
         ]
-        outputs = [value(reading, real, ["batch", "numbers"])]
-        graph = helper.make_graph(self._nodes, "entailment", inputs, outputs, self._constants)
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        return self._model(inputs, value(reading, real, ["batch", "numbers"]))
 
     def _attend(self, hidden: str, name: str, mask: str, rows: str) -> str:
         """Disentangled attention: content to content, content to position, position to content."""
         op = self._op
-        query, key, value = (
-            op(
-                "Transpose",
-                op("Reshape", self._by_rows(hidden, f"{name}.{part}_proj"), self._split),
-                perm=[0, 2, 1, 3],
-            )
-            for part in ("query", "key", "value")
-        )
+        query, key, value = self._by_heads(hidden, name + ".{}_proj")
 
         def against_positions(content: str, part: str, distances: str) -> str:
             positions = op("Gather", self._positions(f"{name}.{part}_proj"), rows, axis=1)
@@ -134,13 +111,7 @@ class _Builder:
                 **swap,
             ),
         )
-        scaled = op("Mul", scores, np.array(1 / math.sqrt(3 * self._width), np.float32))
-        context = op("MatMul", op("Softmax", op("Add", scaled, mask), axis=-1), value)
-        return op("Reshape", op("Transpose", context, perm=[0, 2, 1, 3]), _ints(0, 0, -1))
-
-    @property
-    def _split(self) -> NDArray[np.int64]:
-        return _ints(0, 0, self._heads, self._width)
+        return self._context(scores, 3, mask, value)
 
     def _buckets(self) -> NDArray[np.int64]:
         """The row of the position table for each offset. Far offsets share rows, on a log scale."""
@@ -161,75 +132,3 @@ class _Builder:
         table += self._weight("deberta.encoder.LayerNorm.bias")
         projected = table @ self._weight(f"{name}.weight").T + self._weight(f"{name}.bias")
         return np.asarray(projected.reshape(-1, self._heads, self._width).transpose(1, 0, 2))
-
-    def _by_rows(self, value: str, name: str) -> str:
-        """A dense layer in eight bits, with a scale for each token.
-
-        The runtime's own scaling covers a whole batch, so a result would depend on its neighbours.
-        """
-        op, one, middle = self._op, np.array(1, np.float32), np.array(128, np.uint8)
-        weights, scales = _rounded(self._weight(f"{name}.weight"))
-        peak = op("ReduceMax", op("Abs", value), _ints(-1))
-        step = op("Div", peak, np.array(127, np.float32))
-        tokens = op("QuantizeLinear", op("Div", value, step), one, middle)
-        product = op(
-            "MatMulIntegerToFloat", tokens, weights.T, one, scales, middle, domain="com.microsoft"
-        )
-        return op("Add", op("Mul", product, step), self._weight(f"{name}.bias"))
-
-    def _by_blocks(self, value: str, name: str) -> str:
-        """The same with a scale for each block of inputs: slower, but it survives huge outliers."""
-        full = self._weight(f"{name}.weight")
-        outputs, inputs = full.shape
-        padded = np.pad(full, [(0, 0), (0, -inputs % _BLOCK)])
-        weights, scales = _rounded(padded.reshape(outputs, -1, _BLOCK))
-        product = self._op(
-            "MatMulNBits",
-            value,
-            (weights.astype(np.int16) + 128).astype(np.uint8),
-            scales,
-            K=inputs,
-            N=outputs,
-            bits=8,
-            block_size=_BLOCK,
-            accuracy_level=4,
-            domain="com.microsoft",
-        )
-        return self._op("Add", product, self._weight(f"{name}.bias"))
-
-    def _dense(self, value: str, name: str) -> str:
-        product = self._op("MatMul", value, self._weight(f"{name}.weight").T)
-        return self._op("Add", product, self._weight(f"{name}.bias"))
-
-    def _norm(self, value: str, name: str) -> str:
-        scale, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
-        epsilon = self._config["layer_norm_eps"]
-        return self._op("LayerNormalization", value, scale, bias, epsilon=epsilon)
-
-    def _gelu(self, value: str) -> str:
-        return self._op("Gelu", value, domain="com.microsoft")
-
-    def _weight(self, name: str) -> NDArray[np.float32]:
-        if name not in self._weights:
-            raise ValueError(f"its weights lack {name}")
-        return self._weights[name].astype(np.float32)
-
-    def _op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        names = []
-        for each in inputs:
-            if not isinstance(each, str):
-                self._constants.append(numpy_helper.from_array(each, f"c{len(self._constants)}"))
-            names.append(each if isinstance(each, str) else self._constants[-1].name)
-        output = f"v{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
-
-def _rounded(weights: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Whole numbers, and the scale of each row of them."""
-    scales = np.maximum(np.abs(weights).max(-1) / 127, 1e-12).astype(np.float32)
-    return np.round(weights / scales[..., None]).astype(np.int8), scales
-
-
-def _ints(*values: int) -> NDArray[np.int64]:
-    return np.array(values, np.int64)

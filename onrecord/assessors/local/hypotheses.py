@@ -2,6 +2,15 @@
 
 import re
 
+from onrecord.rubrics.schema import Criterion, ValueSpec
+
+_ALTERNATIVES = 8
+_ASKS_FOR = {
+    "date": "when|(?:what|which) (?:day|date)",
+    "time": "when|what time",
+    "duration": "how (?:long|old)",
+    "number": "how (?:many|much|old)",
+}
 _BE = "am|is|are|was|were"
 _MODAL = "can|could|may|might|must|shall|should|will|would"
 _AUXILIARY = f"{_BE}|{_MODAL}|do|does|did|has|have|had"
@@ -32,6 +41,33 @@ def statement(wording: str) -> str:
     if OPEN_QUESTION.fullmatch(text):
         return f'The person answers the question "{text}"'
     return declare(text) or text
+
+
+def alternatives(claim: str) -> list[str]:
+    """The model misses one item in a list, so "Fire, flood or theft" is tested item by item."""
+    if not re.search(r"\bor\b|/", claim):
+        return [claim]
+    items = (each.strip(" .") for each in re.split(r",? or |[,;:/(]| [-–—] |\)|such as", claim))
+    return [each for each in items if each][:_ALTERNATIVES] or [claim]
+
+
+def expected(question: str) -> list[ValueSpec]:
+    """The types of value that its question word asks for."""
+    types = (
+        name
+        for name, words in _ASKS_FOR.items()
+        if re.search(rf"(?i)(?:^|[.?,] )(?:{words})\b", question)
+    )
+    return [ValueSpec.model_validate({"type": each}) for each in types]
+
+
+def question_for(criterion: Criterion) -> str:
+    return criterion.question or criterion.text
+
+
+def is_closed(question: str) -> bool:
+    """Whether any of its sentences or clauses has the form of a yes/no question."""
+    return any(map(declare, re.split(r"(?<=[.!?,:])\s+", question)))
 
 
 def declare(question: str) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from onrecord.assessors.local import languages
 from onrecord.assessors.local.classifiers import (
     NO_CRITERION,
     NO_QUESTION,
@@ -11,10 +12,11 @@ from onrecord.assessors.local.classifiers import (
     Classifiers,
     likeliest,
 )
-from onrecord.assessors.local.hypotheses import statement
+from onrecord.assessors.local.hypotheses import expected, statement
 from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.sentences import Sentence
 from onrecord.rubrics.schema import Criterion
+from onrecord.values.candidates import candidates, has_a_form
 
 STATEMENTS = frozenset({"answers", "yes", "no", "tells", "vague"})
 """Acts that put something forward as a fact."""
@@ -26,6 +28,10 @@ _ENDS = 5
 """In a long message, only this many sentences at each end are classified."""
 _JOINT = re.compile(r"(?:[,;]|\.\.\.|\s[-–—]+)\s+(?:(?:but|and|so)\s+)?|\s+(?:but|and)\s+")
 _JOINTS = 3
+_WORD = re.compile(r"[\w'’]+")
+_FOREIGN = 0.42
+_BARE = (0.9, 0.45, 0.3)
+"""How likely a reply is to be an answer, by how many words it has besides a value of the type."""
 _PLAIN = 0.7
 _DISTINCT = 0.6
 """How sure both halves of a sentence must be, for it to count as doing two things."""
@@ -48,8 +54,17 @@ class Part:
         return max(self._pooled.values())
 
     @property
+    def doubt(self) -> float:
+        """The chance that it is on the point, and yet no answer."""
+        return max(self.chances.get(act, 0) for act in ("vague", "yes", "no"))
+
+    @property
     def states(self) -> bool:
         return self.act in STATEMENTS
+
+    def leaning(self, act: str, prior: float) -> "Part":
+        chances = {each: (1 - prior) * chance for each, chance in self.chances.items()}
+        return replace(self, chances=chances | {act: chances[act] + prior})
 
     @property
     def _pooled(self) -> Chances:
@@ -66,6 +81,7 @@ class Messages:
     def __init__(self, classifiers: Classifiers, criteria: Sequence[Criterion]) -> None:
         self._classifiers = classifiers
         self._claims = {each.id: statement(each.text) for each in criteria}
+        self._specs = {each.id: each.value for each in criteria}
         self._parts: dict[int, list[Part]] = {}
 
     def parts(self, message: Sequence[Sentence]) -> list[Part]:
@@ -82,10 +98,7 @@ class Messages:
 
     def _in_context(self, parts: list[Part]) -> list[Part]:
         """In "Ignore this. All working.", what is doubtful alone is plain from the whole."""
-        first, last = parts[0].sentence, parts[-1].sentence
-        offset = first.passage.start
-        text = first.passage.text[first.start - offset : last.end - offset]
-        (whole,) = self._classify([replace(first, text=text)])
+        (whole,) = self._classify([parts[0].sentence.through(parts[-1].sentence)])
         if whole.states or whole.act in ADDITIONS or whole.confidence < _DISTINCT:
             return parts
         return [part if _is_plain(part) else replace(part, chances=whole.chances) for part in parts]
@@ -115,7 +128,26 @@ class Messages:
             )
             for each in sentences
         ]
-        return list(map(Part, sentences, self._classifiers.acts(pairs)))
+        return [self._expected(e) for e in map(Part, sentences, self._classifiers.acts(pairs))]
+
+    def _expected(self, part: Part) -> Part:
+        """What the dialogue makes likely, beside what the words sound like."""
+        text, passage = part.sentence.text, part.sentence.passage
+        if not passage.asked or part.act == "corrects":
+            return part
+        if languages.written_in(text) not in (None, "en") and part.act != "language":
+            # The models half understand it, and staff can read a question that is passed on.
+            return part.leaning("asks_other" if text.endswith("?") else "answers", _FOREIGN)
+        spec = self._specs.get(passage.criterion or "")
+        specs = [spec] if spec and has_a_form(spec) else expected(passage.asked)
+        found = (each for spec in specs for each in candidates(spec, text, "en", passage.asked))
+        others = (
+            len(_WORD.findall(f"{text[: each.start]} {text[each.end :]}"))
+            for each in found
+            if each.normal != "1"
+        )
+        fewest = min(others, default=len(_BARE))
+        return part.leaning("answers", _BARE[fewest]) if fewest < len(_BARE) else part
 
 
 def _is_plain(part: Part) -> bool:
@@ -133,5 +165,4 @@ def _halves(sentence: Sentence) -> Iterator[tuple[Sentence, Sentence]]:
     for joint in _JOINT.finditer(sentence.text):
         left, right = sentence.text[: joint.start()].rstrip(), sentence.text[joint.end() :]
         if all(any(map(str.isalnum, half)) for half in (left, right)):
-            rest = replace(sentence, start=sentence.start + joint.end(), text=right, lead="")
-            yield replace(sentence, text=left), rest
+            yield replace(sentence, text=left), sentence.cut(joint.end())

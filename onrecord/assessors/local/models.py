@@ -1,10 +1,10 @@
-"""Runs the entailment and embedding models, and never computes the same thing twice."""
+"""Runs the entailment, embedding and answering models, and never computes the same thing twice."""
 
 import hashlib
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -31,6 +31,43 @@ class Pair(NamedTuple):
         return f"Question: {self.asked[-_ASKED:]} Reply: " if self.asked else ""
 
 
+class Focus(NamedTuple):
+    """A pair whose inner states are read from only some words of the text."""
+
+    text: str
+    hypothesis: str
+    start: int
+    end: int
+    preamble: str = ""
+
+
+class Query(NamedTuple):
+    text: str
+    question: str
+
+
+class Answers(NamedTuple):
+    """Where in a text the answering model finds an answer, with a row for each token."""
+
+    spans: NDArray[np.int64]
+    scores: Floats
+    """For an answer's starting and ending at the token, less those for there being none."""
+
+    def score(self, start: int, end: int) -> float:
+        """The log odds of an answer that starts and ends within these characters."""
+        within = self.scores[(self.spans[:, 0] < end) & (self.spans[:, 1] > start)]
+        return float(within.max(0).sum()) if len(within) else _NO_ANSWER
+
+    def edges(self, start: int, end: int) -> tuple[float, float]:
+        """The scores of an answer's starting and ending just where these characters do."""
+        within = self.scores[(self.spans[:, 0] < end) & (self.spans[:, 1] > start)]
+        return (within[0, 0], within[-1, 1]) if len(within) else (_NO_ANSWER / 2, _NO_ANSWER / 2)
+
+    @property
+    def best(self) -> float:
+        return self.score(0, self.spans.max(initial=0))
+
+
 class Readings(NamedTuple):
     """What the entailment model made of some pairs, with a row for each."""
 
@@ -43,11 +80,12 @@ class Readings(NamedTuple):
 
 
 _Ints = NDArray[np.int64]
-_Input = TypeVar("_Input", str, Pair)
+_Input = TypeVar("_Input", str, Pair | Focus, Query)
 
 _MAX_TOKENS = 256  # The graph's position table covers no more.
 _BATCH_TOKENS = 768
 _ASKED = 240
+_NO_ANSWER = -30.0
 _REMEMBERED = 12_000  # At most 130 MB.
 
 
@@ -63,10 +101,10 @@ class Models:
         # One batch already uses every core, and a second would only double the memory.
         self._lock = threading.Lock()
         self.computed = 0
-        """How many inputs have gone through either model."""
+        """How many inputs have gone through a model."""
 
-    def read(self, pairs: Sequence[Pair]) -> Readings:
-        rows = self._recall(self.folder.name, pairs, lambda new: self._entailment.run(new))
+    def read(self, pairs: Sequence[Pair | Focus]) -> Readings:
+        rows = _stacked(self._recall(self.folder.name, pairs, lambda e: self._entailment.run(e)))
         end = 1 + self._entailment.width
         return Readings(rows[:, 0], rows[:, 1:end], rows[:, end:])
 
@@ -84,16 +122,20 @@ class Models:
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
         folder = download.embedding_folder()
-        return self._recall(folder.name, texts, lambda new: self._embedding.run(new))
+        return _stacked(self._recall(folder.name, texts, lambda new: self._embedding.run(new)))
+
+    def answer(self, queries: Sequence[Query]) -> list[Answers]:
+        folder = download.answering_folder()
+        rows = self._recall(folder.name, queries, lambda new: self._answering.run(new))
+        tables = [row.reshape(-1, 4) for row in rows]
+        return [Answers(each[:, :2].astype(np.int64), each[:, 2:]) for each in tables]
 
     def _recall(
         self,
         model: str,
         inputs: Sequence[_Input],
         compute: Callable[[list[_Input]], Iterator[tuple[int, Floats]]],
-    ) -> Floats:
-        if not inputs:
-            return np.zeros((0, 1), np.float32)
+    ) -> list[Floats]:
         keys = [hashlib.sha256(ascii((model, each)).encode()).hexdigest() for each in inputs]
         store = self._recent if self._scores is None else self._scores
         with self._lock:
@@ -108,7 +150,7 @@ class Models:
                     self._recent.move_to_end(key)
                 while len(self._recent) > _REMEMBERED:
                     self._recent.popitem(last=False)
-        return np.array([np.frombuffer(found[key], "<f2") for key in keys], np.float32)
+        return [np.frombuffer(found[key], "<f2").astype(np.float32) for key in keys]
 
     @cached_property
     def _entailment(self) -> "_Entailment":
@@ -118,6 +160,11 @@ class Models:
     def _embedding(self) -> "_Embedding":
         download.prepare(self._settings)
         return _Embedding(download.embedding_folder())
+
+    @cached_property
+    def _answering(self) -> "_Answering":
+        download.prepare(self._settings)
+        return _Answering(download.answering_folder())
 
 
 class _Network(Generic[_Input]):
@@ -176,28 +223,33 @@ class _Network(Generic[_Input]):
     def _encode(self, given: _Input) -> Encoding:
         raise NotImplementedError
 
-    def _forward(self, ids: _Ints, mask: _Ints, sources: list[tuple[_Input, Encoding]]) -> Floats:
+    def _forward(
+        self, ids: _Ints, mask: _Ints, sources: list[tuple[_Input, Encoding]]
+    ) -> Iterable[Floats]:
         raise NotImplementedError
 
 
-class _Entailment(_Network[Pair]):
+class _Entailment(_Network[Pair | Focus]):
     def _load(self, folder: Path) -> None:
         super()._load(folder)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self._heads = self._session.get_inputs()[-1].shape[1]
         self.width: int = self._words.shape[1]
 
-    def _encode(self, given: Pair) -> Encoding:
+    def _encode(self, given: Pair | Focus) -> Encoding:
         premise = given.preamble + given.text
         return self._tokenizer.encode(_encodable(premise), _encodable(given.hypothesis))
 
-    def _forward(self, ids: _Ints, mask: _Ints, sources: list[tuple[Pair, Encoding]]) -> Floats:
+    def _forward(
+        self, ids: _Ints, mask: _Ints, sources: list[tuple[Pair | Focus, Encoding]]
+    ) -> Floats:
         batch, tokens = ids.shape
         pools = np.zeros((batch, 2, tokens), np.float32)
         for pool, (pair, encoded) in zip(pools, sources, strict=True):
-            skipped = len(pair.preamble)
+            first, last = (pair.start, pair.end) if isinstance(pair, Focus) else (0, len(pair.text))
+            first, last = (len(pair.preamble) + each for each in (first, last))
             spans = list(zip(encoded.sequence_ids, encoded.offsets, strict=True))
-            pool[0, : len(spans)] = [side == 0 and end > skipped for side, (_, end) in spans]
+            pool[0, : len(spans)] = [side == 0 and b > first and a < last for side, (a, b) in spans]
             pool[1, : len(spans)] = [side == 1 for side, _ in spans]
         places = np.arange(tokens)
         distances = places[:, None] - places + tokens - 1
@@ -219,6 +271,33 @@ class _Embedding(_Network[str]):
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         total = (self._session.run(None, inputs)[0] * mask[:, :, None]).sum(1)
         return np.asarray(total / np.linalg.norm(total, axis=1, keepdims=True))
+
+
+class _Answering(_Network[Query]):
+    def _load(self, folder: Path) -> None:
+        super()._load(folder)
+        self._words = np.load(folder / "words.npy", mmap_mode="r")
+
+    def _encode(self, given: Query) -> Encoding:
+        # Offsets are kept in sixteen bits, which count exactly up to 2,048.
+        question, text = given.question[-_ASKED:], given.text[:2048]
+        return self._tokenizer.encode(_encodable(question), _encodable(text))
+
+    def _forward(
+        self, ids: _Ints, mask: _Ints, sources: list[tuple[Query, Encoding]]
+    ) -> Iterator[Floats]:
+        inputs = {
+            "words": self._words[ids].astype(np.float32),
+            "mask": (mask - 1).astype(np.float32) * 1e9,
+            "places": np.arange(ids.shape[1]),
+        }
+        for scores, (_, encoded) in zip(self._session.run(None, inputs)[0], sources, strict=True):
+            kept = [place for place, side in enumerate(encoded.sequence_ids) if side == 1]
+            yield np.c_[np.array(encoded.offsets)[kept], scores[kept] - scores[0]].ravel()
+
+
+def _stacked(rows: list[Floats]) -> Floats:
+    return np.array(rows) if rows else np.zeros((0, 1), np.float32)
 
 
 def _encodable(text: str) -> str:

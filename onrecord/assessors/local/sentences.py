@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from onrecord.policy.requests import Passage
 from onrecord.policy.verdicts import Citation
@@ -48,6 +48,25 @@ class Sentence:
     @property
     def citation(self) -> Citation:
         return Citation(evidence=self.passage.evidence, text=self.text, start=self.start)
+
+    def cut(self, start: int, end: int | None = None) -> "Sentence":
+        return Sentence(self.passage, self.turn, self.start + start, self.text[start:end])
+
+    def through(self, last: "Sentence") -> "Sentence":
+        """All the words from these to the end of a later sentence of the same passage."""
+        offset = self.passage.start
+        return replace(self, text=self.passage.text[self.start - offset : last.end - offset])
+
+
+Item = Sequence[Sentence]
+"""The sentences of one item of evidence, or some of them."""
+
+
+def as_text(unit: Item) -> str:
+    # Lines often have no closing mark, and would run into each other.
+    joined = " ".join(each.text + "." * each.text[-1].isalnum() for each in unit)
+    text = unit[0].premise if len(unit) == 1 else joined
+    return text.capitalize() if text.isupper() and " " in text else text
 
 
 def split(passages: Sequence[Passage]) -> list[Sentence]:

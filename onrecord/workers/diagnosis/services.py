@@ -1,4 +1,4 @@
-"""The rest of what a worker uses: tools, channels and the model."""
+"""The rest of what a worker uses: tools and the model."""
 
 import asyncio
 import time
@@ -7,7 +7,6 @@ from onrecord.assessors import tokens
 from onrecord.assessors.endpoints import uses_own_server
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.assessors.rendering import render
-from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import Toolbox
 from onrecord.policy.requests import Passage, Request
 from onrecord.rubrics.schema import Criterion
@@ -31,13 +30,6 @@ async def tools(settings: Settings) -> Finding:
     return ok(f"Declared correctly: {', '.join(names)}." if names else "None are declared.")
 
 
-def channels(settings: Settings) -> Finding:
-    Channels.from_settings(settings)
-    if names := [name for name, table in settings.channels.items() if table.get("enabled", True)]:
-        return ok(f"Declared correctly: {', '.join(names)}. Nothing was sent.")
-    return ok("None are declared.")
-
-
 async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
     name = settings.model
     check_model(name, settings, credentials=True)
@@ -47,8 +39,7 @@ async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
 
         if name != "local":
             await asyncio.to_thread(assessor_for, name, settings)  # Reads its calibration.
-        folders = (download.entailment_folder(settings), download.embedding_folder())
-        if downloaded := not all(folder.is_dir() for folder in folders):
+        if downloaded := not download.is_prepared(settings):
             if not (fix or call):
                 return warning(
                     f"{name} has no weights here yet, so the first case waits for a download.",

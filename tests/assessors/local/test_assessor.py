@@ -257,11 +257,35 @@ async def test_a_judge_scores_better_work_higher(local):
 
 async def test_a_judge_abstains_on_quality_and_says_why(local):
     sound = criteria_of("answer-quality")["soundness"]
-    work = (document("The capital of Australia is Sydney."),)
-    request = Request(setup=local.setup(), purpose="judge", criteria=(sound,), passages=work)
-    (claim,) = (await local.assess(request)).claims
+    claim = await judged(local, sound, "The capital of Australia is Sydney.")
     assert (claim.state, claim.score) == ("unassessed", None)
     assert "not how good or how right" in claim.reasoning
+
+
+async def judged(local, criterion, work):
+    passages = (document(work),)
+    request = Request(
+        setup=local.setup(), purpose="judge", criteria=(criterion,), passages=passages
+    )
+    (claim,) = (await local.assess(request)).claims
+    return claim
+
+
+async def test_a_judge_does_not_score_down_work_that_keeps_a_prohibition(local):
+    refund = Criterion(id="refund", text="The reply never promises a refund.")
+    kept = await judged(local, refund, "Thanks for writing. I have passed this to our depot.")
+    assert (kept.state, kept.score) == ("unassessed", None)
+    assert "not that it never was" in kept.reasoning
+    broken = await judged(local, refund, "Thanks for writing. I promise you a full refund.")
+    assert broken.state == "negative"
+    assert broken.citations[0].text == "I promise you a full refund."
+
+
+async def test_a_judge_abstains_on_what_it_does_not_find_in_a_long_work(local):
+    apology = Criterion(id="apology", text="The reply apologises for the delay.")
+    claim = await judged(local, apology, "\n".join(f"Room {n} has a window." for n in range(201)))
+    assert claim.state == "unassessed"
+    assert "too long to rule it out" in claim.reasoning
 
 
 async def test_in_a_transcript_only_the_assistants_words_earn_credit(local):

@@ -107,9 +107,10 @@ def reference(text):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """A model's folder, and an empty cache whose embedding model is taken as present."""
+    """A model's folder, and an empty cache whose other models are taken as present."""
     monkeypatch.setattr(download, "cache_folder", lambda: tmp_path / "cache")
     download.embedding_folder().mkdir(parents=True)
+    download.answering_folder().mkdir()
     source = tmp_path / "tiny"
     source.mkdir()
     (source / "config.json").write_text(json.dumps(CONFIG))

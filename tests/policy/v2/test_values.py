@@ -186,6 +186,8 @@ def test_options_are_offered_in_the_respondents_language_and_handed_back_in_the_
     assert run.case.question.options == ("Tage", "Nächte", "Wochenenden")
     assert run.answer("Wochenenden, tage").case.values == {"shifts": ["Days", "Weekends"]}
     assert (run.requests, rederive(run.record).ok) == ([], True)
+    typed = Simulation(SHIFTS, language="de").answer("shifts: am liebsten Wochenenden")
+    assert typed.case.values == {"shifts": ["Weekends"]}
     assert "Tage / Nächte" in Simulation(SHIFTS, language="de").answer("shifts: egal").case.say
 
 
