@@ -85,7 +85,7 @@ async def test_ratings_are_judged_and_a_missing_score_is_wrong_and_counted(tmp_p
     rows = [
         {
             "id": n,
-            "evidence": [{"text": f"order@{score}: work {n}" if score else "Work."}],
+            "evidence": [{"text": f"order@{score}: work {n}" if score else "order unassessed: no"}],
             "labels": {"order": {"score": label}},
         }
         for n, (label, score) in enumerate(zip(truth, given, strict=True))
@@ -99,6 +99,13 @@ async def test_ratings_are_judged_and_a_missing_score_is_wrong_and_counted(tmp_p
     assert scores.kappa.value == pytest.approx(
         reference.cohen_kappa_score([1, 3, 3, 5, 2], given[:5], weights="quadratic")
     )
+
+
+async def test_work_that_leaves_a_rated_criterion_out_is_scored_lowest(tmp_path):
+    rows = [{"id": 1, "evidence": [{"text": "Work."}], "labels": {"order": {"score": 1}}}]
+    criteria = [{**CRITERIA[0], "scale": {"worst": 1, "best": 5}}]
+    report = await report_on(dataset(tmp_path, rows, criteria), ScriptedAssessor())
+    assert (report.accuracy, report.assessment.scores.unscored) == (1, 0)
 
 
 async def test_trials_tell_position_bias_from_noise(labelled):
