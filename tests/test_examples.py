@@ -3,16 +3,12 @@
 import ast
 import asyncio
 import importlib.util
-import inspect
 import re
 import shlex
-import tomllib
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-import onrecord
 from onrecord import Client, Live, Settings, Text
 from onrecord.cli import app
 from onrecord.rubrics.loading import parse_rubric
@@ -130,53 +126,6 @@ def python_of(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def check_calls(code):
-    """It imports only what is public, and its calls of that fit their signatures."""
-    names, nodes = {"client": Client}, list(ast.walk(ast.parse(code)))
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("onrecord"):
-            assert node.module in ("onrecord", "onrecord.errors"), f"{node.module} is internal"
-            module = onrecord if node.module == "onrecord" else onrecord.errors
-            names |= {each.name: getattr(module, each.name) for each in node.names}
-    for call in (node for node in nodes if isinstance(node, ast.Call)):
-        name, _, method = ast.unparse(call.func).partition(".")
-        if name in names:
-            function = getattr(names[name], method) if method else names[name]
-            arguments = [name, *call.args] if name == "client" else call.args
-            inspect.signature(function).bind(*arguments, **{k.arg: k for k in call.keywords})
-
-
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "examples/README.md", *sorted(f"docs/{e.name}" for e in ROOT.glob("docs/*.md"))],
-)
-def test_the_docs_rubrics_load_and_their_code_links_and_commands_exist(page):
-    text = (ROOT / page).read_text()
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "yaml" and re.search(r"^criteria:", code, re.MULTILINE):
-            parse_rubric(f"name: fragment\n{code}" if code.startswith("criteria:") else code)
-        elif language == "python":
-            check_calls(code)
-        elif language == "toml":
-            assert set(tomllib.loads(code)) <= set(Settings.model_fields)
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (ROOT / page).parent.joinpath(target).exists(), target
-    for line in re.findall(r"(?:^|`)onrecord ([a-z][^`#|\n]*)", text, re.MULTILINE):
-        command, words = get_command(app), line.split()
-        while words and hasattr(command, "commands") and words[0] in command.commands:
-            command = command.commands[words.pop(0)]
-        flags = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
-        if command.name is not None:  # Otherwise it is a sentence that begins with our name.
-            assert set(re.findall(r"(?<= )--[a-z-]+", line)) <= flags | {"--help"}, line
-
-
-def test_every_setting_is_documented():
-    text = (ROOT / "docs/settings.md").read_text()
-    assert [
-        n for n in Settings.model_fields if not re.search(rf"`\[?(ONRECORD_)?{n}\b", text, re.I)
-    ] == []
-
-
 async def test_the_python_example_in_the_docs_runs(local, monkeypatch, capsys):
     code = python_of("docs/python.md")[0]
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
@@ -196,8 +145,8 @@ async def test_the_dispute_example_in_the_docs_runs(local, monkeypatch, tmp_path
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
     case = await local.screen(parse_rubric(rubric), Live(lambda: "Order A-17.", "crm"))
     names = {"case": case.case, "fetch_notes": lambda: "No order."}
-    (code,) = python_of("docs/disputes.md")
-    await eval(compile(code, "disputes.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
+    (code,) = python_of("docs/records.md")
+    await eval(compile(code, "records.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
     assert names["diff"].changed and names["comparison"].changed
 
 

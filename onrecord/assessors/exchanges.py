@@ -1,4 +1,4 @@
-"""What ties a verdict to one request and one reply. docs/record-contents.md defines the digests."""
+"""What ties a verdict to one request and one reply. docs/record-format.md defines the digests."""
 
 import hashlib
 

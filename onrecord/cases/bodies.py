@@ -1,4 +1,4 @@
-"""What an entry's encrypted body holds. See docs/record-contents.md."""
+"""What an entry's encrypted body holds. See docs/record-format.md."""
 
 from collections.abc import Iterator
 from typing import Literal

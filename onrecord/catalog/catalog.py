@@ -1,4 +1,4 @@
-"""The SQL database. No case's truth is here: see docs/catalog.md."""
+"""The SQL database. No case's truth is here: see docs/production.md."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

@@ -124,7 +124,7 @@ class Database:
                 raise SettingsError(
                     f"{self.name} cannot be reached over TLS: {reason}. Check the host in "
                     "database_url. If a private authority signed its certificate, as on Amazon "
-                    "RDS, add &sslrootcert=FILE. See docs/catalog.md."
+                    "RDS, add &sslrootcert=FILE. See docs/production.md."
                 ) from None
             lost = (exc.OperationalError, exc.InterfaceError, exc.InternalError)
             if isinstance(error, exc.DBAPIError) and not isinstance(error, lost):

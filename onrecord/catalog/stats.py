@@ -1,4 +1,4 @@
-"""The figures of `onrecord stats` and the dashboard. docs/catalog.md defines each one.
+"""The figures of `onrecord stats` and the dashboard. docs/production.md defines each one.
 
 A rate with nothing to divide by is `None`, and so is the cost of a model that has no price.
 """

@@ -1,4 +1,4 @@
-"""`onrecord keys`: pinning, rotation and backup. See docs/keys.md."""
+"""`onrecord keys`: pinning, rotation and backup. See docs/production.md."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""What intake refuses to go beyond. docs/evidence-files.md states these to users."""
+"""What intake refuses to go beyond. docs/evidence.md states these to users."""
 
 from onrecord.errors import UnreadableError
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, JsonValue
 
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.assessors.writing import Writer
-from onrecord.errors import InputError, NotFoundError, OnrecordError, SettingsError
+from onrecord.errors import InputError, NotFoundError, OnrecordError
 from onrecord.intake.transcripts import Turn, load_json, render_transcript, turns_of
 from onrecord.judging.prompting import prompt_text
 from onrecord.judging.work import is_instruction, without_reasoning
@@ -114,10 +114,7 @@ def _said(text: str) -> tuple[Turn, ...]:
 
 def _declared(name: str, table: dict[str, object]) -> Target:
     kinds: dict[str, type[Target]] = {"http": HttpTarget, "model": ModelTarget}
-    try:
-        target = parse("targets", name, table, kinds)
-    except SettingsError as error:
-        raise SettingsError(str(error).replace("docs/targets.md", "docs/judging.md")) from None
+    target = parse("targets", name, table, kinds)
     assert target is not None
     return target
 

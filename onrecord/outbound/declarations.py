@@ -95,6 +95,12 @@ Headers = Annotated[dict[str, Value], AfterValidator(_check_headers)]
 Seconds = Annotated[float, Field(gt=0, le=3600, strict=True)]
 
 _T = TypeVar("_T", bound=Table)
+_PAGES = {
+    "assessors": "docs/models.md",
+    "channels": "docs/channels.md",
+    "targets": "docs/judging.md",
+    "tools": "docs/actions.md",
+}
 _RUBRICS = TypeAdapter[str | list[str] | None](str | list[str] | None)
 
 
@@ -112,7 +118,7 @@ def parse(
 
     def refusal(*problems: str) -> SettingsError:
         lines = [f"[{section}.{name}] {problem}" for problem in problems]
-        return SettingsError("\n".join([*lines, f"See docs/{section}.md."]))
+        return SettingsError("\n".join([*lines, f"See {_PAGES[section]}."]))
 
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise refusal("name: use up to 100 letters, digits, _, - and .")
@@ -142,7 +148,7 @@ def team_of(section: str, name: str, table: Mapping[str, object]) -> teams.Team:
         problem = 'must be a list of names or patterns, such as ["hiring-*"]'
     except InputError as error:
         problem = str(error)
-    raise SettingsError(f"[{section}.{name}] rubrics: {problem}\nSee docs/{section}.md.")
+    raise SettingsError(f"[{section}.{name}] rubrics: {problem}\nSee {_PAGES[section]}.")
 
 
 def _explain(problem: ErrorDetails, model: type[Table], shared: tuple[str, ...]) -> str:

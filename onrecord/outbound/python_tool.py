@@ -79,7 +79,7 @@ class Loader:
             raise SettingsError(
                 f"[tools.{name}] function: cannot load {reference} ({type(error).__name__}: "
                 f"{error}). A module must be installed; a file's path starts at {self._folder}."
-                "\nSee docs/tools.md."
+                "\nSee docs/actions.md."
             ) from None
 
     def _run(self, path: Path) -> tuple[bytes, ModuleType]:

@@ -69,9 +69,9 @@ class Toolset:
             try:
                 self.get(name)
             except SettingsError as error:
-                problems.append(str(error).removesuffix("\nSee docs/tools.md."))
+                problems.append(str(error).removesuffix("\nSee docs/actions.md."))
         if problems:
-            raise SettingsError("\n".join([*problems, "See docs/tools.md."]))
+            raise SettingsError("\n".join([*problems, "See docs/actions.md."]))
 
     def get(self, name: str) -> Tool | None:
         """`None` if the tool is undeclared or disabled; `SettingsError` if it is broken."""

@@ -1,4 +1,4 @@
-"""Checkpoints, the leaves under them, and proofs that join the two. See docs/log-format.md."""
+"""Checkpoints, the leaves under them, and proofs that join the two. See docs/record-format.md."""
 
 import hashlib
 import re

@@ -247,7 +247,7 @@ class Keyring:
                 raise SettingsError(
                     f"The master key from {self._master.origin} does not open the keyring of "
                     f'bucket "{self._bucket.name}". Use the master key that this store was made '
-                    "with, or last rotated to. See docs/keys.md."
+                    "with, or last rotated to. See docs/production.md."
                 )
             secrets = _Secrets.parse(cipher.decrypt(key, envelope.secrets, KEYRING))
         except Flaw as flaw:
@@ -257,7 +257,7 @@ class Keyring:
     def _damaged(self, flaw: Flaw) -> DamagedError:
         return DamagedError(
             f'The keyring of bucket "{self._bucket.name}" {flaw}. Restore a key backup; '
-            "see docs/keys.md."
+            "see docs/production.md."
         )
 
 

@@ -1,4 +1,4 @@
-"""Checks the log, and finds what it holds of each case. docs/log-format.md has the same steps.
+"""Checks the log, and finds what it holds of each case. docs/record-format.md has the same steps.
 
 1. Checkpoints are numbered from 1 without a gap, and each is signed by the store.
 2. No number has two.

@@ -91,7 +91,7 @@ def master_key(settings: Settings) -> MasterKey:
         return KmsMasterKey(kms, settings.s3_region)
     raise SettingsError(
         "Set exactly one of ONRECORD_MASTER_KEY, ONRECORD_MASTER_KEY_FILE and "
-        "ONRECORD_KMS_KEY_ID. See docs/keys.md."
+        "ONRECORD_KMS_KEY_ID. See docs/production.md."
     )
 
 

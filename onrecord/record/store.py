@@ -49,7 +49,7 @@ class Buckets:
         if not settings.bucket or not settings.key_bucket or settings.bucket == settings.key_bucket:
             raise SettingsError(
                 "The store needs two buckets: set ONRECORD_BUCKET to one with Object Lock, and "
-                "ONRECORD_KEY_BUCKET to another without versioning. See docs/keys.md."
+                "ONRECORD_KEY_BUCKET to another without versioning. See docs/production.md."
             )
         if settings.lock_mode is None:
             raise SettingsError(
@@ -91,7 +91,7 @@ class Store:
             if stored is None:
                 raise DamagedError(
                     f'The store holds cases, but bucket "{buckets.unlocked.name}" has no keyring. '
-                    "Check ONRECORD_KEY_BUCKET, or restore a key backup; see docs/keys.md."
+                    "Check ONRECORD_KEY_BUCKET, or restore a key backup; see docs/production.md."
                 )
             return cls(buckets, Keyring(buckets.unlocked, buckets.master, stored))
 
@@ -143,7 +143,7 @@ class Store:
             return erased(case)
         return DamagedError(
             f"{case}: the key is missing, and no erasure was sealed. Restore a key backup; "
-            "see docs/keys.md."
+            "see docs/production.md."
         )
 
 

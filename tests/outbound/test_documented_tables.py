@@ -10,7 +10,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_manuals_examples_are_valid_declarations(tmp_path, monkeypatch):
-    pages = "".join((DOCS / page).read_text("utf-8") for page in ("tools.md", "channels.md"))
+    pages = "".join((DOCS / page).read_text("utf-8") for page in ("actions.md", "channels.md"))
     config = "\n".join(re.findall(r"```toml\n(.*?)```", pages, re.DOTALL))
     for name in re.findall(r'env = "(\w+)"', config):
         monkeypatch.setenv(name, "https://example.com" if name.endswith("URL") else new_secret())

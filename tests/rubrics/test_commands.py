@@ -84,4 +84,9 @@ def test_the_reference_names_every_field_and_its_examples_load():
     fields = Rubric.model_fields | Criterion.model_fields
     assert [key for key, field in fields.items() if f"`{field.alias or key}" not in page] == []
     examples = re.findall(r"```(?:yaml|csv)\n(.*?)```", page, re.DOTALL)
-    assert [parse_rubric(each).name for each in examples] == ["refund-request", "hiring"]
+    assert [parse_rubric(each).name for each in examples] == [
+        "refund-request",
+        "ward-nurse",
+        "billing-question",
+        "hiring",
+    ]

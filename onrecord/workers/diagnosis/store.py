@@ -25,7 +25,7 @@ _WRITING = (
     "Check that the store has room, and the policy in docs/production.md. A bucket that encrypts "
     "with KMS also needs kms:GenerateDataKey and kms:Decrypt."
 )
-_KEYS = 'See "The master key" in docs/keys.md.'
+_KEYS = 'See "The master key" in docs/production.md.'
 
 
 class StoreChecks:
