@@ -20,6 +20,7 @@ def used():
         ("activities/ticket_notices.py", "python"),
         ("cli/conversation.py", "python"),
         ("activities/notices.py", "python"),
+        ("cases/mail_wording.py", "python"),
     ]
     options = {"**.html": {"silent": "false"}}
     return {each[2] for each in extract_from_dir(str(files("onrecord")), sources, options)}

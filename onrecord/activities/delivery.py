@@ -13,9 +13,21 @@ from onrecord.activities.notices import FOR_RESPONDENT, compose, notice_id
 from onrecord.activities.payloads import DELIVER, ROUTE, Delivery, Sending
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
+from onrecord.cases.mail_wording import disclosure
+from onrecord.cases.mailings import mailing
 from onrecord.outbound import retries
 from onrecord.outbound.channels import Channels, SendError
-from onrecord.policy.amendments import Confirmed, Corrected, Delivered, Overridden
+from onrecord.outbound.mail_message import Mailing
+from onrecord.outbound.mail_table import EmailTable
+from onrecord.outbound.notices import Notice
+from onrecord.policy.amendments import (
+    Confirmed,
+    Corrected,
+    Delivered,
+    Disclosed,
+    NoticeKind,
+    Overridden,
+)
 
 _Status = Literal["sent", "skipped", "failed"]
 
@@ -65,8 +77,9 @@ class Deliveries:
     async def _send(self, delivery: Delivery, then: CaseRecord) -> None:
         kind, attempt = delivery.kind, activity.info().attempt
         link = await patiently(lambda: self.link(then, kind in FOR_RESPONDENT))
+        notice = await patiently(lambda: self._for_channel(delivery.channel, then, kind, link))
         try:
-            status = await self.channels.send(delivery.channel, compose(then, kind, link))
+            status = await self.channels.send(delivery.channel, notice) if notice else "skipped"
         except SendError as error:
             problem, pause = str(error), retries.pause_after(attempt, error.retry_after)
             if not error.retryable or is_last_attempt():
@@ -76,6 +89,27 @@ class Deliveries:
                 await self._record(delivery, "failed", f"{problem}; still trying", final=False)
             raise ApplicationError(problem, next_retry_delay=pause) from None
         await self._record(delivery, status)
+        if status == "sent" and isinstance(notice, Mailing):
+            await patiently(lambda: self._note_disclosure(then, notice))
+
+    def _for_channel(
+        self, name: str, record: CaseRecord, kind: NoticeKind, link: str | None
+    ) -> Notice | None:
+        notice = compose(record, kind, link)
+        if isinstance(channel := self.channels.declared.get(name), EmailTable):
+            return mailing(self.casebook.records, record, notice, name, channel)
+        return notice
+
+    def _note_disclosure(self, record: CaseRecord, sent: Mailing) -> None:
+        """Once for each wording. The first release could not read it, so not under policy 1."""
+        text = disclosure(record.state)
+        told = (each.text for each in record.amendments if isinstance(each, Disclosed))
+        if record.policy.version > 1 and text in sent.plain and text not in told:
+            said = Disclosed(at=datetime.now(UTC), text=text, language=sent.language, via="mail")
+            digest = self.casebook.records.keyed_digest(
+                "disclosure", f"{record.case}/{text}".encode()
+            )
+            self.casebook.amend(record.case, said, f"disclosed-{digest[:16]}")
 
     async def _record(
         self, delivery: Delivery, status: _Status, problem: str | None = None, *, final: bool = True

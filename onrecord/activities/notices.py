@@ -17,6 +17,7 @@ from onrecord.policy.views import Case, approval_request
 from onrecord.rubrics.schema import Translation
 
 FOR_RESPONDENT: tuple[NoticeKind, ...] = ("question", "reminder", "message")
+_SHOWN = {"id", "criterion", "text", "why", "options"}
 
 
 def notice_id(case: str, sequence: int, kind: NoticeKind) -> str:
@@ -62,12 +63,17 @@ def _word(record: CaseRecord, kind: NoticeKind) -> tuple[str, str, dict[str, Jso
             question = state.open_question
             assert question is not None
             subject = _("%(title)s: a question") if kind == "question" else _("Reminder: %(title)s")
-            shown = question.model_dump(
-                mode="json", include={"id", "criterion", "text", "why", "options"}
-            )
+            shown = question.model_dump(mode="json", include=_SHOWN)
             say = state.conversation.say if kind == "question" else None
-            text = "\n\n".join(filter(None, [say, question.text, " / ".join(question.options)]))
-            return subject % {"title": title}, text, {"question": shown, "say": say}
+            asked = (
+                x for q in (question, *state.also_open) for x in (q.text, " / ".join(q.options))
+            )
+            data: dict[str, JsonValue] = {"question": shown, "say": say}
+            if state.also_open:
+                data["also"] = [
+                    each.model_dump(mode="json", include=_SHOWN) for each in state.also_open
+                ]
+            return subject % {"title": title}, "\n\n".join(filter(None, [say, *asked])), data
         case "message" if isinstance(letter, Said):
             return title, f"{letter.text}\n\n{letter.by}", {"message": letter.text, "by": letter.by}
         case "message":

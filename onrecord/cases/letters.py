@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from onrecord.policy.amendments import Letter, Said, WroteLate
-from onrecord.policy.conversation import Raised
+from onrecord.cases import wording
+from onrecord.policy.amendments import HeldMail, Letter, Said, WroteLate
+from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.events import Event, Received, Telling
 from onrecord.policy.messages import Skip, Submit
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, Quote
@@ -21,8 +22,11 @@ def with_letters(
     happened: list[tuple[Head, Event | Letter]] = [*events, *letters]
     for _, each in sorted(happened, key=lambda pair: pair[0].sequence):
         if isinstance(each, WroteLate):
-            late.append(_as_raised(each, len(late) + 1))
+            late.append(_as_raised(each, 1 + sum(one.kind == "message" for one in late)))
             say, unattended = None, unattended + 1
+        elif isinstance(each, HeldMail):
+            late.append(_as_raised(each, 1 + sum(one.kind != "message" for one in late)))
+            unattended += 1
         elif isinstance(each, Letter):
             say, unattended = each.text if isinstance(each, Said) else say, 0
         elif isinstance(each, Telling):
@@ -33,11 +37,16 @@ def with_letters(
     return shown.model_copy(update=changes)
 
 
-def _as_raised(letter: WroteLate, number: int) -> Raised:
-    """It is no evidence, so its quote names it as the first, second… message after the close."""
-    text = letter.text[:MAX_QUOTE_LENGTH]
-    quote = Quote(evidence=f"late{number}", start=0, end=len(text), text=text)
-    return Raised(kind="message", quote=quote, at=letter.at)
+def _as_raised(letter: WroteLate | HeldMail, number: int) -> Raised:
+    """It is no evidence, so its quote names it as the first, second… late message or held mail."""
+    kind: RaisedKind = "message"
+    name, text = "late", letter.text
+    if isinstance(letter, HeldMail):
+        kind = "bounce" if letter.because == "bounce" else "held_mail"
+        name, text = "held", wording.held(letter)
+    text = text[:MAX_QUOTE_LENGTH]
+    quote = Quote(evidence=f"{name}{number}", start=0, end=len(text), text=text)
+    return Raised(kind=kind, quote=quote, at=letter.at)
 
 
 def _is_the_respondents(event: Event) -> bool:

@@ -20,7 +20,7 @@ from onrecord.rubrics.schema import Translation
 
 Stage = Literal["question", "working", "delayed", "in_review", "with_a_person", "closed"]
 
-_PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic"}
+PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic"}
 
 
 class Phrase(Frozen):
@@ -142,7 +142,7 @@ def interview(source: CaseRecord | CaseState) -> Interview:
         ),
         asked_for_a_person=case.reason == "person_requested",
         wrote_late=bool(last and last.role == "respondent" and record and record.late),
-        provider=_PROVIDERS.get(case.model.partition(":")[0]),
+        provider=PROVIDERS.get(case.model.partition(":")[0]),
         deadline=case.deadline,
         calendar=state.terms.calendar,
         retention=rubric.retention,
@@ -213,7 +213,8 @@ def _for_respondent(state: CaseState, lines: Sequence[Line], can_undo: bool) -> 
     evidence = {each.id: each for each in state.evidence}
     for line in lines:
         item, asked = evidence.get(line.evidence or ""), state.question(line.question)
-        is_for_staff = line.kind == "note" or (line.role == "staff" and line.kind != "message")
+        is_for_staff = line.kind in ("note", "held_mail")
+        is_for_staff |= line.role == "staff" and line.kind != "message"
         if is_for_staff or line.kind == "document" or (item and item.superseded_by):
             continue
         is_skipped = line.kind == "skip" and line.question in state.conversation.skipped

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, assert_never
 
+from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord, Moment
 from onrecord.frozen import Frozen
 from onrecord.policy import messages
-from onrecord.policy.amendments import Letter, Noted, Said, WroteLate
-from onrecord.policy.events import Dispatched, Received, Telling
+from onrecord.policy.amendments import HeldMail, Letter, Noted, Said, WroteLate
+from onrecord.policy.events import Decided, Dispatched, Received, Telling
 from onrecord.policy.views import approval_request
 
 Role = Literal["respondent", "assistant", "staff"]
@@ -24,6 +25,7 @@ Kind = Literal[
     "request_person",
     "take_over",
     "hand_back",
+    "held_mail",
 ]
 
 _DID: dict[Kind, str] = {
@@ -38,6 +40,7 @@ _DID: dict[Kind, str] = {
     "request_person": "asked for a person",
     "take_over": "took over",
     "hand_back": "handed the case back",
+    "held_mail": "sent a mail that was held for staff",
 }
 
 
@@ -82,8 +85,10 @@ def transcript(record: CaseRecord) -> Transcript:
         asked = moment.after.open_question
         if isinstance(moment.event, Telling) and asked and asked != on_show:
             on_show, at = asked, moment.event.at
-            lines.append(
-                Line(at=at, role="assistant", kind="question", text=asked.text, question=asked.id)
+            also = moment.event.also if isinstance(moment.event, Decided) else ()
+            lines += (
+                Line(at=at, role="assistant", kind="question", text=each.text, question=each.id)
+                for each in (asked, *also)
             )
         found += ((moment.entry.sequence, line) for line in lines)
     found.sort(key=lambda each: each[0])
@@ -100,6 +105,8 @@ def _of_letter(letter: Letter) -> Line:
         case WroteLate():
             about = letter.criterion
             return Line(at=at, role="respondent", kind="message", text=text, criterion=about)
+        case HeldMail():
+            return Line(at=at, role=None, kind="held_mail", text=wording.held(letter))
         case _:
             assert_never(letter)
 

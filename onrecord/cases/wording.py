@@ -5,6 +5,7 @@ import re
 
 from pydantic import JsonValue
 
+from onrecord.policy.amendments import HeldBecause, HeldMail
 from onrecord.policy.conversation import Raised, RaisedKind
 from onrecord.policy.receipts import Outcome, Reason
 from onrecord.policy.views import ApprovalRequest, Case, CriterionResult, FailedAction
@@ -56,6 +57,18 @@ RAISED: dict[RaisedKind, str] = {
     "attachment": "Sent a picture that was not read",
     "unused": "Wrote something that settled nothing",
     "unread": "Wrote something that was not assessed",
+    "held_mail": "A mail was held, and settles nothing",
+    "bounce": "A mail of ours was not delivered",
+}
+
+HELD: dict[HeldBecause, str] = {
+    "stranger": "it is not from the respondent's address",
+    "staff": "it answers a notice to staff",
+    "unauthenticated": "it failed the mail server's check of its sender",
+    "list": "it came through a mailing list",
+    "limit": "it is over a limit",
+    "unreadable": "it could not all be read",
+    "bounce": "it reports that our mail was not delivered",
 }
 
 CAUSES: dict[str, str] = {
@@ -150,6 +163,12 @@ def action(request: ApprovalRequest) -> str:
     if request.tool:
         return f"Call {request.tool} with {json.dumps(request.arguments, ensure_ascii=False)}"
     return f"{'Ask' if request.action == 'ask' else 'Tell'} the respondent: {request.text}"
+
+
+def held(mail: HeldMail) -> str:
+    if mail.because == "bounce":
+        return mail.text
+    return f"From {mail.sender or 'no one address'}; {HELD[mail.because]}.\n\n{mail.text}"
 
 
 def raised(item: Raised) -> str:

@@ -7,6 +7,7 @@ from typing import Self
 from sqlalchemy import inspect
 
 from onrecord.catalog.access_log import AccessLog
+from onrecord.catalog.allowances import Allowances
 from onrecord.catalog.concealing import Keys
 from onrecord.catalog.database import Database
 from onrecord.catalog.index import Index
@@ -28,6 +29,7 @@ class Catalog:
         self.index = Index(database, settings.prices)
         self.tokens = Tokens(database)
         self.access_log = AccessLog(database)
+        self.allowances = Allowances(database)
         self.versions = Versions(database)
         self.streams = Streams(database)
         self.suggestions = Suggestions(database)

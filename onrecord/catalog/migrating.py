@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect, text
 from onrecord.catalog.database import Database
 from onrecord.errors import SettingsError
 
-HEAD = "0006"
+HEAD = "0007"
 """The newest revision. Naming it here spares every ordinary start the import of Alembic."""
 VERSION_TABLE = "catalog_version"
 SCRIPTS = Path(__file__).parent / "migrations"

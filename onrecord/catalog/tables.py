@@ -339,3 +339,13 @@ citations = Table(
     _key("case_id", _CaseId),
     Index(None, "case_id"),
 )
+
+# What senders of mail have caused in the last day, under keyed digests.
+
+allowances = Table(
+    "allowances",
+    metadata,
+    _key("account", Words),
+    _key("item", Words),
+    _required("at", Time, index=True),
+)

@@ -19,6 +19,8 @@ from onrecord.client.invitations import Invitations
 from onrecord.client.judgements import Judgements
 from onrecord.client.listings import Listings
 from onrecord.client.lookback import Lookback
+from onrecord.client.mail_trials import MailTrials
+from onrecord.client.mailroom import Mailroom
 from onrecord.client.messenger import Messenger
 from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
@@ -133,6 +135,12 @@ class Client:
     note = _correspondence(Correspondence.note)
     transcript = _correspondence(Correspondence.transcript)
     profile = _correspondence(Correspondence.profile)
+
+    _mailroom = _Front(lambda services: services.mailroom)
+    receive = _mailroom(Mailroom.receive)
+
+    _mail_trials = _Front(lambda services: services.mail_trials)
+    preview_invitation = _mail_trials(MailTrials.preview_invitation)
 
     _steering = _Front(lambda services: services.steering)
     approve = _steering(Steering.approve)

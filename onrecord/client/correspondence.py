@@ -21,13 +21,23 @@ from onrecord.client.notices import Notices
 from onrecord.client.staleness import Staleness
 from onrecord.errors import InputError, NotFoundError, RefusedError
 from onrecord.intake.redaction import redact_text
-from onrecord.policy.amendments import Letter, Noted, NoticeKind, Said, WroteLate
+from onrecord.policy.amendments import (
+    HeldBecause,
+    HeldMail,
+    Letter,
+    Noted,
+    NoticeKind,
+    Said,
+    WroteLate,
+)
 from onrecord.policy.views import Case
 from onrecord.settings import Settings
 
 MAX_CHARACTERS = 20_000
 MAX_LATE = 20
 """Whoever has a link can write, and each message is locked in the store and sent to staff."""
+MAX_HELD = 50
+_HELD_CHARACTERS = MAX_CHARACTERS - 100
 
 
 @dataclass
@@ -74,7 +84,9 @@ class Correspondence:
         """What the respondent may read of a closed case, if its rubric has `profile`."""
         return await asyncio.to_thread(profile, await self._cases.read(case))
 
-    async def write_late(self, case: str, text: str, criterion: str | None = None) -> Case:
+    async def write_late(
+        self, case: str, text: str, criterion: str | None = None, *, message_id: str | None = None
+    ) -> Case:
         """Raises to staff what a respondent wrote after the close. The same words count once.
 
         With a `criterion`, the words replace that entry of their profile.
@@ -84,13 +96,30 @@ class Correspondence:
         if criterion:  # They may go back to words that they had replaced.
             others = [e for e in record.late if e.criterion == criterion and e.text != text]
             key = f"profile/{criterion}/{len(others)}/{len(record.view().corrections)}/{text}"
-        id = self._id(case, key)
+        id = self._id(case, message_id or key)
+        if message_id and _with_id(record, id):
+            return record.view()
         letter = WroteLate(at=datetime.now(UTC), id=id, text=text, criterion=criterion)
         if not record.state.closure:
             raise RefusedError(f"{case} is open, so send this as an answer")
         if len(record.late) >= MAX_LATE and not _with_id(record, letter.id):
             raise RefusedError(f"{case} takes at most {MAX_LATE} messages after its close")
         return await self._write(case, letter, "raised", None)
+
+    async def hold_mail(
+        self, case: str, because: HeldBecause, sender: str, text: str, id: str, *, tell: bool
+    ) -> None:
+        """Keeps a mail for staff, and raises it. With `tell`, a notice goes out too."""
+        record, id = await self._cases.read(case), self._id(case, id)
+        if _with_id(record, id):
+            return
+        if sum(isinstance(each, HeldMail) for _, each in record.letters) >= MAX_HELD:
+            raise RefusedError(f"{case} holds {MAX_HELD} mails for staff, and takes no more")
+        if (more := len(text) - _HELD_CHARACTERS) > 0:
+            text = f"{text[:_HELD_CHARACTERS]}\n[{more:,} more characters are in the mail itself.]"
+        sender, text = well_formed(sender)[:320], self._checked(text)
+        letter = HeldMail(at=datetime.now(UTC), id=id, because=because, sender=sender, text=text)
+        await self._write(case, letter, "raised" if tell else None, None)
 
     async def as_respondent(self, case: str) -> Interview:
         """The conversation as the respondent may see it."""

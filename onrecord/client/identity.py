@@ -1,4 +1,4 @@
-"""Whether the name on an action was authenticated, or only typed."""
+"""Whether the name on an action was authenticated or only typed, and where it was sent from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from onrecord.policy.messages import Named
 
 _authenticated = ContextVar[tuple[str, Named] | None]("authenticated", default=None)
+on_the_page = ContextVar("on_the_page", default=False)
+"""True while a respondent's own page is being served."""
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from onrecord.cases.casebook import Casebook
 from onrecord.client.arguments import check_id
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection
-from onrecord.client.identity import how_named
+from onrecord.client.identity import how_named, on_the_page
 from onrecord.client.retrying import (
     Ended,
     Unanswered,
@@ -79,6 +79,8 @@ class Messenger:
         )
 
     async def send(self, case: str, message: Message, wait: bool) -> Case:
+        if on_the_page.get():
+            message = message.model_copy(update={"via": "page"})
         if not self._records.is_known_readable(check_id(case)):
             await asyncio.to_thread(self._records.check_readable, case)
         warming = None if self._casebook.knows(case) else asyncio.create_task(self._warm(case))

@@ -15,6 +15,7 @@ from onrecord.client.ticket_polling import TicketPoller
 from onrecord.client.tickets import Tickets
 from onrecord.errors import UnavailableError
 from onrecord.outbound.channels import Channels
+from onrecord.outbound.mail_table import EmailTable
 from onrecord.outbound.notices import SendError
 from onrecord.settings import Settings
 from onrecord.workers.hosting import Host
@@ -36,6 +37,11 @@ def pollers(settings: Settings, services: Services) -> dict[str, Poller]:
     for name, desk in channels.desks.items():
         tickets = Tickets(settings, services, desk, partial(channels.serves, name))
         found[name] = TicketPoller(desk, tickets)
+    for name, table in channels.declared.items():
+        if isinstance(table, EmailTable) and table.imap:
+            from onrecord.client.mailboxes import MailboxPoller
+
+            found[name] = MailboxPoller(services.mailroom, name)
     return found
 
 

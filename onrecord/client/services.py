@@ -19,6 +19,8 @@ from onrecord.client.judgements import Judgements
 from onrecord.client.launcher import Launcher
 from onrecord.client.listings import Listings
 from onrecord.client.lookback import Lookback
+from onrecord.client.mail_trials import MailTrials
+from onrecord.client.mailroom import Mailroom
 from onrecord.client.messenger import Messenger
 from onrecord.client.notices import Notices
 from onrecord.client.opener import Opener
@@ -74,6 +76,20 @@ class Services:
         self.staleness = staleness = Staleness(records, cases)
         self.notices = notices = Notices(settings, records, connection, cases)
         self.correspondence = Correspondence(settings, cases, staleness, messenger, notices)
+        self.mailroom = Mailroom(
+            settings,
+            records,
+            catalog,
+            warn,
+            cases,
+            resolver,
+            messenger,
+            submissions,
+            launcher,
+            opener,
+            self.correspondence,
+        )
+        self.mail_trials = MailTrials(settings, cases, resolver, self.mailroom)
         self.decisions = decisions = Decisions(casebook, cases, staleness, messenger, notices)
         self.steering = Steering(settings, warn, cases, histories, staleness, messenger, decisions)
         self.screenings = Screenings(records, casebook, resolver, submissions, opener)

@@ -7,7 +7,10 @@ from onrecord.errors import UnreadableError
 from onrecord.intake.office import kind_of_archive, kind_of_compound_file
 from onrecord.tables.decoding import decode
 
-Parsed = Literal["pdf", "docx", "xlsx", "xls", "odf", "rtf", "html", "email", "msg", "picture"]
+Parsed = Literal[
+    "pdf", "docx", "xlsx", "xls", "odf", "rtf", "html", "email", "mail", "msg", "picture"
+]
+"""`mail` is never detected: it is an email that came through a channel, and is read uncut."""
 
 _PICTURE = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|....ftyp(?:hei|avif|mif1)"

@@ -26,6 +26,7 @@ _READERS: dict[Parsed, str] = {
     "rtf": "rtf:read_rtf",
     "html": "webpage:read_html",
     "email": "mail:read_email",
+    "mail": "mail:read_uncut",
     "msg": "outlook:read_msg",
     "picture": "pictures:read_picture",
 }

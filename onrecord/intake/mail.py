@@ -73,6 +73,31 @@ def read_email(data: bytes) -> Extraction:
     return extraction.model_copy(update={"auto_reply": automatic})
 
 
+def read_uncut(data: bytes) -> Extraction:
+    """The whole text, quotes and all, for a reader that knows what was quoted.
+
+    One line of context stands above it, so that a mail with no text is still a document.
+    """
+    message = mime.parse_message(data)
+    parts = list(mime.shown_parts(message))
+    pages = [mime.page_of(part) for part in parts if mime.is_body(part)]
+    files = [part for part in parts if not mime.is_body(part)]
+    limits.check_attachments(len(files))
+    body = clean("\n\n".join(page.text for page in pages))
+    has_words = bool(split_reply(body, envelope_of(message)).text)
+    logos = [x for x in files if has_words and "Content-ID" in x and is_ornament(mime.bytes_of(x))]
+    return extracted(
+        body,
+        "message/rfc822",
+        versions("reply/1", *LIBRARIES),
+        above="Email",
+        hidden=[passage for page in pages for passage in page.hidden],
+        warnings=[warning for page in pages for warning in page.warnings],
+        omitted=mime.every_text(message),
+        attachments=[_attachment(x, n) for n, x in enumerate(files, 1) if x not in logos],
+    )
+
+
 def envelope_of(message: Message) -> Envelope:
     recipients = f"{header(message, 'To')}, {header(message, 'Cc')}"
     threaded = "In-Reply-To" in message or "References" in message

@@ -7,6 +7,7 @@ from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.parser import BytesHeaderParser
 
 from asn1crypto.cms import ContentInfo
 
@@ -34,6 +35,10 @@ def parse_message(data: bytes) -> Message:
             part["Content-Type"] = "multipart/mixed"
             part.set_payload([inner])
     return message
+
+
+def parse_headers(data: bytes) -> Message:
+    return BytesHeaderParser().parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
 
 
 def _signed_content(data: bytes) -> bytes:

@@ -9,7 +9,7 @@ from pydantic import Field
 from onrecord.errors import UnreadableError
 from onrecord.frozen import Frozen
 from onrecord.intake import limits
-from onrecord.intake.detection import detect
+from onrecord.intake.detection import Parsed, detect
 from onrecord.intake.extraction import Extraction, clean
 from onrecord.intake.isolation import read_isolated
 from onrecord.intake.text import read_text
@@ -64,6 +64,11 @@ def read_bytes(data: bytes, name: str, *, charset: str | None = None) -> tuple[D
         raise UnreadableError(f"{name}: {error}") from None
 
 
+def read_mail(data: bytes) -> tuple[Document, ...]:
+    """A channel's mail with its quoted history left in, followed by its attachments."""
+    return _Reading().read(data, "email", None, depth=0, kind="mail")
+
+
 class _Reading:
     """One file and everything inside it, which share the limits on time, count and text."""
 
@@ -72,8 +77,10 @@ class _Reading:
         self._attachments = 0
         self._characters = 0
 
-    def read(self, data: bytes, name: str, charset: str | None, depth: int) -> tuple[Document, ...]:
-        extraction = self._extract(data, name, charset)
+    def read(
+        self, data: bytes, name: str, charset: str | None, depth: int, kind: Parsed | None = None
+    ) -> tuple[Document, ...]:
+        extraction = self._extract(data, name, charset, kind)
         content = extraction.content
         self._characters += len(content.text)
         limits.check_text_length(self._characters)
@@ -104,9 +111,11 @@ class _Reading:
         )
         return (document, *attached)
 
-    def _extract(self, data: bytes, name: str, charset: str | None) -> Extraction:
+    def _extract(
+        self, data: bytes, name: str, charset: str | None, known: Parsed | None
+    ) -> Extraction:
         limits.check_size(len(data))
-        if (kind := detect(data, name)) == "text":
+        if (kind := known or detect(data, name)) == "text":
             return read_text(data, name, charset)
         return read_isolated(kind, data, charset, self._deadline - time.monotonic())
 

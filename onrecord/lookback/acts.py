@@ -215,6 +215,10 @@ def _of_amendment(
             yield did(RESPONDENT, what, amendment.text)
         case amendments.WroteLate():
             yield did(RESPONDENT, "Wrote after the close. It was not assessed.", amendment.text)
+        case amendments.HeldMail():
+            # Its words may be someone else's, so only the transcript has them.
+            what = f"Held a mail for staff, because {wording.HELD[amendment.because]}."
+            yield "code", Act(at=amendment.at, what=what)
         case amendments.Rated():
             fair = "fair" if amendment.fair else "unfair"
             why = f" ({amendment.reason.replace('_', ' ')})" if amendment.reason else ""
@@ -230,7 +234,11 @@ def _of_amendment(
             kind = "a readable" if amendment.readable else "an encrypted"
             yield did(amendment.by, f"Exported {kind} bundle.")
         case amendments.Disclosed():
-            what = f"Served the respondent's link a page that said: “{amendment.text}”"
+            how = {
+                "page": "Served the respondent's link a page",
+                "mail": "Sent the respondent a mail",
+            }
+            what = f"{how[amendment.via]} that said: “{amendment.text}”"
             yield "code", Act(at=amendment.at, what=what)
         case amendments.Archived():
             yield "code", Act(at=amendment.at, what="Archived a run's workflow history.")

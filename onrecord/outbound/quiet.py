@@ -1,4 +1,4 @@
-"""Keeps the HTTP and MCP libraries from logging our calls.
+"""Keeps the HTTP, IMAP and MCP libraries from logging our calls.
 
 They log URLs at INFO, whole messages at DEBUG and unparseable replies at ERROR. Those hold
 arguments, results and, for Slack, the secret. The host program's own use of them still logs.
@@ -14,6 +14,8 @@ _LOGGERS = (
     "httpcore2.connection",
     "httpcore2.http11",
     "httpcore2.proxy",
+    "imapclient.imapclient",
+    "imapclient.imaplib",
     "client",  # The MCP SDK's name for its session's logger.
     "mcp.client.client",
     "mcp.client.stdio",

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 
 from onrecord.frozen import Stored
 from onrecord.policy.evidence import Blob, Submission
-from onrecord.policy.messages import Named
+from onrecord.policy.messages import Named, Via
 from onrecord.policy.receipts import Decision
 from onrecord.rubrics.schema import State
 
@@ -108,7 +108,23 @@ class WroteLate(_Amendment):
     """The entry of their profile that these words replace."""
 
 
-Letter = Said | Noted | WroteLate
+HeldBecause = Literal[
+    "stranger", "staff", "unauthenticated", "list", "limit", "unreadable", "bounce"
+]
+
+
+class HeldMail(_Amendment):
+    """A mail that is kept for staff. It is never assessed, and never shown to the respondent."""
+
+    type: Literal["held_mail"] = "held_mail"
+    id: str
+    because: HeldBecause
+    sender: str
+    """As the mail itself claims."""
+    text: str
+
+
+Letter = Said | Noted | WroteLate | HeldMail
 
 
 class Rated(_Amendment):
@@ -141,11 +157,12 @@ class Exported(_Amendment):
 
 
 class Disclosed(_Amendment):
-    """A page was served to the respondent's link that said this about the AI and their data."""
+    """The respondent was served a page, or sent a mail, that said this about the AI and data."""
 
     type: Literal["disclosed"] = "disclosed"
     text: str
     language: str
+    via: Via = "page"
 
 
 class Archived(_Amendment):
@@ -180,6 +197,7 @@ Amendment = Annotated[
     | Said
     | Noted
     | WroteLate
+    | HeldMail
     | Rated
     | Held
     | Exported

@@ -17,6 +17,8 @@ RaisedKind = Literal[
     "attachment",  # They sent a picture that was not read.
     "unused",  # It was assessed and settled nothing, and the case has moved on.
     "unread",  # It was never assessed.
+    "held_mail",  # A mail came that must settle nothing, such as a stranger's.
+    "bounce",  # A mail of ours was not delivered.
 ]
 
 CueKind = Literal[

@@ -163,6 +163,8 @@ class Decided(Telling):
     type: Literal["receipt"] = "receipt"
     receipt: Receipt
     question: Question | None = None
+    also: tuple[Question, ...] = ()
+    """More of the menu's questions, put with that one to someone who answers by mail."""
 
 
 class Dispatched(Telling):

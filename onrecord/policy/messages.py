@@ -116,6 +116,18 @@ Body = (
 Named = Literal["typed", "sign_in", "token"]
 
 
+Via = Literal["page", "mail"]
+
+
+class Thread(Stored):
+    """The respondent's mail thread, which our mail joins."""
+
+    channel: str
+    subject: str
+    references: tuple[str, ...]
+    """Message ids, oldest first. The last is this mail's own."""
+
+
 class Message(Stored):
     id: str
     """A message whose id the case has seen is acknowledged again, and counted once."""
@@ -123,4 +135,7 @@ class Message(Stored):
     """A keyed digest of what the sender said, to tell a retry from a reused id."""
     named: Named | None = None
     """How the name in the body's `by` was established. The first release did not say."""
+    via: Via | None = None
+    """Set if the respondent sent it on their page, or by mail to a channel."""
+    thread: Thread | None = None
     body: Annotated[Body, Field(discriminator="type")]

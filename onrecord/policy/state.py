@@ -71,6 +71,10 @@ class Conversation(Stored):
     """Turns that spent no question."""
     frustrations: int = 0
     remind_at: datetime | None = None
+    by_mail: bool = False
+    """Their latest answer came by mail."""
+    together: int = 1
+    """How many of the latest questions were put at once."""
 
 
 class Outage(Stored):
@@ -184,6 +188,18 @@ class CaseState(Stored):
         if self.pending and self.pending.stage == "dispatched":
             return self.conversation.aside or self.pending.question
         return None
+
+    @property
+    def last_asked(self) -> tuple[Question, ...]:
+        return self.questions[-self.conversation.together :]
+
+    @property
+    def also_open(self) -> tuple[Question, ...]:
+        """Those that were put with the open question, and that nothing has answered since."""
+        if self.open_question is None or self.conversation.aside:
+            return ()
+        states = {each.id: self.verdict(each.id).state for each in self.criteria}
+        return tuple(q for q in self.last_asked[1:] if states.get(q.criterion or "") is q.state)
 
     def questions_about(self, criterion: str | None) -> list[Question]:
         return [question for question in self.questions if question.criterion == criterion]

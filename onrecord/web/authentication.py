@@ -24,6 +24,8 @@ logger = logging.getLogger("onrecord.web")
 
 _PROBES = ("/healthz", "/readyz")
 
+_UPLOADS = ("multipart/form-data", "message/rfc822")
+
 
 class Authentication:
     def __init__(self, app: ASGIApp, rules: dict[int, list[Rule]]) -> None:
@@ -116,7 +118,7 @@ class Authentication:
         callers = [rule.admit(request) for rule in rules]
         if not any(callers):
             limit = limits.PUBLIC_BODY_BYTES
-        elif request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        elif request.headers.get("content-type", "").lower().startswith(_UPLOADS):
             limit = limits.UPLOAD_BYTES
         else:
             limit = limits.BODY_BYTES

@@ -25,6 +25,7 @@ FILTERED = {
     *("POST /v1/cases", "POST /v1/screenings", "POST /v1/screenings/files"),
     *("GET /cases/new", "POST /cases/new", "POST /cases/invite"),
     *("POST /v1/judgements", "GET /judgements", "POST /judgements"),
+    *("GET /cases/preview", "POST /v1/channels/{channel}/mail"),
     # Streams.
     *("GET /v1/streams", "GET /streams", "POST /streams/pin", "POST /streams/unpin"),
     *(f"{method} /v1/streams/{{stream:path}}" for method in ("GET", "PUT", "DELETE")),

@@ -20,6 +20,7 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.smtp import SMTP, AuthResult
@@ -155,13 +156,13 @@ class Mail:
     raw: bytes
     encrypted: bool
 
-    @property
+    @cached_property
     def message(self):
         return email.message_from_bytes(self.raw, policy=email.policy.default)
 
     @property
     def text(self):
-        return self.message.get_body().get_content().replace("\r\n", "\n")
+        return self.message.get_body(("plain",)).get_content().replace("\r\n", "\n")
 
 
 class MailServer:

@@ -47,7 +47,7 @@ EXPECTED = [
     (r"POST /v1/streams/.*/outputs", SPEAKERS),
     (r"(POST|PUT|DELETE) (/v1)?/(streams|drafts)(/.*)?", OPERATORS),
     (r"(POST|PUT|DELETE) (/v1)?/(rubrics|suggestions)(/.*)?", OPERATORS),
-    (r"(POST|DELETE) (/v1)?/(cases|screenings|judgements)(/.*)?", SPEAKERS),
+    (r"(POST|DELETE) (/v1)?/(cases|channels|screenings|judgements)(/.*)?", SPEAKERS),
 ]
 
 SECRET = "the-first-case-alone-says-this"

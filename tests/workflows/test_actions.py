@@ -166,7 +166,7 @@ async def test_a_ticket_reaches_its_hand_off_once_across_a_worker_restart(channe
     to_staff = [each.text for each in mail.messages if each.recipients == ["team@example.com"]]
     to_customer = "".join(e.text for e in mail.messages if e.recipients != ["team@example.com"])
     assert "handing this over to a person" in to_customer
-    assert sum("## Still unknown" in text and "Tuesday" in text for text in to_staff) == 1
+    assert sum("Still unknown" in text and "Tuesday" in text for text in to_staff) == 1
     assert "Tuesday" not in to_customer + hook.of("question")[0].body.decode()
 
 

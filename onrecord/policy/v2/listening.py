@@ -70,7 +70,10 @@ def hear(state: CaseState, now: datetime) -> Heard:
 def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Iterator[Cue | Raised]:
     """The table of what a message can do. What ends a case is in `_ending`."""
     asked = state.open_question
-    about = asked.criterion if asked else None
+    # In a mail of several questions, they ask back under the one that they mean.
+    under = item(state, act.quote.evidence).question
+    meant = next((each for each in state.last_asked[1:] if each.id == under), asked)
+    about = meant.criterion if meant else None
 
     def raise_as(kind: RaisedKind) -> Raised:
         return Raised(kind=kind, quote=act.quote, at=now)
@@ -86,7 +89,7 @@ def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Itera
             yield Cue(kind="why", criterion=about)
         case "asks_meaning" | "asks_why" | "asks_other" if act.faq:
             yield Cue(kind="faq", faq=act.faq)
-        case "asks_meaning" if not answered and questions.plainer(state):
+        case "asks_meaning" if not answered and meant is asked and questions.plainer(state):
             yield Cue(kind="reworded")
         case "asks_meaning" if asked and not answered:
             yield from (Cue(kind="no_help"), raise_as("question"))

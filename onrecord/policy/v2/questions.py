@@ -6,6 +6,7 @@ from onrecord.policy.events import Question
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import defaults, facts
 from onrecord.policy.v2 import values, words
+from onrecord.policy.v2.facts import talking
 from onrecord.policy.v2.phrases import PHRASES
 from onrecord.rubrics.schema import Criterion, State
 
@@ -37,6 +38,13 @@ def reword(state: CaseState) -> Question | None:
         return None  # Someone approved these very words.
     reworded = word(state, asked)
     return reworded if reworded.text != asked.text else None
+
+
+def as_written(state: CaseState, question: Question) -> Question:
+    """In the language now in use, if the words are the rubric's own."""
+    if question.drafted or question.criterion is None:
+        return question
+    return word(talking(state, drafts={}), question)
 
 
 def plainer(state: CaseState) -> bool:

@@ -19,6 +19,8 @@ def receive(state: CaseState, event: events.Received) -> CaseState:
     if message.id in state.messages:
         return state
     counted = changed(state, messages={**state.messages, message.id: message.digest})
+    if _is_written_by_the_respondent(message):
+        counted = talking(counted, by_mail=message.via == "mail")
     match body := message.body:
         case messages.Submit():
             # The question stays open until it is known whether this answers it.
@@ -58,11 +60,35 @@ def _add(state: CaseState, items: tuple[Submission, ...], at: datetime) -> CaseS
             state = _confirmed(state, stop=bool(words.yes_or_no(quote.text)))
         elif item.kind == "message":
             state = owing(state, "with_staff", raised=(Raised(kind="message", quote=quote, at=at),))
+        elif keyword := _keyword(state, item, quote):
+            state = _obey(state, keyword, quote)
         elif _is_new_from_the_respondent(item):
             unheard = (*state.conversation.unheard, quote)
             state = talking(state, unheard=unheard, acts=None, say=None)
             state = _settled_by_a_pick(state, item, quote)
     return state
+
+
+def _is_written_by_the_respondent(message: messages.Message) -> bool:
+    body = message.body
+    items = body.items if isinstance(body, messages.Submit) else ()
+    return message.via is not None or any(map(_is_new_from_the_respondent, items))
+
+
+def _keyword(state: CaseState, item: Submission, quote: Quote) -> str | None:
+    """Every mail promises that these two words work, so they must not depend on a model."""
+    question = state.question(item.question)
+    if not state.conversation.by_mail or item.kind != "answer" or question is None:
+        return None
+    word = quote.text.partition("\n")[0].strip(" .!*").casefold()
+    is_an_option = word in (each.casefold() for each in question.options)
+    return word if word in ("stop", "person") and not is_an_option else None
+
+
+def _obey(state: CaseState, keyword: str, quote: Quote) -> CaseState:
+    if "\n" in quote.text:  # The case closes next, and raises what it has not heard.
+        state = talking(state, unheard=(*state.conversation.unheard, quote))
+    return changed(state, ending=("withdrawn" if keyword == "stop" else "person_requested", None))
 
 
 def _settled_by_a_pick(state: CaseState, item: Submission, quote: Quote) -> CaseState:

@@ -10,7 +10,7 @@ from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Step, Wait
 from onrecord.policy.v1 import facts
-from onrecord.policy.v2 import outages, questions, words
+from onrecord.policy.v2 import outages, questions, rounds, words
 from onrecord.policy.v2.facts import has_a_respondent, item
 from onrecord.rubrics.schema import State
 
@@ -31,7 +31,8 @@ def tell(state: CaseState, step: Step, now: datetime) -> Step:
         case Decided() if step.question:
             question = questions.word(state, step.question)
             told = {} if step.receipt.needs_approval else _with_a_question(state, question, now)
-            return step.model_copy(update={"question": question, **told})
+            also = rounds.more_questions(state, step, question)
+            return step.model_copy(update={"question": question, "also": also, **told})
         case Dispatched() if state.pending and state.pending.question:
             return step.model_copy(update=_with_a_question(state, state.pending.question, now))
         case Wait() if conversation.owed or conversation.raising or conversation.unclear:
@@ -49,12 +50,15 @@ def _at_the_close(state: CaseState, closure: Closure, now: datetime) -> dict[str
 
 
 def _with_a_question(state: CaseState, question: Question, now: datetime) -> dict[str, Any]:
-    conversation, last = state.conversation, state.questions[-1:]
-    again = any(each.criterion == question.criterion for each in last)
+    conversation, last = state.conversation, state.last_asked
+    # A question that was put beside another, and passed over, has not been tried yet.
+    tried = {each.question for each in state.evidence} | {each.id for each in last[:1]}
+    same = {each.id for each in last if each.criterion == question.criterion} & tried
+    again = bool(same)
     # What settled nothing is asked for again if it was a reply to this. Otherwise staff read it.
     # But an opening such as "Hello" or "It is broken" is answered by the first question.
     replies = {item(state, each.evidence).question for each in conversation.unclear}
-    if not last or (again and replies <= {last[0].id}):
+    if not last or (again and replies <= same):
         cues, raised = list(conversation.owed), list(conversation.raising)
     else:
         cues, raised = _with_the_unclear_raised(state, now)

@@ -51,13 +51,20 @@ def _apply(state: CaseState, event: events.Event) -> CaseState:
             return _told(_reworded(state, event.question), event)
         case events.Decided() | events.Dispatched():
             state = talking(state, aside=None, confirming=False, remind_at=None)
-            return _told(transitions.apply(state, event), event)
+            return _told(_with_the_others(state, transitions.apply(state, event), event), event)
         case events.Observed():
             return transitions.apply(_after_failed_action(state, event), event)
         case events.Reminded():
             return talking(transitions.apply(state, event), remind_at=None)
         case _:
             return transitions.apply(state, event)
+
+
+def _with_the_others(before: CaseState, state: CaseState, event: events.Telling) -> CaseState:
+    if len(state.questions) == len(before.questions):
+        return state
+    also = event.also if isinstance(event, events.Decided) else ()
+    return talking(changed(state, questions=(*state.questions, *also)), together=1 + len(also))
 
 
 def _heard(state: CaseState, heard: events.Heard) -> CaseState:
@@ -88,7 +95,9 @@ def _heard(state: CaseState, heard: events.Heard) -> CaseState:
 def _reworded(state: CaseState, question: events.Question | None) -> CaseState:
     if question is None:
         return state
-    asked = tuple(question if each.id == question.id else each for each in state.questions)
+    others = (questions.as_written(state, each) for each in state.also_open)
+    reworded = {each.id: each for each in (question, *others)}
+    asked = tuple(reworded.get(each.id, each) for each in state.questions)
     state = changed(state, questions=asked)
     if state.conversation.aside:
         return talking(state, aside=question)

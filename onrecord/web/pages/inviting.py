@@ -5,7 +5,7 @@ import base64
 import json
 import secrets
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from babel import Locale
 from fastapi import APIRouter, Form, Request, Response
@@ -14,7 +14,7 @@ from onrecord import teams
 from onrecord.cases.own_words import offered
 from onrecord.client.inputs import Input, Text
 from onrecord.client.rosters import COLUMNS, Invitation
-from onrecord.errors import InputError, OnrecordError, UnavailableError
+from onrecord.errors import InputError, OnrecordError, RefusedError, UnavailableError
 from onrecord.rubrics.loading import shipped_names
 from onrecord.subjects import MAX_UPLOADED_ROWS, read_uploaded
 from onrecord.web.access import TheSite, requires
@@ -37,6 +37,28 @@ async def offer_start(
     request: Request, site: TheSite, many: bool = False, rubric: str = ""
 ) -> Response:
     return await _form(request, site, many, {"rubric": rubric})
+
+
+@router.get("/preview", dependencies=[requires("inspect")])
+async def preview(
+    request: Request, site: TheSite, rubric: str = "", language: str = ""
+) -> Response:
+    found = problem = None
+    try:
+        if rubric:
+            loaded, _ = await site.services.resolver.published(rubric)
+            found = await site.client.preview_invitation(loaded, language=language or None)
+    except (InputError, RefusedError) as error:
+        problem = describe(error)
+    return render(
+        request,
+        "preview.html",
+        problem.status if problem else 200,
+        preview=found,
+        problem=problem and problem.detail,
+        typed={"rubric": rubric, "language": language},
+        **await _choices(site),
+    )
 
 
 @router.post("/new")
@@ -145,8 +167,6 @@ async def _form(
     problem: str | None = None,
     unsettled: bool = False,
 ) -> Response:
-    published = await asyncio.to_thread(site.catalog.versions.published)
-    names = teams.visible(sorted({*shipped_names(), *(e.name for e in published if e.live)}))
     return render(
         request,
         "start.html",
@@ -155,11 +175,19 @@ async def _form(
         typed=typed,
         problem=problem,
         unsettled=unsettled,
-        rubrics=[(name, name) for name in names],
-        languages=[(code, Locale(code).get_language_name("en")) for code in offered()],
         key=typed.get("key") or secrets.token_hex(16),
         most=MAX_UPLOADED_ROWS,
+        **await _choices(site),
     )
+
+
+async def _choices(site: Site) -> dict[str, Any]:
+    published = await asyncio.to_thread(site.catalog.versions.published)
+    names = teams.visible(sorted({*shipped_names(), *(e.name for e in published if e.live)}))
+    return {
+        "rubrics": [(name, name) for name in names],
+        "languages": [(code, Locale(code).get_language_name("en")) for code in offered()],
+    }
 
 
 async def _refused(request: Request, site: Site, many: bool, error: OnrecordError) -> Response:

@@ -1,7 +1,7 @@
 """The interview behind a private link. Every post is acknowledged before a model runs."""
 
 import logging
-from collections.abc import Awaitable
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from onrecord.cases.own_words import offered
 from onrecord.cases.respondent_view import Interview, answers
 from onrecord.client import Client
+from onrecord.client.identity import on_the_page
 from onrecord.client.inputs import Input
 from onrecord.errors import (
     ClosedError,
@@ -105,8 +106,14 @@ class Visit:
         )
 
 
-async def _visit(request: Request, site: TheSite, case: Respondent, token: str) -> Visit:
-    return Visit(request, site.client, case, f"/r/{token}")
+async def _visit(
+    request: Request, site: TheSite, case: Respondent, token: str
+) -> AsyncIterator[Visit]:
+    on_the_page.set(True)
+    try:
+        yield Visit(request, site.client, case, f"/r/{token}")
+    finally:
+        on_the_page.set(False)
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]

@@ -8,6 +8,8 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.errors import OnrecordError, RubricError
 from onrecord.outbound.channels import Channels
 from onrecord.outbound.desks.desk import Desk
+from onrecord.outbound.mail import EmailTable, check_sending
+from onrecord.policy.versions import LATEST
 from onrecord.rubrics.loading import load_rubric
 from onrecord.rubrics.schema import Rubric
 from onrecord.settings import Settings
@@ -19,7 +21,7 @@ async def channels(settings: Settings, *, has_catalog: bool) -> Finding:
     if not declared.declared:
         return ok("None are declared.")
     works, problems = [], []
-    for name in declared.declared:
+    for name, table in declared.declared.items():
         try:
             if desk := declared.desks.get(name):
                 said = await desk.check()
@@ -27,6 +29,12 @@ async def channels(settings: Settings, *, has_catalog: bool) -> Finding:
                 if rubric:
                     _check_fit(desk, rubric, declared)
                 works.append(f"{name}: {said}.")
+            elif isinstance(table, EmailTable):
+                if table.starts:
+                    rubric = await starting_rubric(settings, table.starts, has_catalog=has_catalog)
+                    if rubric:
+                        _check_mail_fit(name, rubric, declared)
+                works.append(f"{name}: {await _check_mail(table)}.")
         except OnrecordError as error:
             problems.append(f"{name}: {error}.")
     if problems:
@@ -53,6 +61,26 @@ async def starting_rubric(settings: Settings, starts: str, *, has_catalog: bool)
         return await asyncio.to_thread(find)
     except RubricError as error:
         raise RubricError(f"starts: {str(error).rstrip('.')}") from None
+
+
+async def _check_mail(table: EmailTable) -> str:
+    await check_sending(table)
+    said = [f"mail is saved in {table.outbox}" if table.outbox else "the SMTP server lets us send"]
+    if table.imap:
+        from onrecord.outbound.imap import open_folder
+
+        async with open_folder(table):
+            said.append(f"{table.imap.folder} can be read")
+    if table.takes_replies and not (table.authserv_id or table.outbox):
+        said.append("without authserv_id, a sender is believed unless the mail server objects")
+    return "; ".join(said)
+
+
+def _check_mail_fit(name: str, rubric: Rubric, declared: Channels) -> None:
+    if not declared.serves(name, rubric.name):
+        raise RubricError(f'rubrics leaves out "{rubric.name}", which it starts; add it')
+    if needed := sorted(LATEST.context_needed(rubric)):
+        raise RubricError(f'starts: "{rubric.name}" needs {needed[0]}, which no mail can give')
 
 
 def _check_fit(desk: Desk, rubric: Rubric, declared: Channels) -> None:

@@ -1,0 +1,172 @@
+"""Mail through `receive`, on the real servers, with a folder for what is sent."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from onrecord.client import Client
+from onrecord.errors import InputError, RefusedError
+from onrecord.outbound.mail import outbox_file
+from onrecord.policy.amendments import Delivered, Disclosed
+from tests.support.cases import ScriptedAssessor, eventually, own_queue, rubric, running_worker
+from tests.support.mail import SUPPORT, letter, parsed, reply, text_of
+from tests.support.web import in_process
+
+pytestmark = pytest.mark.long
+RUBRIC = rubric("order", "item", "reason", "shop", handoff=True, title="Returns")
+
+
+@dataclass
+class Post:
+    client: Client
+    outbox: Path
+
+    async def give(self, message):
+        return await self.client.receive("mail", message.as_bytes())
+
+    async def sends(self, case, kind, count=1):
+        async def found():
+            amendments = (await self.client.services.cases.read(case)).amendments
+            sends = [e for e in amendments if isinstance(e, Delivered) and e.kind == kind]
+            return len(sends) >= count and sends
+
+        return await eventually(found)
+
+    async def sent(self, case, kind="question", count=1):
+        notice = (await self.sends(case, kind, count))[count - 1].notice
+        return parsed(outbox_file(self.outbox, notice).read_bytes())
+
+    async def opened(self, text="order: A-17", **fields):
+        first = letter(text, **{"sender": someone()} | fields)
+        case = await self.give(first)
+        return case.case, first, await self.sent(case.case)
+
+
+def someone():
+    return f"robin.{secrets.token_hex(4)}@example.org"
+
+
+@pytest.fixture(scope="module")
+async def post(deployment, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mail")
+    (folder / "returns.json").write_text(RUBRIC.model_dump_json(exclude_defaults=True))
+    table = {"kind": "email", "outbox": str(folder / "out"), "from": f"Example <{SUPPORT}>"}
+    table |= {"to": "team@example.com", "starts": str(folder / "returns.json")}
+    table |= {"cases_per_sender": 2, "mails_per_sender": 4}
+    settings = own_queue(deployment, channels={"mail": table}, web_url="https://example.com")
+    async with (
+        running_worker(settings, ScriptedAssessor()),
+        await Client.connect(settings) as client,
+    ):
+        yield Post(client, folder / "out")
+
+
+async def test_a_case_runs_in_the_customers_thread_from_first_mail_to_receipt(post):
+    case, first, ours = await post.opened(subject="My kettle", sender=someone().upper())
+    assert (ours["Subject"], ours["In-Reply-To"]) == ("Re: My kettle", first["Message-ID"])
+    for words in ("writing to Example", "1. item?", "3. shop?", "An AI model", "PERSON"):
+        assert words in text_of(ours) and words in text_of(ours, "html")
+
+    answer = reply(ours, under={"item?": "item: kettle", "reason?": "reason: it leaks"})
+    await post.give(answer)
+    for again in (answer, first):
+        assert len((await post.give(again)).evidence) == 3
+    lines = (await post.client.transcript(case)).lines
+    said = [(each.question, each.text) for each in lines if each.kind == "answer"]
+    assert said[1:] == [("q1", "item: kettle"), ("q2", "reason: it leaks")]
+
+    closed = await post.give(reply(await post.sent(case, count=2), "shop: Leeds"))
+    last = await post.sent(case, "message")
+    assert closed.outcome == "complete" and case in text_of(last)
+    assert [json.loads(each.get_content())["case"] for each in last.iter_attachments()] == [case]
+    assert "kettle" in text_of(await post.sent(case, "handoff"), "html")
+    for _ in range(2):
+        shown = await post.give(reply(last, "Any update?"))
+    assert [each.quote.text for each in shown.raised] == ["Any update?"] * 2
+    assert (await post.client.replay(case)).ok and (await post.client.verify(case)).ok
+    amendments = (await post.client.services.cases.read(case)).amendments
+    assert [each.via for each in amendments if isinstance(each, Disclosed)] == ["mail"]
+
+
+async def test_either_the_address_or_the_thread_finds_the_case_and_a_subject_does_not(post):
+    case, first, ours = await post.opened()
+    sender, thread = str(ours["To"]), {"In_Reply_To": None, "References": None}
+    own = {"In_Reply_To": first["Message-ID"], "sender": sender}
+    for mail in (
+        reply(ours, "item: a", to=SUPPORT),
+        reply(ours, "item: b", to=str(ours["Reply-To"]).upper(), **thread),
+        letter("item: c", **own),
+    ):
+        assert (await post.give(mail)).case == case
+    assert (await post.give(reply(ours, "item: d", to=SUPPORT, **thread))).case != case
+    with pytest.raises(RefusedError, match="cases_per_sender"):
+        await post.give(letter("A third", sender=sender))
+
+
+async def test_what_is_not_the_respondents_is_held_and_never_shown_to_them(post):
+    case, _, ours = await post.opened()
+    failed = {"Authentication_Results": "mx.example.com; dmarc=fail"}
+    stranger = reply(ours, "item: toaster", sender="eve@example.net")
+    for mail in (stranger, stranger, reply(ours, "item: toaster", **failed), reply(ours)):
+        shown = await post.give(mail)
+    notice = await post.sent(case, "raised")
+    assert "eve@example.net" in text_of(notice)
+    shown = await post.give(reply(notice, "item: toaster", sender=str(ours["To"])))
+    assert [each.kind for each in shown.raised] == ["held_mail"] * 4 and len(shown.evidence) == 1
+    seen = await post.client.services.correspondence.as_respondent(case)
+    assert "toaster" not in seen.model_dump_json()
+    async with in_process(post.client) as web:
+        page = await (await web.browser("operator")).get(f"/cases/{case}")
+    assert "eve@example.net" in page.text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"Auto_Submitted": "auto-replied"},
+        {"List_Id": "<news.example.org>"},
+        {"sender": SUPPORT},
+        {"sender": "MAILER-DAEMON@example.org", "subject": "Undelivered Mail"},
+    ],
+)
+async def test_machines_start_nothing(post, fields):
+    assert await post.give(letter("order: A-17", **fields)) is None
+
+
+async def test_the_first_mail_is_heard_and_a_file_that_cannot_be_read_is_raised(post):
+    mail = letter("!wants_person", sender=someone(), files={"a.bin": bytes(range(256)) * 9})
+    case = await post.client.show((await post.give(mail)).case)
+    assert case.reason == "person_requested" and "a.bin" in case.raised[-1].quote.text
+    with pytest.raises(InputError, match="not an email"):
+        await post.client.receive("mail", b"Just some words.")
+
+
+async def test_one_sender_cannot_keep_a_case_answering(post):
+    _, _, ours = await post.opened()
+    for number in range(5):
+        shown = await post.give(reply(ours, f"!chats: {number}"))
+    assert len(shown.evidence) == 5 and shown.raised[-1].kind == "held_mail"
+
+
+async def test_an_invitation_is_its_preview_and_the_page_gets_no_mail_for_each_question(post):
+    client = post.client
+    preview = await client.preview_invitation(RUBRIC)
+    case = (await client.start(RUBRIC, email=someone())).case
+    ours = await post.sent(case)
+    assert "questions from Example, about this: Returns." in preview.text
+    assert text_of(ours).split("\n\n")[:2] == preview.text.split("\n\n")[:2]
+    async with in_process(client) as web:
+        form = {"question": "q1", "turn": "0", "text": "order: A-17"}
+        await web.anonymous().post(f"{await web.link(case)}/answer", data=form)
+        assert (await post.sends(case, "question", 2))[1].status == "skipped"
+        mail = reply(ours, "item: kettle").as_bytes()
+        kind = {"Content-Type": "message/rfc822"}
+        api = await web.bearer("integrator")
+        response = await api.post("/v1/channels/mail/mail", content=mail, headers=kind)
+        page = await (await web.browser("operator")).get("/cases/preview?rubric=career-profile")
+    assert (response.status_code, response.json()["case"]) == (202, case)
+    assert "An AI model" in page.text
+    assert "1. reason?" in text_of(await post.sent(case, count=3))
