@@ -2,8 +2,9 @@
 
 import hashlib
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
+
+from onrecord.extras import release
 
 
 @cache
@@ -15,4 +16,4 @@ def build() -> str:
         digest.update(
             f"{hashlib.sha256((root / name).read_bytes()).hexdigest()}  {name}\n".encode()
         )
-    return f"{version('onrecord')}+{digest.hexdigest()[:16]}"
+    return f"{release()}+{digest.hexdigest()[:16]}"

@@ -6,6 +6,7 @@ import ssl
 
 from sqlalchemy import URL, exc, make_url
 
+from onrecord import extras
 from onrecord.errors import SettingsError
 
 _TLS_FAULT = re.compile(
@@ -14,6 +15,7 @@ _TLS_FAULT = re.compile(
 
 
 def connection_url(given: str) -> URL:
+    extras.require("postgres")
     try:
         url = make_url(given.strip())
     except (exc.ArgumentError, ValueError):

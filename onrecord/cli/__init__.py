@@ -72,9 +72,9 @@ def _build() -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from onrecord.extras import release
 
-        say(f"onrecord {version('onrecord')}")
+        say(f"onrecord {release()}")
         raise typer.Exit
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from onrecord import extras
 from onrecord.cli import cases
 from onrecord.cli.running import AsJson, CaseId, Model, early, print_json, say, with_client
 from onrecord.errors import InputError
@@ -46,6 +47,8 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
 ) -> None:
     """Serve the API and the pages. On SIGTERM it finishes its requests, then stops."""
+    extras.require("web")
+
     import asyncio
 
     from onrecord.settings import Settings

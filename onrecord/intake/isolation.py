@@ -12,6 +12,7 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import cast
 
+from onrecord import extras
 from onrecord.errors import OnrecordError, UnreadableError
 from onrecord.intake import limits
 from onrecord.intake.detection import Parsed
@@ -62,6 +63,7 @@ def read_isolated(kind: Parsed, data: bytes, charset: str | None, seconds: float
     if child.returncode == _REFUSED:
         raise UnreadableError(child.stdout.decode())
     if child.returncode == _NOT_INSTALLED:
+        extras.require("documents")
         raise OnrecordError(
             f"the {kind.upper()} reader cannot load {child.stdout.decode()}; reinstall onrecord"
         )

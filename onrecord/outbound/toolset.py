@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, cast
 
 from pydantic import AfterValidator, model_validator
 
+from onrecord import extras
 from onrecord.errors import SettingsError
 from onrecord.outbound.calls import Terms
 from onrecord.outbound.declarations import Headers, Value, check_url, parse
@@ -85,6 +86,8 @@ class Toolset:
         declared = parse("tools", name, table, _KINDS)
         if declared and name in self._functions:
             raise SettingsError(f"[tools.{name}] is also passed in as a function; rename one")
+        if isinstance(declared, McpTable):
+            extras.require("mcp")
         if isinstance(declared, PythonTable):
             with self._lock:
                 return Function(declared, self._loader.load(name, declared.function))

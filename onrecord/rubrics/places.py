@@ -9,6 +9,7 @@ from datetime import date
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from onrecord import extras
 from onrecord.rubrics.nodes import closest
 
 
@@ -33,6 +34,7 @@ def days_off(entry: str, years: Iterable[int]) -> set[date]:
             return {date.fromisoformat(entry)}
         except ValueError:
             raise ValueError("write a date as year, month and day, such as 2031-12-24") from None
+    extras.require("holidays")
     import holidays
     from holidays.registry import EntityLoader
 

@@ -1,6 +1,5 @@
 """Puts the server together."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -8,6 +7,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from starlette.staticfiles import StaticFiles
 
 from onrecord.client import Client
+from onrecord.extras import release
 from onrecord.web import api, codec, failures, health, hooks, limits, openapi, pages, signing_in
 from onrecord.web.access import Rule, rules_of
 from onrecord.web.authentication import Authentication
@@ -18,7 +18,7 @@ def create_app(client: Client) -> FastAPI:
     """The caller keeps the client open for as long as the app is served."""
     app = FastAPI(
         title="onrecord",
-        version=version("onrecord"),
+        version=release(),
         openapi_url=None,
         generate_unique_id_function=openapi.operation_id,
         redirect_slashes=False,  # It would build an address from the Host header.

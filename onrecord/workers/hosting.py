@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import lru_cache, partial, wraps
-from importlib.metadata import version
 from typing import Any
 
 from temporalio import activity
@@ -28,6 +27,7 @@ from onrecord.build import build
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
 from onrecord.catalog.catalog import Catalog
+from onrecord.extras import release
 from onrecord.outbound.channels import Channels
 from onrecord.outbound.tools import PythonTool, Toolbox
 from onrecord.record.records import Records
@@ -54,7 +54,7 @@ WORKFLOWS = (
     PollWorkflow,
 )
 # Without one, the SDK makes its own by hashing every loaded module, which takes seconds.
-BUILD_ID = f"onrecord-{version('onrecord')}"
+BUILD_ID = f"onrecord-{release()}"
 
 # A rubric with a value compiles its pattern when it is decoded, and `regex` then imports itself.
 SHARED_MODULES = ("onrecord", "regex")

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from opentelemetry.trace import Status, Tracer
+
+from onrecord.extras import release
 
 
 def new_tracer() -> Tracer:
@@ -19,7 +20,7 @@ def new_tracer() -> Tracer:
     resource = Resource.create({} if named else {"service.name": "onrecord"})
     provider = TracerProvider(resource=resource)
     provider.add_span_processor(BatchSpanProcessor(_DiscreetExporter()))
-    return provider.get_tracer("onrecord", version("onrecord"))
+    return provider.get_tracer("onrecord", release())
 
 
 class _DiscreetExporter(OTLPSpanExporter):

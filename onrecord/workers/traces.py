@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
+from onrecord import extras
+from onrecord.errors import SettingsError
+
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
     from temporalio.client import Interceptor
@@ -37,6 +40,11 @@ def wanted(variables: Mapping[str, str]) -> bool:
 def tracer() -> "Tracer | None":
     """One for the process, since it owns an exporting thread, which is flushed at exit."""
     if not wanted(os.environ):
+        return None
+    try:
+        extras.require("tracing")
+    except SettingsError as error:
+        logger.warning("No traces are sent. %s", error)
         return None
     from onrecord.workers.spans import new_tracer
 
