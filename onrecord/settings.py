@@ -112,6 +112,7 @@ class Settings(BaseSettings):
     # Tables of the configuration file, each parsed by the package that uses it.
     tools: dict[str, dict[str, Any]] = Field(default={}, repr=False)
     channels: dict[str, dict[str, Any]] = Field(default={}, repr=False)
+    assessors: dict[str, dict[str, Any]] = Field(default={}, repr=False)
     targets: dict[str, dict[str, Any]] = Field(default={}, repr=False)
 
     @property

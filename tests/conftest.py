@@ -18,6 +18,7 @@ def _isolated_environment(tmp_path_factory):
     """No test can reach the developer's home, accounts or deployments."""
     nowhere = tmp_path_factory.mktemp("environment")
     prefixes = ("ONRECORD_", "TEMPORAL_", "AWS_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OTEL_")
+    prefixes += ("GOOGLE_", "CLOUD_ML_")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.upper().startswith(prefixes) and not name.startswith("ONRECORD_TEST_"):

@@ -1,9 +1,9 @@
-"""Anthropic through Messages."""
+"""Anthropic's models through Messages: at Anthropic, on Bedrock or on Vertex."""
 
 import asyncio
 import logging
 from functools import lru_cache
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import anthropic
 from anthropic import omit
@@ -12,7 +12,8 @@ from anthropic.types import OutputConfigParam, TextBlockParam
 from onrecord.assessors import transport
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.complaints import Complaint
-from onrecord.assessors.endpoints import api_key, base_url, check_credentials
+from onrecord.assessors.endpoints import api_key, base_url, check_credentials, variable
+from onrecord.assessors.providers import PROVIDERS
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
 from onrecord.errors import SettingsError
@@ -28,8 +29,16 @@ _FLAWS: dict[str | None, Literal["refused", "truncated"] | None] = {
 }
 
 
+_Client = (
+    anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
+)
+
+
 class AnthropicTransport:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, provider: Literal["anthropic", "bedrock", "vertex"]
+    ) -> None:
+        self._provider = provider
         self._settings = settings
         # Pooled connections die with their event loop, so a new loop gets a new client.
         self._client = lru_cache(maxsize=1)(self._connect)
@@ -45,30 +54,56 @@ class AnthropicTransport:
         except anthropic.APIStatusError as error:
             complaint = Complaint.read(error.body)
             failure = transport.status_error(
-                "anthropic", error.status_code, error.response.headers, complaint
+                self._provider, error.status_code, error.response.headers, complaint
             )
         except anthropic.APITimeoutError:
             failure = transport.timeout_error(self._settings.model_timeout)
         except anthropic.APIConnectionError:
-            failure = transport.connection_error("anthropic")
+            failure = transport.connection_error(self._provider)
         except (anthropic.AnthropicError, *transport.UNREADABLE):
-            failure = transport.shape_error("anthropic")
+            failure = transport.shape_error(self._provider)
+        except self._identity_errors() as error:
+            failure = ModelError(
+                "auth",
+                f"{self._provider}: no credentials could be had ({type(error).__name__}). Check "
+                f"{PROVIDERS[self._provider].credentials} where the worker runs.",
+            )
         # Raised out here so that the SDK's error, which may quote evidence, is not its context.
         raise failure
 
-    def _connect(self, _: asyncio.AbstractEventLoop) -> anthropic.AsyncAnthropic:
-        check_credentials("anthropic")
+    def _connect(self, _: asyncio.AbstractEventLoop) -> _Client:
+        check_credentials(self._provider)
         logging.getLogger("anthropic._base_client").addFilter(_holds_no_prompt)
+        options: dict[str, Any] = {
+            "max_retries": 0,
+            "timeout": self._settings.model_timeout,
+            "open_telemetry": False,
+            "http_client": anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        }
+        if self._provider == "bedrock":
+            region = variable("AWS_REGION", "AWS_DEFAULT_REGION")
+            return anthropic.AsyncAnthropicBedrock(aws_region=region, **options)
+        if self._provider == "vertex":
+            return anthropic.AsyncAnthropicVertex(**options)
         return anthropic.AsyncAnthropic(
             # Always given, or the SDK would send a profile from disk to a compatible server.
             # A key and a token travel in the same header.
             api_key=api_key("anthropic") or "none",
             base_url=base_url("anthropic") or "https://api.anthropic.com",
-            max_retries=0,
-            timeout=self._settings.model_timeout,
-            open_telemetry=False,
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            **options,
         )
+
+    def _identity_errors(self) -> tuple[type[Exception], ...]:
+        """The SDK lets the errors of a cloud's own library through, and adds a `RuntimeError`."""
+        if self._provider == "bedrock":
+            from botocore.exceptions import BotoCoreError, ClientError
+
+            return BotoCoreError, ClientError, RuntimeError
+        if self._provider == "vertex":
+            from google.auth.exceptions import GoogleAuthError
+
+            return GoogleAuthError, RuntimeError
+        return ()
 
     async def _message(self, setup: Setup, prompt: Prompt, max_output: int) -> Completion:
         config: OutputConfigParam = {}

@@ -1,19 +1,27 @@
 """Where a provider's calls go and with which key, from that provider's usual variables."""
 
 import os
-from typing import Literal
 from urllib.parse import urlsplit
 
+from onrecord.assessors.providers import Provider
 from onrecord.errors import SettingsError
-
-Provider = Literal["openai", "anthropic"]
 
 _HOSTS = {"openai": "api.openai.com", "anthropic": "api.anthropic.com"}
 _AZURE = (".azure.com", ".azure.us", ".azure.cn")
 _KEYS = {"openai": ("OPENAI_API_KEY",), "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")}
+# One of each group must be set. The clouds' own identities can be checked only by making a call.
+_CLOUDS: dict[str, list[tuple[str, ...]]] = {
+    "azure": [("AZURE_OPENAI_ENDPOINT",), ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")],
+    "bedrock": [("AWS_REGION", "AWS_DEFAULT_REGION")],
+    "vertex": [("ANTHROPIC_VERTEX_PROJECT_ID",), ("CLOUD_ML_REGION",)],
+}
 
 
 def check_credentials(provider: Provider) -> None:
+    if provider in _CLOUDS:
+        if unset := [" or ".join(names) for names in _CLOUDS[provider] if not variable(*names)]:
+            raise SettingsError(f"{provider} models need {', and '.join(unset)} to be set.")
+        return
     key = api_key(provider)
     if not uses_own_server(provider) and not key:
         raise SettingsError(
@@ -25,11 +33,16 @@ def check_credentials(provider: Provider) -> None:
 
 
 def api_key(provider: Provider) -> str | None:
-    return next(filter(None, (os.environ.get(name, "").strip() for name in _KEYS[provider])), None)
+    return variable(*_KEYS[provider])
+
+
+def variable(*names: str) -> str | None:
+    """The first that is set, and not blank."""
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
 
 
 def base_url(provider: Provider) -> str | None:
-    return os.environ.get(f"{provider.upper()}_BASE_URL", "").strip() or None
+    return variable(f"{provider.upper()}_BASE_URL")
 
 
 def uses_own_server(provider: Provider) -> bool:

@@ -1,4 +1,4 @@
-"""OpenAI through Responses, and compatible servers through Chat Completions.
+"""OpenAI through Responses, and Azure OpenAI and compatible servers through Chat Completions.
 
 Compatible servers that offer Responses tend to ignore its schema without a word.
 """
@@ -6,7 +6,7 @@ Compatible servers that offer Responses tend to ignore its schema without a word
 import asyncio
 import re
 from functools import lru_cache
-from typing import cast
+from typing import Literal, cast
 
 import openai
 from openai import omit
@@ -27,6 +27,7 @@ from onrecord.assessors.endpoints import (
     check_credentials,
     is_azure_openai,
     uses_own_server,
+    variable,
 )
 from onrecord.assessors.rendering import Block, Prompt
 from onrecord.assessors.transport import Completion
@@ -35,15 +36,19 @@ from onrecord.policy.requests import Setup
 from onrecord.settings import Settings
 
 _GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
+_AZURE_VERSION = "2025-04-01-preview"
 
 
 class OpenAITransport:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, provider: Literal["openai", "azure"]) -> None:
+        self._provider = provider
         self._settings = settings
         # Pooled connections die with their event loop, so a new loop gets a new client.
         self._client = lru_cache(maxsize=1)(self._connect)
 
     def options(self, model: str) -> dict[str, str | int]:
+        if self._provider == "azure":
+            return {"api": "chat", "limit": "max_completion_tokens"}
         name, own_server = model.partition(":")[2], uses_own_server("openai")
         gpt = _GPT.match(name)
         generation = (int(gpt[1]), int(gpt[2] or 0)) if gpt else (0, 0)
@@ -67,19 +72,26 @@ class OpenAITransport:
         except openai.APIStatusError as error:
             complaint = Complaint.read(error.body)
             failure = transport.status_error(
-                "openai", error.status_code, error.response.headers, complaint
+                self._provider, error.status_code, error.response.headers, complaint
             )
         except openai.APITimeoutError:
             failure = transport.timeout_error(self._settings.model_timeout)
         except openai.APIConnectionError:
-            failure = transport.connection_error("openai")
+            failure = transport.connection_error(self._provider)
         except (openai.OpenAIError, *transport.UNREADABLE):
-            failure = transport.shape_error("openai")
+            failure = transport.shape_error(self._provider)
         # Raised out here so that the SDK's error, which may quote evidence, is not its context.
         raise failure
 
     def _connect(self, _: asyncio.AbstractEventLoop) -> openai.AsyncOpenAI:
-        check_credentials("openai")
+        check_credentials(self._provider)
+        if self._provider == "azure":
+            return openai.AsyncAzureOpenAI(
+                api_version=variable("OPENAI_API_VERSION") or _AZURE_VERSION,
+                max_retries=0,
+                timeout=self._settings.model_timeout,
+                http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            )
         return openai.AsyncOpenAI(
             api_key=api_key("openai") or "none",
             base_url=base_url("openai") or "https://api.openai.com/v1",

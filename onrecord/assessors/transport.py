@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.complaints import Complaint
-from onrecord.assessors.endpoints import Provider
+from onrecord.assessors.providers import PROVIDERS, Provider
 from onrecord.assessors.rendering import Prompt
 from onrecord.frozen import Frozen
 from onrecord.policy.requests import Setup
@@ -22,7 +22,7 @@ LONGEST_RETRY_AFTER = 300.0
 UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
 _SPENT = re.compile(r"quota|credit.balance|billing|spend.limit|usage.limit", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long", re.IGNORECASE)
+_TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
 _OTHER_DIALECT: dict[str | None, str] = {
     "max_tokens": "openai",
@@ -52,7 +52,7 @@ class Transport(Protocol):
 def status_error(
     provider: Provider, status: int, headers: Mapping[str, str], complaint: Complaint
 ) -> ModelError:
-    variable, code, message = provider.upper(), " ".join(complaint.codes), complaint.message
+    facts, code, message = PROVIDERS[provider], " ".join(complaint.codes), complaint.message
     failure: Failure
     # A throttle's message may well mention billing, so for a 429 only the code counts.
     if status == 402 or _SPENT.search(code) or (status == 400 and _SPENT.search(message)):
@@ -63,7 +63,7 @@ def status_error(
     elif status == 429:
         failure, cause = "throttled", "too many requests. If it lasts, set requests_per_minute"
     elif status in (401, 403):
-        failure, cause = "auth", f"access was refused. Check {variable}_API_KEY and its rights"
+        failure, cause = "auth", f"access was refused. Check {facts.credentials} and its rights"
     elif status in (408, 504):
         failure, cause = "timeout", "the request timed out"
     elif status == 413 or _TOO_LONG.search(f"{code} {message}"):
@@ -72,7 +72,7 @@ def status_error(
         failure, cause = "server_error", "the server failed or is overloaded"
     elif status in (404, 405) or status < 400:
         failure = "rejected"
-        cause = f"no such model or address. Check the model's name and {variable}_BASE_URL"
+        cause = f"no such model or address. Check the model's name and {facts.address}"
     elif provider == "openai" and complaint.parameter in _OTHER_DIALECT:
         failure = "rejected"
         cause = (
@@ -98,7 +98,7 @@ def timeout_error(seconds: float) -> ModelError:
 def connection_error(provider: Provider) -> ModelError:
     return ModelError(
         "unreachable",
-        f"{provider}: the connection failed. Check the network and {provider.upper()}_BASE_URL.",
+        f"{provider}: the connection failed. Check the network and {PROVIDERS[provider].address}.",
     )
 
 
@@ -106,7 +106,7 @@ def shape_error(provider: Provider) -> ModelError:
     return ModelError(
         "server_error",
         f"{provider}: the response is not one that this API gives. "
-        f"If it lasts, check {provider.upper()}_BASE_URL and any proxy.",
+        f"If it lasts, check {PROVIDERS[provider].address} and any proxy.",
     )
 
 

@@ -9,7 +9,7 @@ from onrecord.policy.verdicts import Usage
 
 @runtime_checkable
 class Writer(Protocol):
-    """`openai:` and `anthropic:` assessors are writers, and `local` is not: ask `isinstance`."""
+    """A provider's assessor is a writer, and `local` and `custom:` are not: ask `isinstance`."""
 
     async def write(
         self, system: str, user: str, schema: dict[str, JsonValue] | None = None

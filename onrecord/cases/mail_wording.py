@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
+from onrecord.assessors.providers import company_of
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.own_words import offered, own_words
-from onrecord.cases.respondent_view import PROVIDERS
 from onrecord.intake.mail_answers import ANYTHING, Asked, Sent
 from onrecord.outbound.mail_message import Paragraph, stamp
 from onrecord.outbound.mail_table import EmailTable, mailbox
@@ -88,7 +88,7 @@ def paragraphs(
 
 def disclosure(state: CaseState) -> str:
     own = own_words(language_of(state))
-    _, provider = own.catalogue.gettext, PROVIDERS.get(state.terms.model.partition(":")[0])
+    _, provider = own.catalogue.gettext, company_of(state.terms.model)
     sent = [_(_PROVIDER) % {"provider": provider}] if provider else []
     return " ".join([_(_AI), *sent, _(_KEPT) % {"span": own.span(state.rubric.retention)}])
 

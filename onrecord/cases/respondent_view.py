@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
+from onrecord.assessors.providers import company_of
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.profile import has_profile
 from onrecord.cases.transcript import Kind, Line, Role, transcript
@@ -19,8 +20,6 @@ from onrecord.policy.state import CaseState
 from onrecord.rubrics.schema import Translation
 
 Stage = Literal["question", "working", "delayed", "in_review", "with_a_person", "closed"]
-
-PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic"}
 
 
 class Phrase(Frozen):
@@ -82,7 +81,9 @@ class Interview(Frozen):
     wrote_late: bool
     """The latest line is a message that came after the close."""
     provider: str | None
-    """Who else gets the respondent's words. `None` for a model on the deployment's machines."""
+    """Who else gets the respondent's words, if we know of anyone."""
+    local: bool
+    """Nobody else does. Of an assessor of the deployment's own, we know neither."""
     deadline: datetime
     calendar: Calendar | None = None
     retention: timedelta
@@ -142,7 +143,8 @@ def interview(source: CaseRecord | CaseState) -> Interview:
         ),
         asked_for_a_person=case.reason == "person_requested",
         wrote_late=bool(last and last.role == "respondent" and record and record.late),
-        provider=PROVIDERS.get(case.model.partition(":")[0]),
+        provider=company_of(case.model),
+        local=case.model.partition(":")[0] == "local",
         deadline=case.deadline,
         calendar=state.terms.calendar,
         retention=rubric.retention,

@@ -89,7 +89,7 @@ class Conversation:
         self._say(f"{seen.title.text if seen.title else case.rubric}: {case.case}", "bold")
         if case.status == "closed":
             return
-        if seen.provider:
+        if not seen.local:
             sent = self._("Your answers are sent to %(model)s to be assessed.")
             self._say(sent % {"model": case.model}, "dim")
         else:

@@ -37,7 +37,8 @@ ByOrUser = Annotated[
 MessageId = Annotated[str | None, typer.Option(metavar="ID", help="Makes a retry count once.")]
 Reason = Annotated[str | None, typer.Option("--reason", help="Why. It is recorded.")]
 Model = Annotated[
-    str | None, typer.Option("--model", metavar="M", help="local, openai:NAME or anthropic:NAME.")
+    str | None,
+    typer.Option("--model", metavar="M", help="Such as local, openai:NAME or bedrock:NAME."),
 ]
 
 # Control characters can rewrite the screen, and direction overrides can reorder what it shows.

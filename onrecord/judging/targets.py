@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, Field, JsonValue
 
 from onrecord.assessors.models import assessor_for, check_model
+from onrecord.assessors.providers import PROVIDERS
 from onrecord.assessors.writing import Writer
 from onrecord.errors import InputError, NotFoundError, OnrecordError
 from onrecord.intake.transcripts import Turn, load_json, render_transcript, turns_of
@@ -60,7 +61,7 @@ def find_target(name: str, settings: Settings) -> Target:
             return HttpTarget(url=check_url(name))
         except ValueError as error:
             raise InputError(f"the target {error}") from None
-    if name.partition(":")[0] not in ("local", "openai", "anthropic"):
+    if name.partition(":")[0] not in ("local", *PROVIDERS):
         raise InputError(
             f"{name[:100]!r} is not a target. Give openai:NAME, anthropic:NAME, an agent's URL, "
             "or a name declared under [targets]."

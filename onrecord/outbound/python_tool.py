@@ -59,8 +59,8 @@ class Loaded:
 class Loader:
     """Finds functions, and keeps each with the source that it was made from."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, section: str = "tools", page: str = "actions.md") -> None:
+        self._folder, self._section, self._page = folder, section, page
         self._files: dict[Path, tuple[bytes, ModuleType]] = {}
         self._imported: dict[str, Loaded] = {}
 
@@ -77,9 +77,9 @@ class Loader:
             return self._imported[reference]
         except (Exception, SystemExit) as error:
             raise SettingsError(
-                f"[tools.{name}] function: cannot load {reference} ({type(error).__name__}: "
-                f"{error}). A module must be installed; a file's path starts at {self._folder}."
-                "\nSee docs/actions.md."
+                f"[{self._section}.{name}] function: cannot load {reference} "
+                f"({type(error).__name__}: {error}). A module must be installed; a file's path "
+                f"starts at {self._folder}.\nSee docs/{self._page}."
             ) from None
 
     def _run(self, path: Path) -> tuple[bytes, ModuleType]:

@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 from fastapi import Request
 
+from onrecord.assessors.models import check_model
+from onrecord.assessors.providers import CUSTOM, PROVIDERS
 from onrecord.client import Client
 from onrecord.errors import (
     InputError,
@@ -31,7 +33,7 @@ SESSION_LIFE = timedelta(hours=12)
 ACTION_SECONDS = 10
 """How long a request waits for a worker before a staff action is left pending."""
 _POLL_SECONDS = 0.5
-_MODEL = re.compile(r"local|(openai|anthropic):[!-~]{1,200}")
+_MODEL = re.compile(rf"local|({'|'.join([*PROVIDERS, CUSTOM])}):[!-~]{{1,200}}")
 
 
 class Site:
@@ -84,9 +86,11 @@ class Site:
     def model(self, name: str | None) -> str | None:
         if name is not None and not _MODEL.fullmatch(name):
             raise InputError(
-                "a request's model is local, openai:NAME or anthropic:NAME. "
-                "For local:PATH, make it the deployment's own model."
+                "a request's model is local, openai:NAME or anthropic:NAME, another provider's, or "
+                "custom:NAME. For local:PATH, make it the deployment's own model."
             )
+        if name and name.startswith(f"{CUSTOM}:"):
+            check_model(name, self.client.settings, credentials=False)
         return name
 
     async def settle(self, case: str, seconds: float, after: str | None = None) -> Case:

@@ -126,16 +126,19 @@ async def running_worker(settings, assessor=None, tools=None):
         yield host
 
 
-@contextmanager
-def worker_process(settings, program=("-m", "onrecord"), **environment):
-    """A worker that can be killed. It gets the settings as variables, as a deployed one would."""
-    variables = {
+def variables_of(settings):
+    return {
         f"ONRECORD_{name.upper()}": getattr(value, "get_secret_value", value.__str__)()
         for name, value in settings.model_dump(exclude_defaults=True).items()
         if value is not None
     }
+
+
+@contextmanager
+def worker_process(settings, program=("-m", "onrecord"), **environment):
+    """A worker that can be killed. It gets the settings as variables, as a deployed one would."""
     command = [sys.executable, *program, "worker"]
-    process = subprocess.Popen(command, env=os.environ | variables | environment)
+    process = subprocess.Popen(command, env=os.environ | variables_of(settings) | environment)
     try:
         yield process
     finally:

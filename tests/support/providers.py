@@ -25,6 +25,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from onrecord.policy.requests import Passage
 
 _APIS = {"responses": "responses", "completions": "chat", "messages": "messages"}
+_APIS |= {"invoke": "messages", "rawPredict": "messages"}  # Bedrock's and Vertex's.
 _BLOCK = re.compile(
     r"^<evidence-(?P<mark>\w+) (?P<header>\{[^\n]*\})>\n(?P<text>.*?)\n</evidence-(?P=mark)>$"
     r"|^<(?P<tag>criteria|repair|ballot)>\n(?P<json>.*?)\n</(?P=tag)>$",
@@ -42,6 +43,7 @@ class ShownCriterion:
     question: str | None = None
     levels: dict[int, str] = field(default_factory=dict)
     bar: int | None = None
+    value: dict | None = None
 
 
 @dataclass
@@ -90,6 +92,7 @@ class Call:
     """`responses`, `chat` or `messages`."""
     headers: dict[str, str]
     body: dict
+    path: str = ""
 
     def _said_by(self, *roles):
         messages = self.body.get("messages") or self.body["input"]
@@ -253,7 +256,7 @@ def _envelope(call, answer):
     read, written = len(call.system + call.user) // 4, len(answer.text) // 4 + 1
     build = {"responses": _response, "chat": _chat_completion, "messages": _message}[call.api]
     body, usage = build(answer, min(read, answer.context), min(written, call.max_output))
-    return {"id": "1", "model": call.body["model"], **body} | (
+    return {"id": "1", "model": call.body.get("model"), **body} | (
         {"usage": usage} if answer.usage else {}
     )
 
@@ -356,8 +359,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        api = _APIS[self.path.partition("?")[0].rpartition("/")[2]]
-        call = Call(api, {name.lower(): value for name, value in self.headers.items()}, body)
+        api = _APIS[re.split("[/:]", self.path.partition("?")[0])[-1]]
+        call = Call(
+            api, {name.lower(): value for name, value in self.headers.items()}, body, self.path
+        )
         answer = self.server.answer(call)
         if self.server.stopping.wait(answer.delay) or answer.drop:
             self.close_connection = True

@@ -13,8 +13,8 @@ from onrecord.workers.stack.ports import LOOPBACK
 
 PACKAGE = Path(__file__).parents[2]
 
-_PROVIDERS = ("OPENAI_", "ANTHROPIC_")
-_ACCOUNT = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL")
+_PROVIDERS = ("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_")
+_ACCOUNT = ("_KEY", "_TOKEN", "_BASE_URL", "_ENDPOINT", "_PROFILE", "_BEDROCK", "_CREDENTIALS")
 
 
 def inputs(settings: Settings, shell: Mapping[str, str]) -> dict[str, str]:
