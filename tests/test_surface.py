@@ -1,6 +1,8 @@
 """What a release has made public goes on working."""
 
+import ast
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -54,3 +56,13 @@ def test_every_public_name_is_documented():
     names = {*onrecord.__all__, *error_names(), *client_methods()}
     assert names - set(re.findall(r"`(\w+)`", page)) == set()
     assert [name for name in client_methods() if not getattr(onrecord.Client, name).__doc__] == []
+
+
+def test_a_type_checker_sees_exactly_the_names_that_import():
+    tree = ast.parse(Path(onrecord.__file__).read_text())
+    seen = next(each for each in tree.body if isinstance(each, ast.If)).body
+    typed = {alias.name: line.module for line in seen for alias in line.names}
+    assert sorted(typed) == sorted(onrecord.__all__)
+    for name, module in typed.items():
+        assert getattr(onrecord, name) is getattr(import_module(module), name)
+    assert "__getattr__" not in {getattr(each, "name", None) for each in tree.body}

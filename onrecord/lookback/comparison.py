@@ -110,3 +110,7 @@ def _notes(old: CaseState, new: CaseState, pairs: Mapping[str, Pair]) -> Iterato
         yield "The rubric's budget did not cover one call for each criterion; give a larger one."
     elif any(verdict.state is State.UNASSESSED for verdict in new.verdicts.values()):
         yield "The assessor failed on some criteria, which says nothing about the subject."
+
+
+Rejudged = Comparison
+"""Its public name, since the gate's result is a `Comparison` too."""
