@@ -11,6 +11,9 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.cases import own_queue, variables_of
+from tests.support.providers import ProviderServer
+
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 ROOT = Path(__file__).parents[1]
@@ -52,8 +55,10 @@ def install(source, constraints, folder):
         run(UV, "venv", "--python", sys.executable, "venv", cwd=folder)
         pip = [UV, "pip", "install", "--system-certs", "--python", "venv/bin/python"]
     else:
-        run(sys.executable, "-m", "venv", "venv", cwd=folder)
-        pip = [folder / "venv/bin/python", "-m", "pip", "install"]
+        # Like uv, this leaves out pip and bytecode, which take most of an installation's time.
+        run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
+        pip = [sys.executable, "-m", "pip", "--python", "venv/bin/python", "install"]
+        pip.append("--no-compile")
     run(*pip, "-c", constraints, source, cwd=folder)
     return folder / "venv/bin"
 
@@ -97,3 +102,50 @@ def test_the_main_job_runs_from_an_installed_copy(origin, committed, tmp_path):
     finally:
         stopped = onrecord("down")
     assert not any(service["pid"] for service in stopped["services"].values())
+
+
+@pytest.mark.parametrize(("origin", "provider"), [("wheel", "openai"), ("git", "anthropic")])
+def test_the_slim_distribution_runs_a_case_with_one_provider(
+    origin, provider, committed, deployment, tmp_path
+):
+    address = f"git+{committed.as_uri()}#subdirectory=slim"
+    if origin == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", "dist", committed / "slim", cwd=tmp_path)
+        (wheel,) = (tmp_path / "dist").glob("*.whl")
+        address = wheel.as_uri()
+    source = f"onrecord-slim[{provider}] @ {address}"
+    programs = install(source, committed / "constraints.txt", tmp_path)
+    (packages,) = programs.parent.glob("lib/*/site-packages")
+    tracked = run("git", "ls-files", cwd=committed / "onrecord").splitlines()
+    assert [name for name in tracked if not (packages / "onrecord" / name).is_file()] == []
+    megabytes = sum(each.lstat().st_size for each in programs.parent.rglob("*")) / 1e6
+    print(f"{provider}: {megabytes:.0f} MB in {len([*packages.glob('*.dist-info')])} packages")
+    assert megabytes < 250
+
+    (tmp_path / "resume.md").write_text(RESUME)
+    (tmp_path / "page.html").write_text(f"<html><body><p>{RESUME}</p></body></html>")
+    with ProviderServer() as server:
+        settings = own_queue(deployment, model=f"{provider}:mock")
+        given = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        options = {"cwd": tmp_path, "env": given | variables_of(settings) | server.environment}
+
+        def onrecord(*arguments):
+            command = [programs / "onrecord", *arguments]
+            return json.loads(run(*command, "--json", cwd=tmp_path, **options["env"]))
+
+        def refusal(*arguments):
+            command = [programs / "onrecord", *arguments]
+            return subprocess.run(command, capture_output=True, text=True, **options).stderr
+
+        worker = subprocess.Popen([programs / "onrecord", "worker"], **options)
+        try:
+            case = onrecord("start", "career-profile", "--evidence", "resume.md")
+            case = onrecord("answer", case["case"], f"The outcome and my ownership: {ANSWER}")
+            states = {each["state"] for each in case["criteria"].values()}
+            assert ("sufficient" in states, "unassessed" in states) == (True, False)
+            assert onrecord("verify", case["case"])["ok"]
+            assert "onrecord-slim[documents]" in refusal("read", "page.html")
+            assert "onrecord-slim[web]" in refusal("serve")
+        finally:
+            worker.kill()
+            worker.wait()

@@ -1,6 +1,7 @@
 """Adds onrecord's workflows and activities to a Temporal worker of the user's own."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -11,6 +12,7 @@ from temporalio.contrib.pydantic import PydanticPayloadConverter
 from temporalio.converter import DataConverter, DefaultPayloadConverter
 from temporalio.exceptions import ApplicationError
 from temporalio.plugin import SimplePlugin
+from temporalio.service import RPCError
 from temporalio.worker import Worker, WorkflowRunner
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
@@ -22,11 +24,14 @@ from onrecord.client.services import Services
 from onrecord.errors import ErasedError, InputError, RefusedError, SettingsError
 from onrecord.outbound.tools import PythonTool
 from onrecord.settings import Settings
+from onrecord.workers import search_attributes
 from onrecord.workers.codec import data_converter
 from onrecord.workers.hosting import SHARED_MODULES, WORKFLOWS, Host, workflow_runner
 from onrecord.workers.polls import channels_polled
 from onrecord.workers.schedule import checkpoints_scheduled
 from onrecord.workflows.interface import PREPARE, NewCase, Run
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -96,6 +101,11 @@ class Plugin(SimplePlugin):
         return plugin
 
     async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
+        _warn_if_elsewhere(self.settings, worker)
+        try:
+            await search_attributes.ensure(worker.client)
+        except RPCError as error:  # The worker's own workflows must not wait for this.
+            logger.warning("onrecord's search attributes could not be checked: %s", error)
         every = timedelta(minutes=self.settings.checkpoint_minutes)
         async with (
             checkpoints_scheduled(worker.client, worker.task_queue, every),
@@ -105,6 +115,17 @@ class Plugin(SimplePlugin):
 
 
 _COMPATIBLE = (DefaultPayloadConverter, PydanticPayloadConverter)
+
+
+def _warn_if_elsewhere(settings: Settings, worker: Worker) -> None:
+    """Only a warning, since one server can have two names."""
+    ours, theirs = settings.temporal_address, worker.client.service_client.config.target_host
+    if ours and len({each.replace("localhost", "127.0.0.1") for each in (ours, theirs)}) > 1:
+        logger.warning(
+            "This worker uses the Temporal at %s, and onrecord's client and commands use the one "
+            "at %s, where they will not find its cases. Set ONRECORD_TEMPORAL_ADDRESS=%s.",
+            *(theirs, ours, theirs),
+        )
 
 
 def _share_our_modules(theirs: WorkflowRunner | None) -> WorkflowRunner:

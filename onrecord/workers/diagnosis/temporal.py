@@ -1,12 +1,9 @@
 """Temporal: the server, the namespace, its retention and search attributes, and a worker."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from temporalio.api.enums.v1 import IndexedValueType, TaskQueueType
-from temporalio.api.operatorservice import v1 as operator
+from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice import v1 as service
 from temporalio.client import Client
@@ -14,17 +11,15 @@ from temporalio.converter import DataConverter
 from temporalio.service import RPCError, RPCStatusCode
 
 from onrecord.settings import Settings
+from onrecord.workers import search_attributes as attributes
 from onrecord.workers.connecting import dial
 from onrecord.workers.diagnosis.findings import Examination, Finding, failed, ok, warning
-from onrecord.workflows.interface import OUTCOME, RUBRIC, STATUS
+from onrecord.workers.search_attributes import KEYWORD, NAMES
 
 NEW_RETENTION = timedelta(days=365)
 ENOUGH_RETENTION = timedelta(days=30)
 
-_ATTRIBUTES = [key.name for key in (RUBRIC, STATUS, OUTCOME)]
-_KEYWORD = IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD
 _TIMEOUT = timedelta(seconds=15)
-_SPREADING_SECONDS = 60
 # An idle worker polls once a minute, and Temporal lists a dead one for five.
 _RECENT = timedelta(minutes=2)
 
@@ -78,7 +73,7 @@ class TemporalChecks:
             await self._worker()
             return True
 
-        await _spread(known)
+        await attributes.spread(known)
         return ok(f'Created "{name}".', fixed=True)
 
     async def _retention(self) -> Finding:
@@ -94,27 +89,18 @@ class TemporalChecks:
         )
 
     async def _attributes(self) -> Finding:
-        types = await self._types()
-        if wrong := [name for name in _ATTRIBUTES if types.get(name, _KEYWORD) != _KEYWORD]:
+        types = await attributes.types(self._client)
+        if wrong := [name for name in NAMES if types.get(name, KEYWORD) != KEYWORD]:
             return failed(
                 f"Not keywords: {', '.join(wrong)}.",
                 "Remove each with `temporal operator search-attribute remove`, then run "
                 "`onrecord doctor --fix`.",
             )
-        if not (unusable := await self._unusable()):
-            return ok(f"{', '.join(_ATTRIBUTES)} can be queried.")
+        if not (unusable := await attributes.unusable(self._client)):
+            return ok(f"{', '.join(NAMES)} can be queried.")
         if not self._fix:
             return failed(f"Missing: {', '.join(unusable)}.", _ADDING)
-        if missing := {name: _KEYWORD for name in unusable if name not in types}:
-            request = operator.AddSearchAttributesRequest(
-                namespace=self._client.namespace, search_attributes=missing
-            )
-            await self._client.operator_service.add_search_attributes(request, timeout=_TIMEOUT)
-
-        async def usable() -> bool:
-            return not await self._unusable()
-
-        await _spread(usable)
+        await attributes.add(self._client, unusable)
         return ok(f"Added {', '.join(unusable)}.", fixed=True)
 
     async def _worker(self) -> Finding:
@@ -147,34 +133,3 @@ class TemporalChecks:
                 raise
             return False
         return True
-
-    async def _types(self) -> Mapping[str, int]:
-        """Empty without an operator's rights, which an application's credentials often lack."""
-        request = operator.ListSearchAttributesRequest(namespace=self._client.namespace)
-        with suppress(RPCError):
-            operating = self._client.operator_service
-            listed = await operating.list_search_attributes(request, timeout=_TIMEOUT)
-            return listed.custom_attributes
-        return {}
-
-    async def _unusable(self) -> list[str]:
-        """Asked as a query, which needs no more rights than `onrecord` itself."""
-        unusable = []
-        for name in _ATTRIBUTES:
-            try:
-                await self._client.count_workflows(f'{name} = "?"', rpc_timeout=_TIMEOUT)
-            except RPCError as error:
-                if error.status is not RPCStatusCode.INVALID_ARGUMENT:
-                    raise
-                unusable.append(name)
-        return unusable
-
-
-async def _spread(is_seen: Callable[[], Awaitable[bool]]) -> None:
-    """Each part of a cluster learns of a change to a namespace in its own time."""
-    async with asyncio.timeout(_SPREADING_SECONDS):
-        while True:
-            with suppress(RPCError):
-                if await is_seen():
-                    return
-            await asyncio.sleep(0.25)

@@ -39,19 +39,19 @@ def status(settings: Settings) -> StackStatus:
     home = Home(settings.home)
     with home.explaining_errors():
         state = home.read_state()
-        services = {
-            each.name: _status(Stack(settings, home, state), each) for each in all_services()
-        }
+        stack = Stack(settings, home, state)
+        services = {each.name: _status(stack, each) for each in stack.services}
     embedded = _is_embedded(settings, state)
     up = {name for name, service in services.items() if service.state == "running"}
     serving = "web" in services and services["web"].pid  # Its address holds while it starts.
-    shown = Stack(settings, home, state).settings if embedded and up else settings
+    shown = stack.settings if embedded and up else settings
+    has_temporal = "temporal" in up or stack.own_temporal or not embedded
     return StackStatus(
         running=len(up) == len(services),
         embedded=embedded,
         services=services,
-        temporal_address=shown.temporal_address if "temporal" in up or not embedded else None,
-        temporal_ui_url=shown.temporal_ui_url if "temporal" in up or not embedded else None,
+        temporal_address=shown.temporal_address if has_temporal else None,
+        temporal_ui_url=shown.temporal_ui_url if has_temporal else None,
         s3_endpoint=shown.s3_endpoint if "store" in up or not embedded else None,
         web_url=shown.web_url if serving or not embedded else None,
         home=settings.home,

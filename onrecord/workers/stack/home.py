@@ -37,6 +37,8 @@ class State(Frozen):
     secret_key: str = Field(default_factory=lambda: secrets.token_hex(32), repr=False)
     model: str | None = None
     """What `up --model` named."""
+    temporal: tuple[str, str] | None = None
+    """The address and namespace of the user's own Temporal, if this home's cases run there."""
     starts: dict[str, Start] = {}
 
     def start(self, service: str) -> Start:

@@ -31,15 +31,27 @@ class Stack:
     def keys(self) -> tuple[str, str]:
         return self.state.access_key, self.state.secret_key
 
+    @property
+    def own_temporal(self) -> tuple[str, str] | None:
+        """It is remembered, so that a terminal which lacks the setting finds the same cases."""
+        given = self.given
+        if given.embedded and given.temporal_address:
+            return given.temporal_address, given.temporal_namespace or temporal.NAMESPACE
+        return self.state.temporal
+
+    @property
+    def services(self) -> "list[Service]":
+        return [e for e in all_services() if not (self.own_temporal and e.name == "temporal")]
+
     @cached_property
     def settings(self) -> Settings:
         """The given settings, pointed at this stack as they would be at any deployment."""
-        given = self.given
+        given, ports = self.given, self.ports("temporal")
+        address, namespace = self.own_temporal or (temporal.address(ports), temporal.NAMESPACE)
         filled: dict[str, object] = {
             "model": chosen_model(given, self.state),
-            "temporal_address": temporal.address(self.ports("temporal")),
-            "temporal_namespace": temporal.NAMESPACE,
-            "temporal_ui_url": f"http://{LOOPBACK}:{self.ports('temporal')['ui']}",
+            "temporal_address": address,
+            "temporal_namespace": namespace,
             "web_url": given.web_url or web.url(self.ports("web")),
             "bucket": buckets.BUCKET,
             "key_bucket": buckets.KEY_BUCKET,
@@ -49,6 +61,8 @@ class Stack:
             "s3_access_key": self.state.access_key,
             "s3_secret_key": SecretStr(self.state.secret_key),
         }
+        if not self.own_temporal:
+            filled["temporal_ui_url"] = f"http://{LOOPBACK}:{ports['ui']}"
         if not has_master_key(given):
             filled["master_key_file"] = self.home.master_key_file
         return given.model_copy(update=filled)
@@ -128,8 +142,7 @@ WORKER = Service(
     "the worker",
     launch=lambda stack: onrecord(stack, "worker", "worker"),
     ready=lambda stack: temporal.polled_since(
-        temporal.address(stack.ports("temporal")),
-        stack.settings.task_queue,
+        stack.settings,
         # The previous worker's polls end, and are counted once more, just as this one starts.
         stack.state.start("worker").time + 0.2,
     ),

@@ -6,9 +6,10 @@ import sys
 import time
 from dataclasses import replace
 
+from onrecord import extras
 from onrecord.errors import SettingsError, UnavailableError
 from onrecord.settings import Settings
-from onrecord.workers.stack import services
+from onrecord.workers.stack import services, temporal
 from onrecord.workers.stack.home import Home, State
 from onrecord.workers.stack.ports import choose_ports
 from onrecord.workers.stack.programs import require_supported_platform
@@ -27,13 +28,14 @@ def ensure(settings: Settings, *, default_model: str | None = None) -> Settings:
     """
     if not settings.embedded:
         return settings
-    _refuse_half_a_deployment(settings)
     require_supported_platform()
     home = Home(settings.home)
     with home.explaining_errors():
         stack = Stack(settings, home, home.read_state())
-        if default_model is None and all(_is_up(stack, service) for service in all_services()):
+        _refuse_half_a_deployment(stack)
+        if default_model is None and all(_is_up(stack, service) for service in stack.services):
             return stack.settings
+        _require_libraries()
         home.create()
         with exclusive(home.lock_file):
             return _bring_up(settings, home, default_model).settings
@@ -44,16 +46,30 @@ def await_web(settings: Settings) -> None:
     home = Home(settings.home)
     with home.explaining_errors():
         stack = Stack(settings, home, home.read_state())
-        for service in all_services():
+        for service in stack.services:
             if not service.awaited and not service.ready(stack):
                 with spinner(f"Starting {service.title}"):
                     _await_ready(stack, service)
 
 
-def _refuse_half_a_deployment(settings: Settings) -> None:
+def _require_libraries() -> None:
+    try:
+        extras.require("embedded")
+    except SettingsError as error:
+        raise SettingsError(f"{error} For a store of your own, set ONRECORD_BUCKET.") from None
+
+
+def _refuse_half_a_deployment(stack: Stack) -> None:
+    settings = stack.given
+    if stack.own_temporal and (stack.home.folder("temporal") / temporal.DATABASE).exists():
+        raise SettingsError(
+            f"temporal_address is set, but the cases in {settings.home} run on the embedded "
+            "Temporal, and would be stranded. Set ONRECORD_HOME to a new folder as well."
+        )
+    # Temporal's own variable may be there for other work, and so is not enough to start a worker.
+    stray = None if stack.own_temporal else os.environ.get("TEMPORAL_ADDRESS")
     named = {
-        "TEMPORAL_ADDRESS": os.environ.get("TEMPORAL_ADDRESS"),
-        "temporal_address (ONRECORD_TEMPORAL_ADDRESS)": settings.temporal_address,
+        "TEMPORAL_ADDRESS": stray,
         "s3_endpoint (ONRECORD_S3_ENDPOINT)": settings.s3_endpoint,
         "key_bucket (ONRECORD_KEY_BUCKET)": settings.key_bucket,
     }
@@ -62,6 +78,11 @@ def _refuse_half_a_deployment(settings: Settings) -> None:
             f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} set, but no bucket is. "
             "To use your own Temporal and store, also set ONRECORD_BUCKET (see docs/settings.md). "
             f"To use the embedded stack, unset {'it' if len(names) == 1 else 'them'}."
+            + (
+                " For your Temporal with the embedded store, set ONRECORD_TEMPORAL_ADDRESS."
+                if stray
+                else ""
+            )
         )
 
 
@@ -91,9 +112,12 @@ def _bring_up(settings: Settings, home: Home, default_model: str | None) -> Stac
         home.create_master_key()
     state = _with_ports(home, home.read_state())
     state = state.model_copy(update={"model": default_model or state.model})
-    stack = _save(Stack(settings, home, state), state)
+    stack = Stack(settings, home, state)
+    if stack.own_temporal:
+        temporal.prepare_own(stack.settings)  # First, so that a wrong address is not remembered.
+    stack = _save(stack, state.model_copy(update={"temporal": stack.own_temporal}))
     for stage in services.STAGES:
-        pending = [service for service in stage if not _is_up(stack, service)]
+        pending = [each for each in stage if each in stack.services and not _is_up(stack, each)]
         for service in pending:
             # One that is current but not ready was left starting by an interrupted command.
             if not _is_current(stack, service):

@@ -1,8 +1,10 @@
-"""The Temporal dev server."""
+"""The Temporal dev server, or the user's own server in its place."""
 
 from datetime import timedelta
 from pathlib import Path
 
+from onrecord.errors import SettingsError
+from onrecord.settings import Settings
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import LOOPBACK, Ports, listening
 from onrecord.workers.stack.programs import TEMPORAL, install
@@ -12,6 +14,8 @@ PORTS = ("grpc", "ui")
 NAMESPACE = "default"
 RETENTION = timedelta(days=3650)
 SEARCH_ATTRIBUTES = ("OnrecordRubric", "OnrecordStatus", "OnrecordOutcome")
+
+DATABASE = "temporal.db"
 
 _TIMEOUT = timedelta(seconds=5)
 
@@ -24,7 +28,7 @@ def launch(folder: Path, ports: Ports, codec: str | None = None) -> Launch:
         f"--ip={LOOPBACK}",
         f"--port={ports['grpc']}",
         f"--ui-port={ports['ui']}",
-        "--db-filename=temporal.db",
+        f"--db-filename={DATABASE}",
         "--sqlite-pragma=journal_mode=WAL",
         "--dynamic-config-value=frontend.enableServerVersionCheck=false",
         # The default rate holds every turn that has an activity at 300 ms.
@@ -67,24 +71,44 @@ async def _prepare(address: str) -> bool:
     return True
 
 
-def polled_since(address: str, task_queue: str, time: float) -> bool:
+def prepare_own(settings: Settings) -> None:
+    complete(_prepare_own(settings))
+
+
+async def _prepare_own(settings: Settings) -> None:
+    from temporalio.converter import DataConverter
+    from temporalio.service import RPCError
+
+    from onrecord.workers import connecting, search_attributes
+
+    try:
+        await search_attributes.ensure(await connecting.dial(settings, DataConverter.default))
+    except RPCError as error:
+        raise SettingsError(
+            f'The namespace "{settings.temporal_namespace}" at {settings.temporal_address} cannot '
+            f"be used ({error}). Check ONRECORD_TEMPORAL_NAMESPACE. With the embedded store, "
+            "the connection has no TLS and no API key."
+        ) from None
+
+
+def polled_since(settings: Settings, time: float) -> bool:
     """Whether a worker has asked for work since that time."""
-    return complete(_last_poll(address, task_queue)) > time
+    return complete(_last_poll(settings)) > time
 
 
-async def _last_poll(address: str, task_queue: str) -> float:
+async def _last_poll(settings: Settings) -> float:
     from temporalio.api.enums.v1 import TaskQueueType
     from temporalio.api.taskqueue.v1 import TaskQueue
     from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
     from temporalio.service import ConnectConfig, RPCError, ServiceClient
 
     request = DescribeTaskQueueRequest(
-        namespace=NAMESPACE,
-        task_queue=TaskQueue(name=task_queue),
+        namespace=settings.temporal_namespace or NAMESPACE,
+        task_queue=TaskQueue(name=settings.task_queue),
         task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
     )
     try:
-        client = await ServiceClient.connect(ConnectConfig(address))
+        client = await ServiceClient.connect(ConnectConfig(settings.temporal_address or ""))
         queue = await client.workflow_service.describe_task_queue(request, timeout=_TIMEOUT)
     except (RPCError, RuntimeError):
         return 0

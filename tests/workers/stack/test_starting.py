@@ -15,6 +15,7 @@ from onrecord.errors import DamagedError, SettingsError, UnavailableError
 from onrecord.settings import Settings
 from onrecord.workers import stack
 from onrecord.workers.stack import environment, keeper, services, starting
+from onrecord.workers.stack.home import Home
 from tests.support.records import eventually
 from tests.support.stand_ins import IDLE, kill, pids, stand_in, worker_variables
 
@@ -27,13 +28,28 @@ def test_settings_that_name_a_bucket_start_nothing(settings):
     assert not settings.home.exists()
 
 
-@pytest.mark.parametrize(
-    "variable", ["TEMPORAL_ADDRESS", "ONRECORD_TEMPORAL_ADDRESS", "ONRECORD_S3_ENDPOINT"]
-)
+@pytest.mark.parametrize("variable", ["TEMPORAL_ADDRESS", "ONRECORD_S3_ENDPOINT"])
 def test_half_a_deployment_is_refused_with_both_ways_out(settings, monkeypatch, variable):
     monkeypatch.setenv(variable, "127.0.0.1:1")
     with pytest.raises(SettingsError, match=f"{variable}.*set ONRECORD_BUCKET.*unset it"):
         stack.ensure(Settings.load())
+
+
+def test_a_home_remembers_the_user_s_own_temporal_and_starts_none(settings, monkeypatch):
+    monkeypatch.setattr("onrecord.workers.stack.temporal.prepare_own", lambda settings: None)
+    stack.ensure(Settings.load(temporal_address="127.0.0.1:1", temporal_namespace="shop"))
+    before = pids(settings)
+    later = stack.ensure(settings)
+    assert (later.temporal_address, later.temporal_namespace) == ("127.0.0.1:1", "shop")
+    assert (pids(settings), sorted(before)) == (before, ["store", "web", "worker"])
+    assert stack.status(settings).running
+
+
+def test_cases_on_the_embedded_temporal_are_not_stranded_by_another(settings):
+    stack.ensure(settings)
+    (Home(settings.home).folder("temporal") / "temporal.db").touch()
+    with pytest.raises(SettingsError, match="ONRECORD_HOME to a new folder"):
+        stack.ensure(Settings.load(temporal_address="127.0.0.1:1"))
 
 
 def test_commands_that_start_at_once_share_one_stack(settings):
