@@ -1,4 +1,4 @@
-"""Screening many subjects: the progress bar, and the table of results."""
+"""Screening many subjects: the command, and its table of results."""
 
 import json
 import os
@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
+from onrecord.cli.progress import progress
 from onrecord.cli.running import print_json, say, with_client
 from onrecord.client import Client
 from onrecord.client.screenings import Screened
@@ -39,15 +38,14 @@ def screen_batch(
     async def screen(client: Client) -> list[Screened]:
         variants = [variant.id for variant in (await client.rubric(rubric)).variants]
         subjects = read_subjects(source, variants)
-        results, console = [], Console(stderr=True)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-            bar = progress.add_task("Screening", total=len(subjects))
+        results = []
+        with progress("Screening", as_json=as_json) as show:
+            show(0, len(subjects))
             async for result in client.screen_all(
                 rubric, subjects, model=model, context=context, concurrency=concurrency
             ):
                 results.append(result)
-                progress.advance(bar)
+                show(len(results), len(subjects))
         order = {each.place: number for number, each in enumerate(subjects)}
         return sorted(results, key=lambda result: order[result.place])
 

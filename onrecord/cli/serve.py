@@ -164,12 +164,21 @@ def invite(
         raise InputError(f"--expires: {error}") from None
     loaded, fields = early(rubric) if rubric else None, cases.parse_context(context)
     if loaded and table:
-        rows = with_client(
-            lambda c: c.invite_all(
-                loaded, table, model=model, context=fields, expires=life, reopen=reopen
-            )
-        )
-        return _print_invitations(rows, as_json)
+        from onrecord.cli.progress import progress
+
+        async def everyone(client: "Client") -> "list[Invitation]":
+            with progress("Inviting", as_json=as_json) as show:
+                return await client.invite_all(
+                    loaded,
+                    table,
+                    model=model,
+                    context=fields,
+                    expires=life,
+                    reopen=reopen,
+                    on_progress=show,
+                )
+
+        return _print_invitations(with_client(everyone), as_json)
 
     async def one(client: "Client") -> dict[str, str]:
         id = case or ""

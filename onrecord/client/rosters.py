@@ -1,7 +1,7 @@
 """Invites a whole table of people. No row ever gets a link to someone else's case."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -76,12 +76,13 @@ class Rosters:
         context: Mapping[str, str] | None = None,
         expires: str | timedelta | None = None,
         reopen: bool = False,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> list[Invitation]:
         """Starts a case for each subject of a table or a folder, and links to it.
 
         One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
         same cases. The files that the subjects name are opened: check those from a stranger first.
-        Every case gets the same `context`.
+        Every case gets the same `context`. `on_progress` is told the rows done and their total.
 
         A row whose id leads to someone else's case is refused. Only with `reopen` does a second
         run give a closed case new documents, or link again to a case whose links were revoked.
@@ -108,7 +109,11 @@ class Rosters:
 
         tasks = [asyncio.create_task(one(each)) for each in subjects]
         try:
-            return await asyncio.gather(*tasks)
+            on_progress(0, len(tasks))
+            for done, finished in enumerate(asyncio.as_completed(tasks), 1):
+                await finished
+                on_progress(done, len(tasks))
+            return [task.result() for task in tasks]
         finally:
             for task in tasks:
                 task.cancel()

@@ -29,6 +29,7 @@ def run(web, monkeypatch):
         invoke = CliRunner().invoke
         result = await asyncio.to_thread(invoke, serve.app, arguments, catch_exceptions=False)
         assert result.exit_code == status, result.output
+        run.stderr = result.stderr
         return result.stdout
 
     return run
@@ -48,6 +49,20 @@ async def test_a_bad_row_fails_alone_and_a_second_run_attaches(web, run, tmp_pat
     assert await opens(web, ann["url"]) == ann["case"] == again["case"]
     assert (bo["url"], "email" in bo["problem"]) == ("", True)
     assert [each.internal for each in (await web.client.wait(ann["case"])).evidence] == [True]
+
+
+async def test_progress_is_shown_beside_the_links_and_never_among_them(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("onrecord.cli.progress.ROWS_A_LINE", 2)
+    table = tmp_path / "people.csv"
+    table.write_text(f"id,email\nann-{time.time_ns()},\nbo,no address\ncy,none either\n")
+    command = ("invite", "career-profile", "--csv", str(table))
+    assert len((await run(*command, status=1)).splitlines()) == 4
+    assert run.stderr.count("Inviting") == run.stderr.count("Inviting: 2 of 3\n") == 1
+    assert len(json.loads(await run(*command, "--json", status=1))) == 3
+    assert "Inviting" not in run.stderr
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    assert len(json.loads(await run(*command, "--json", status=1))) == 3
+    assert "3/3" in run.stderr
 
 
 async def test_a_table_is_invited_to_a_published_rubric_with_context(web, run, tmp_path):
