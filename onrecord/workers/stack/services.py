@@ -67,10 +67,6 @@ class Stack:
             filled["master_key_file"] = self.home.master_key_file
         return given.model_copy(update=filled)
 
-    @property
-    def codec_url(self) -> str:
-        return f"{(self.settings.web_url or '').rstrip('/')}/codec"
-
 
 def chosen_model(given: Settings, state: State) -> str:
     model = given.model if "model" in given.model_fields_set else state.model or given.model
@@ -118,10 +114,10 @@ TEMPORAL = Service(
     "Temporal",
     ports=temporal.PORTS,
     launch=lambda stack: server(
-        temporal.launch(stack.home.folder("temporal"), stack.ports("temporal"), stack.codec_url)
+        temporal.launch(stack.home.folder("temporal"), stack.ports("temporal"))
     ),
     ready=lambda stack: temporal.ready(stack.ports("temporal")),
-    inputs=lambda stack: {"version": programs.TEMPORAL.version, "codec": stack.codec_url},
+    inputs=lambda stack: {"version": programs.TEMPORAL.version},
 )
 
 STORE = Service(

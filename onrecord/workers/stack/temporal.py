@@ -20,7 +20,8 @@ DATABASE = "temporal.db"
 _TIMEOUT = timedelta(seconds=5)
 
 
-def launch(folder: Path, ports: Ports, codec: str | None = None) -> Launch:
+def launch(folder: Path, ports: Ports) -> Launch:
+    """The UI is given no codec endpoint: it would call it with no cookie, and show an error."""
     command = [
         str(install(TEMPORAL)),
         "server",
@@ -33,7 +34,6 @@ def launch(folder: Path, ports: Ports, codec: str | None = None) -> Launch:
         "--dynamic-config-value=frontend.enableServerVersionCheck=false",
         # The default rate holds every turn that has an activity at 300 ms.
         "--dynamic-config-value=history.transferProcessorMaxPollRPS=10000",
-        *([f"--ui-codec-endpoint={codec}"] if codec else []),
         *(f"--search-attribute={name}=Keyword" for name in SEARCH_ATTRIBUTES),
     ]
     return Launch(command, folder)

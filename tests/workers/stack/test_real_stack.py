@@ -64,13 +64,13 @@ async def test_temporal_has_its_ui_and_keeps_histories(given):
     assert http_status(urlsplit(settings.temporal_ui_url).port, "/") == 200
 
 
-def test_the_web_server_is_closed_and_temporal_s_ui_knows_its_codec(given):
+def test_the_web_server_is_closed_and_temporal_s_ui_does_not_call_it_unasked(given):
     settings = stack.ensure(given)
     stack.await_web(settings)
     port = urlsplit(settings.web_url).port
     assert (http_status(port, "/readyz"), http_status(port, "/v1/cases")) == (200, 401)
     ui = httpx2.get(f"{settings.temporal_ui_url}/api/v1/settings", trust_env=False).json()
-    assert ui["Codec"]["Endpoint"] == f"{settings.web_url}/codec"
+    assert not ui["Codec"]["Endpoint"]
 
 
 def test_every_port_is_on_loopback_and_no_secret_is_on_a_command_line(given):
