@@ -106,6 +106,12 @@ class Settings(BaseSettings):
     """For each role, who has it: `ann@example.com`, `@example.com` or `group:NAME`."""
     oidc_rubrics: dict[str, list[str]] = Field(default={}, repr=False)
     """For each rubric's name or pattern, who may reach it. Without any, everybody reaches all."""
+    codec_roles: dict[str, list[str]] = Field(default={}, repr=False)
+    """Like `oidc_roles`, for tokens that Temporal's UI passes on. Without any, none is accepted."""
+    codec_issuer: str = "https://login.tmprl.cloud/"
+    codec_jwks_url: str | None = None
+    codec_audience: str = "https://saas-api.tmprl.cloud"
+    codec_email_claim: str = "https://saas-api.tmprl.cloud/user/email"
     web_requests_per_minute: PositiveInt = 1200
     log_format: Literal["text", "json"] = "text"
 

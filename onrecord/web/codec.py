@@ -1,4 +1,4 @@
-"""Decrypts payloads for Temporal's UI, in the browser of someone who is signed in here."""
+"""Decrypts payloads for Temporal's UI, for someone who is signed in here or has a token."""
 
 import json
 
@@ -14,6 +14,8 @@ from onrecord.web.site import site_of
 from onrecord.workers.codec import CaseCodec, case_of
 
 MAX_PAYLOADS = 1000
+# With "Pass access token" the UI adds its ID token, as an extra that we do not read.
+_UI_HEADERS = "authorization, authorization-extras, content-type, x-namespace"
 _NO_KEY = "This deployment has no key for this case."
 
 router = APIRouter(prefix="/codec")
@@ -59,7 +61,7 @@ async def preflight() -> Response:
     """`Authentication` adds the origin, if it is the UI's."""
     allowed = {
         "Access-Control-Allow-Methods": "POST",
-        "Access-Control-Allow-Headers": "authorization, content-type, x-namespace",
+        "Access-Control-Allow-Headers": _UI_HEADERS,
         "Access-Control-Max-Age": "600",
     }
     return Response(status_code=204, headers=allowed)

@@ -19,10 +19,10 @@ _VOUCHERS = ("email_verified", "xms_edov")
 
 
 class ClaimRules:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, roles_setting: str = "oidc_roles") -> None:
         self._name_claim = settings.oidc_name_claim
         self._roles_claim = settings.oidc_roles_claim
-        self._holders = _checked(settings.oidc_roles)
+        self._holders = _checked(roles_setting, getattr(settings, roles_setting))
         self._members = _checked_members(settings.oidc_rubrics)
 
     def has_name(self, claims: Claims) -> bool:
@@ -120,17 +120,16 @@ def _claim(claims: Claims, name: str) -> object:
     return found
 
 
-def _checked(given: Mapping[str, list[str]]) -> dict[str, set[str]]:
+def _checked(setting: str, given: Mapping[str, list[str]]) -> dict[str, set[str]]:
     for role in given:
         if role not in PERMISSIONS:
             raise SettingsError(
-                f'setting "oidc_roles": "{role}" is not one of {", ".join(PERMISSIONS)}'
+                f'setting "{setting}": "{role}" is not one of {", ".join(PERMISSIONS)}'
             )
     # Whoever names groups has a company-wide claim, where a group called "admin" is not ours.
     names_groups = any(each.startswith(_GROUP) for holders in given.values() for each in holders)
     return {
-        role: _holders("oidc_roles", given.get(role, []))
-        | (set() if names_groups else {_GROUP + role})
+        role: _holders(setting, given.get(role, [])) | (set() if names_groups else {_GROUP + role})
         for role in PERMISSIONS
     }
 

@@ -27,6 +27,7 @@ from onrecord.web.limits import FAILED_SIGN_INS_PER_MINUTE, RESPONDENT_POSTS_PER
 from onrecord.web.metrics import Metrics
 from onrecord.web.oidc import Provider
 from onrecord.web.permissions import Person
+from onrecord.web.ui_tokens import UiTokens
 from onrecord.workers.readiness import Readiness
 
 SESSION_LIFE = timedelta(hours=12)
@@ -51,6 +52,7 @@ class Site:
         self.attempt = Cookie("sign-in", digest, self.secure, timedelta(minutes=15))
         self.banner = Cookie("banner", digest, self.secure, timedelta(minutes=1))
         self.oidc = Provider(settings, self.origin, digest) if settings.oidc_issuer else None
+        self.ui_tokens = UiTokens(settings) if settings.codec_roles else None
         self.requests = Allowance(settings.web_requests_per_minute, "requests")
         self.failed_sign_ins = Allowance(FAILED_SIGN_INS_PER_MINUTE, "failed sign-ins")
         self.respondent_posts = Allowance(RESPONDENT_POSTS_PER_MINUTE, "messages")
@@ -63,6 +65,9 @@ class Site:
         """A request with a bearer token stands or falls by it, whatever cookie it has."""
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
+            is_jwt = secret.count(".") == 2  # Our own tokens have no dots.
+            if is_jwt and self.ui_tokens and request.scope["path"] == "/codec/decode":
+                return await self.ui_tokens.person(secret.strip())
             found = await asyncio.to_thread(self.catalog.tokens.authenticate, secret.strip())
             return (
                 Person(name=found.name, roles=found.roles, rubrics=found.rubrics) if found else None
