@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from onrecord.cli.running import AsJson, RubricSource, early, print_json, say, warn, with_client
-from onrecord.errors import InputError
+from onrecord.errors import InputError, UnavailableError
 
 app = typer.Typer()
 
+_TRY_AGAIN = 75
+"""EX_TEMPFAIL. On any other failure a mail server bounces the mail."""
 _Channel = Annotated[str, typer.Argument(metavar="CHANNEL", help="An email channel's name.")]
 
 
@@ -27,7 +29,11 @@ def receive(
     from onrecord.cli.scorecard import show_case
 
     data = _read(file)
-    case = with_client(lambda client: client.receive(channel, data, wait=wait))
+    try:
+        case = with_client(lambda client: client.receive(channel, data, wait=wait))
+    except UnavailableError as error:
+        say(f"error: {error} Giving the same mail again counts once.", err=True)
+        raise typer.Exit(_TRY_AGAIN) from None
     if as_json:
         print_json(case or {"case": None})
     elif case:

@@ -178,6 +178,9 @@ class Mailroom:
             return Taken("left", None, "it belongs to no case, and the channel has no `starts`")
         if post.sender is None or arrival.wants_no_reply:
             return Taken("left", None, "its sender has no address that takes replies")
+        if self._addressed(f"{arrival.recipients} {' '.join(arrival.references)}"):
+            # A new case would seal the old one's words, which the mail quotes, all over again.
+            return Taken("left", None, "it answers a case that is gone, or is another channel's")
         if post.is_forged:
             return Taken("left", None, HELD["unauthenticated"])
         terms = await self._terms(post)
@@ -227,7 +230,7 @@ class Mailroom:
     async def _reply(self, post: _Post, found: Addressed) -> Taken:
         chain = [await self._record(each) for each in await self._cases.chain(found.case)]
         for each in chain[:-1]:
-            if self._sealed(post, each):
+            if self._sealed(post, each) or self._came_late(post, each):
                 return Taken("taken", each.case)
         record, case = chain[-1], chain[-1].case
         message = self._sealed(post, record)
@@ -327,6 +330,10 @@ class Mailroom:
         id = self._messenger.id_of(record.case, f"mail/{post.arrival.identity}")
         messages = (event.message for _, event in record.events if isinstance(event, Received))
         return next((each for each in messages if each.id == id), None)
+
+    def _came_late(self, post: _Post, record: CaseRecord) -> bool:
+        id = self._messenger.id_of(record.case, f"mail/{post.arrival.identity}")
+        return any(each.id == id for each in record.late)
 
     def _addressed(self, text: str) -> Addressed | None:
         return addressed_in(self._records.keyed_digest, text)

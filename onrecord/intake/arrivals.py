@@ -52,12 +52,12 @@ class Arrival:
 
 
 def read_arrival(data: bytes) -> Arrival:
-    limits.check_size(len(data))
     try:
         try:
+            limits.check_size(len(data))
             message = mime.parse_message(data)
-        except UnreadableError:  # It is encrypted. Its headers still say whose it is.
-            message = mime.parse_headers(data)
+        except UnreadableError:  # It is too large, or encrypted. Its headers still say whose it is.
+            message = mime.parse_headers(data[:_SEARCHED])
         if not any(name in message for name in ("From", "Message-ID", "Received")):
             raise UnreadableError("it is not an email; give the raw message, with its headers")
         return _arrival(message)

@@ -21,6 +21,8 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Folder:
     _client: IMAPClient
+    name: str
+    """With its server and its account."""
     validity: int
     """While this stays the same, a number always means the same mail."""
     last: int
@@ -57,7 +59,7 @@ async def open_folder(channel: EmailTable) -> AsyncIterator[Folder]:
             if tokens and token:
                 tokens.drop(token)
             raise
-        yield await _talk(lambda: _select(client, imap.folder))
+        yield await _talk(lambda: _select(client, imap, _username(channel, imap)))
         with suppress(SendError):
             await _talk(client.logout)
     finally:
@@ -72,12 +74,19 @@ def _connect(imap: ImapTable, timeout: float) -> IMAPClient:
         imap.host, port, ssl=imap.security == "tls", ssl_context=context, timeout=timeout
     )
     if imap.security == "starttls":
+        if not client.has_capability("STARTTLS"):
+            client.shutdown()
+            raise SendError(True, None, 'the IMAP server lacks STARTTLS; try imap.security = "tls"')
         client.starttls(context)
     return client
 
 
+def _username(channel: EmailTable, imap: ImapTable) -> str:
+    return reveal(imap.username or channel.username or "")
+
+
 def _log_in(client: IMAPClient, channel: EmailTable, imap: ImapTable, token: str | None) -> None:
-    username, password = reveal(imap.username or channel.username or ""), ""
+    username, password = _username(channel, imap), ""
     if secret := imap.password or channel.password:
         password = reveal(secret)
     try:
@@ -92,12 +101,13 @@ def _log_in(client: IMAPClient, channel: EmailTable, imap: ImapTable, token: str
         raise SendError(True, None, f"the IMAP login failed; check username and {what}") from None
 
 
-def _select(client: IMAPClient, name: str) -> Folder:
+def _select(client: IMAPClient, imap: ImapTable, username: str) -> Folder:
+    name = imap.folder
     if name.upper() != "INBOX" and not client.folder_exists(name):
         raise SendError(True, None, "the mailbox has no such folder; check imap.folder")
     found = client.select_folder(name)
     last = found[b"UIDNEXT"] - 1 if b"UIDNEXT" in found else max(client.search("ALL"), default=0)
-    return Folder(client, int(found[b"UIDVALIDITY"]), int(last))
+    return Folder(client, f"{imap.host}/{username}/{name}", int(found[b"UIDVALIDITY"]), int(last))
 
 
 async def _talk(work: Callable[[], T]) -> T:

@@ -9,6 +9,7 @@ import pytest
 
 from onrecord.client import Client
 from onrecord.errors import InputError, RefusedError
+from onrecord.intake import limits
 from onrecord.outbound.mail import outbox_file
 from onrecord.policy.amendments import Delivered, Disclosed
 from tests.support.cases import ScriptedAssessor, eventually, own_queue, rubric, running_worker
@@ -142,6 +143,27 @@ async def test_the_first_mail_is_heard_and_a_file_that_cannot_be_read_is_raised(
     assert case.reason == "person_requested" and "a.bin" in case.raised[-1].quote.text
     with pytest.raises(InputError, match="not an email"):
         await post.client.receive("mail", b"Just some words.")
+
+
+async def test_a_bounce_and_a_mail_that_is_too_large_are_shown_to_staff(post, monkeypatch):
+    case, _, ours = await post.opened()
+    report = "Final-Recipient: rfc822; robin@example.org\nAction: failed\nStatus: 5.1.1\n\n"
+    daemon = {"sender": "MAILER-DAEMON@example.org", "subject": "Undelivered Mail"}
+    await post.give(letter(f"{report}Message-ID: {ours['Message-ID']}", **daemon))
+    monkeypatch.setattr(limits, "FILE_BYTES", 100_000)
+    shown = await post.give(reply(ours, "item: a", files={"film.mp4": bytes(100_000)}))
+    bounce, large = shown.raised
+    assert (shown.case, bounce.kind, large.kind) == (case, "bounce", "held_mail")
+    assert "5.1.1" in bounce.quote.text and "larger than the limit" in large.quote.text
+
+
+async def test_a_reply_to_an_erased_case_does_not_bring_its_words_back(post):
+    case, first, ours = await post.opened()
+    await post.client.cancel(case)
+    await post.client.erase(case, by="Ann Example")
+    assert await post.give(first) is None
+    with pytest.raises(RefusedError, match="a case that is gone"):
+        await post.give(reply(ours, "Thanks."))
 
 
 async def test_one_sender_cannot_keep_a_case_answering(post):

@@ -218,6 +218,13 @@ class MailServer:
         matches = (given.login.decode(), given.password.decode()) == self._login
         return AuthResult(success=matches, handled=False)
 
+    async def auth_XOAUTH2(self, server, arguments):
+        """The login's password stands for the token."""
+        expected = "user={}\x01auth=Bearer {}\x01\x01".format(*self._login or ("", ""))
+        return AuthResult(
+            success=base64.b64decode(arguments[1]).decode() == expected, handled=False
+        )
+
     def _session(self):
         return SMTP(
             self,
