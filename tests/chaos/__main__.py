@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import os
 import shutil
 import sys
@@ -16,8 +17,8 @@ from tests.chaos.deployment import Deployment
 from tests.chaos.faults import FULL_DECK, SHORT_DECK
 from tests.chaos.run import Load, run
 
-SHORT_LOAD = Load(cases=12, turns=120, seats=9, asides=3)
-FULL_LOAD = Load(cases=208, turns=5000, seats=18, asides=34)
+SHORT_LOAD = Load(cases=12, turns=120, seats=9, asides=3, mailers=3)
+FULL_LOAD = Load(cases=208, turns=5000, seats=18, asides=34, mailers=3)
 _SHOWN = 10
 
 
@@ -26,6 +27,8 @@ def main():
     folder, began = Path(tempfile.mkdtemp(prefix="onrecord-chaos-")), time.monotonic()
     _isolate(folder)
     Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=None)))  # It logs each retry.
+
+    logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd warns at each login.
 
     def say(text):
         print(f"{time.monotonic() - began:4.0f} s  {text}", file=sys.stderr, flush=True)
@@ -90,9 +93,9 @@ def _print(report):
         print(f"\n{heading}")
         for name, count in counts.items():
             print(f"{count:8,}  {name}")
-    print("\nCheck       Violations  Planted fault")
+    print("\nCheck         Violations  Planted fault")
     for name, found in report.violations.items():
-        print(f"{name:12}{len(found):10}  {'caught' if report.caught[name] else 'MISSED'}")
+        print(f"{name:14}{len(found):10}  {'caught' if report.caught[name] else 'MISSED'}")
     for name, found in report.violations.items():
         for each in found[:_SHOWN]:
             print(f"{name}: {each}")

@@ -12,6 +12,7 @@ LONG_ASIDES = 45
 """Enough for a case to continue as new."""
 CRITERIA = ("order", "item", "reason")
 MORE_CRITERIA = ("colour", "size", "price", "shop", "card")
+FIRST_MAILER = 40_000
 FIRST_EXTRA = 50_000
 """Numbers from here on are for cases that staff act on or remove. Their provider does not fail."""
 
@@ -59,6 +60,17 @@ def rubric(number, name, ids, refunds=False, **fields):
     if refunds:
         criteria[ids.index("item")]["actions"] = {"sufficient": [{"tool": "refund"}]}
     return Rubric.model_validate({"name": name, "criteria": criteria, **fields})
+
+
+def mail_rubric():
+    """One channel starts it for everyone, so it can name nobody."""
+    criteria = [{"id": id, "text": f"The {id} is given."} for id in CRITERIA + MORE_CRITERIA]
+    budget = {"questions": 24, "replies": 200}
+    return Rubric.model_validate({"name": "by-mail", "criteria": criteria, "budget": budget})
+
+
+def address_of(number):
+    return f"robin.{number}@example.org"
 
 
 def respondent_in(text):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from onrecord.cases.bodies import submissions
-from onrecord.policy.amendments import Confirmed, Overridden
+from onrecord.policy.amendments import Confirmed, HeldMail, Overridden, WroteLate
 from onrecord.policy.events import (
     Assessed,
     Balloted,
@@ -17,6 +17,7 @@ from onrecord.policy.events import (
 )
 from onrecord.policy.messages import Cancel, Extend, Review, TakeOver
 from onrecord.policy.verdicts import TRANSIENT
+from tests.chaos.logs import Written
 from tests.chaos.staff import TIDIER
 
 _KINDS = {Cancel: "cancel", Extend: "extend", TakeOver: "take over"}
@@ -40,6 +41,22 @@ def doubled(story):
     for identity, times in found.items():
         if times > allowed[identity]:
             yield f"{str(identity)[-60:]!r} is recorded {times} times, not {allowed[identity]}"
+
+
+def mail_lost(story):
+    found = _mailed(story)
+    for each in story.log.written:
+        if each.fate != "ignored" and not found[each]:
+            yield f"{each.text!r} was mailed, and no record has it as {each.fate}"
+
+
+def mail_doubled(story):
+    """This also objects to our own quoted words, or a stranger's, taken for the respondent's."""
+    for each, times in _mailed(story).items():
+        if times > (allowed := story.log.written.count(each)):
+            yield f"{each.text[-60:]!r} is {each.fate} {times} times, not {allowed}"
+    if story.log.address and len(story.cases) > 1:
+        yield f"one first mail opened {len(story.cases)} cases"
 
 
 def budget(story):
@@ -176,7 +193,7 @@ def hasty(story):
 
 CHECKS = (
     *(lost, doubled, budget, forked, action, repeated, unverified, stuck, misled),
-    *(untrue, remains, hasty),
+    *(untrue, remains, hasty, mail_lost, mail_doubled),
 )
 
 
@@ -221,7 +238,7 @@ def _name(sent):
 def _recorded(story):
     """The respondent's messages. What staff did, and the evidence that they set up, is apart."""
     found = Counter()
-    for record in () if story.log.act else story.records:
+    for record in () if story.log.act or story.log.address else story.records:
         count = 0
         for _, event in record.events:
             is_said = isinstance(event, Received) and event.message.id != "carried-over"
@@ -231,6 +248,18 @@ def _recorded(story):
                     found[record.item(f"e{count}").content.text] += 1
             if is_said and isinstance(review := event.message.body, Review):
                 found[record.case, review.receipt, review.approved] += 1
+    return found
+
+
+def _mailed(story):
+    """The answers of a mail that came after the close are kept together, a paragraph each."""
+    found = Counter()
+    for record in story.records if story.log.address else ():
+        found.update(Written(record.content(each).text) for each in record.submissions)
+        for _, letter in record.letters:
+            if isinstance(letter, WroteLate | HeldMail):
+                fate = "held" if isinstance(letter, HeldMail) else "taken"
+                found.update(Written(each, fate) for each in letter.text.split("\n\n"))
     return found
 
 

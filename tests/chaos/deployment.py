@@ -12,9 +12,11 @@ from urllib.parse import urlsplit
 import onrecord
 from onrecord.workers.stack.launch import Launch
 from onrecord.workers.stack.ports import choose_ports
-from tests.chaos.outside import MODEL_TIMEOUT, Desk, Provider, RefundTool
+from tests.chaos import cast
+from tests.chaos.outside import MODEL_TIMEOUT, Desk, FailingPostOffice, Provider, RefundTool
 from tests.chaos.proxy import StoreProxy
 from tests.support import servers
+from tests.support.post_office import Dovecot
 
 APPROVER = "Ann Example"
 _STARTS = 8
@@ -46,6 +48,8 @@ class Deployment(ExitStack):
         self.provider = self.enter_context(Provider(self._seed))
         self.tool = self.enter_context(RefundTool(self._seed))
         self.desk = self.enter_context(Desk())
+        self.mailbox = self.enter_context(Dovecot())
+        self.office = self.enter_context(FailingPostOffice(self.mailbox, self._seed))
         self.settings = servers.deployment_of(self.store, self.temporal)
         self._environment = self._variables()
         self._processes = {}
@@ -60,7 +64,8 @@ class Deployment(ExitStack):
         """Starts whatever is not running, as a supervisor would."""
         for _ in range(_STARTS):
             # Ours refuse to start without the store and Temporal, so those come first.
-            down = self._down(self.temporal, self.store) or self._down(*self.workers, *self.webs)
+            down = self._down(self.temporal, self.store, self.mailbox)
+            down = down or self._down(*self.workers, *self.webs)
             if not down:
                 return
             await asyncio.gather(*(asyncio.to_thread(self._start, each) for each in down))
@@ -112,11 +117,15 @@ class Deployment(ExitStack):
     def _variables(self):
         refund = {"kind": "http", "method": "POST", "url": self.tool.url, "irreversible": True}
         desk = self.desk.table("DESK_SECRET", events=["approval", "handoff", "result"])
+        rubric, starts = cast.mail_rubric(), self._folder / "by-mail.json"
+        starts.write_text(rubric.model_dump_json(exclude_defaults=True))
+        mail = self.office.table("MAIL_PASSWORD", starts=str(starts), rubrics=[rubric.name])
         fields = self.settings.model_dump(exclude_defaults=True) | {
+            "model": cast.MODELS[0],
             "model_timeout": MODEL_TIMEOUT,
             "web_requests_per_minute": 1_000_000,
             "tools": json.dumps({"refund": refund | {"approvers": [APPROVER]}}),
-            "channels": json.dumps({"desk": desk}),
+            "channels": json.dumps({"desk": desk, "mail": mail}),
         }
         ours = {
             f"ONRECORD_{name.upper()}": getattr(value, "get_secret_value", value.__str__)()
@@ -127,5 +136,6 @@ class Deployment(ExitStack):
             **ours,
             **self.provider.environment,
             "DESK_SECRET": self.desk.secret,
+            "MAIL_PASSWORD": self.mailbox.password,
             "PYTHONPATH": str(Path(onrecord.__file__).parent.parent),
         }

@@ -53,7 +53,7 @@ SHORT_DECK = Deck(
         Fault(("worker", "web"), at_put=True, removal="erasure"),
         Fault(("worker",), at_put=True, removal="purge"),
         Fault(("store",), at_put=True),
-        Fault(("worker", "temporal", "webs"), at_put=True),
+        Fault(("worker", "temporal", "webs", "mailbox"), at_put=True),
         Fault(at_put=True, freezes=True),
     ),
     outages=(30,),
@@ -69,7 +69,7 @@ FULL_DECK = Deck(
         Fault(("store",)),
         Fault(("temporal",), at_put=True, removal="erasure"),
         Fault(("store",), at_put=True, removal="purge"),
-        Fault(("workers", "webs", "temporal", "store"), at_put=True),
+        Fault(("workers", "webs", "temporal", "store", "mailbox"), at_put=True),
     ),
     outages=(150, 120),
     actions=5,
@@ -170,6 +170,7 @@ class Schedule:
         named = {"worker": [worker], "workers": deployment.workers}
         named |= {"web": [web], "webs": deployment.webs}
         named |= {"temporal": [deployment.temporal], "store": [deployment.store]}
+        named |= {"mailbox": [deployment.mailbox]}
         struck = [each for name in fault.kills for each in named[name]]
         try:
             for each in struck:

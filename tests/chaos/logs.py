@@ -16,6 +16,15 @@ class Sent:
     """`acknowledged`, `refused`, or `unknown` when no reply said which."""
 
 
+@dataclass(frozen=True)
+class Written:
+    """One answer, or other line, of a mail. It is on its way until onrecord has it."""
+
+    text: str
+    fate: str = "taken"
+    """Or `held`, if a stranger wrote it, or `ignored`, if a machine did."""
+
+
 @dataclass
 class Act:
     """Something that a member of staff asked for, once."""
@@ -49,3 +58,6 @@ class Log:
     """The cases that were begun with a copy of the text, while it was being erased."""
     readable: list[str] = field(default_factory=list)
     """Those that still had a key just after the erasure was said to be done."""
+    address: str | None = None
+    """Set for someone who uses mail. Their cases are found by it."""
+    written: list[Written] = field(default_factory=list)

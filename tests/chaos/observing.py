@@ -138,6 +138,8 @@ class Observer:
     async def _cases(self, log):
         """With any linked case that a message began after its sender had given up."""
         cases, records = list(log.cases), self._client.services.records
+        if log.address:  # All that their mail has opened, which should be one.
+            return await self._client.cases_of(log.address)
         while cases and await asyncio.to_thread(
             records.exists, linked := naming.linked_id(records, cases[-1])
         ):

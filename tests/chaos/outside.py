@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tests.chaos import cast
 from tests.support import providers
+from tests.support.post_office import PostOffice
 from tests.support.receivers import HttpServer, Reply, WebhookReceiver
 
 MODEL_TIMEOUT = 6
@@ -98,6 +99,19 @@ class RefundTool(HttpServer):
             self.failures["acted, then failed" if status else "acted, then hung up"] += 1
         headers = {"Content-Type": "text/plain"}
         return Reply(status, b"The money went back.", headers, delay=self._dice.uniform(0, 3))
+
+
+class FailingPostOffice(PostOffice):
+    def __init__(self, mailbox, seed):
+        super().__init__(mailbox)
+        self.failures, self._dice = Counter(), random.Random(f"{seed}/post")
+
+    async def handle_DATA(self, server, session, envelope):
+        if self._dice.random() < FAILING_SHARE:
+            code = self._dice.choice([451, None])
+            self.failures["our mail deferred" if code else "our mail taken, with no reply"] += 1
+            self.fail(code)
+        return await super().handle_DATA(server, session, envelope)
 
 
 class Desk(WebhookReceiver):

@@ -15,8 +15,10 @@ from onrecord.record.store import Buckets
 from tests.chaos import cast
 from tests.chaos.deployment import APPROVER
 from tests.chaos.erasers import subject_of
-from tests.chaos.logs import Act, Log, Sent
-from tests.support.cases import own_queue
+from tests.chaos.logs import Act, Log, Sent, Written
+from tests.support.cases import eventually, own_queue
+from tests.support.mail import letter
+from tests.support.post_office import stamped
 
 _FIRST = 100_001  # Of the kind whose model calls are budgeted.
 _EVERYTHING = "\n".join(f"{id}: known" for id in cast.CRITERIA)
@@ -31,7 +33,7 @@ class Plants:
     async def plant(self, name, number):
         """The log of a case that ran to its end, and was then spoiled."""
         log, client = Log(_FIRST + number * len(cast.KINDS)), self._client
-        if name in ("untrue", "remains", "hasty"):
+        if name in ("untrue", "remains", "hasty", "mail_lost", "mail_doubled"):
             await getattr(self, f"_{name}")(log)
             return log
         if name == "stuck":  # No worker serves this queue.
@@ -69,6 +71,27 @@ class Plants:
         await self._start(log, fallback={"patience": "1s"}, evidence=Text("order: A-17"))
         while (await self._client.show(log.cases[0])).status == "working":
             await asyncio.sleep(0.5)
+
+    async def _mail_lost(self, log):
+        """A mail that never reaches the mailbox, after one that does."""
+        await self._mail(log, 1)
+        log.written.append(Written("This was never delivered."))
+
+    async def _mail_doubled(self, log):
+        """The same words under two message ids, as if the second copy had not been recognised."""
+        await self._mail(log, 2)
+
+    async def _mail(self, log, copies):
+        log.address = cast.address_of(log.respondent)
+        log.written.append(Written(text := f"Hello from respondent {log.respondent}."))
+        for _ in range(copies):
+            mail = letter(text, subject="Hello", sender=log.address)
+            self._deployment.mailbox.deliver(stamped(mail.as_bytes(), log.address))
+
+        async def answered():
+            return len(self._deployment.office.mail_to(log.address)) >= copies
+
+        await eventually(answered, None)
 
     async def _start(self, log, subject=None, evidence=(), **fields):
         rubric = cast.rubric(log.respondent, "planted", ("order",), **fields)

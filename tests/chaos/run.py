@@ -16,6 +16,7 @@ from tests.chaos.deployment import APPROVER
 from tests.chaos.doors import PageDoor, PythonDoor, RestDoor
 from tests.chaos.erasers import Erasers
 from tests.chaos.faults import Schedule
+from tests.chaos.mailers import Mailers
 from tests.chaos.observing import Observer
 from tests.chaos.pace import Pace
 from tests.chaos.plants import Plants
@@ -46,6 +47,8 @@ class Load:
     """Respondents who talk at once."""
     asides: int
     """Notes and corrections that each sends, if its budget has room for them."""
+    mailers: int
+    """Respondents who talk by mail at once, beside the others."""
 
 
 async def run(deployment, *, load, deck, rounds, seed, patience, say):
@@ -60,6 +63,7 @@ async def run(deployment, *, load, deck, rounds, seed, patience, say):
             doors = PythonDoor(client), RestDoor(http, deployment.urls)
             pace = Pace(deployment.provider, load.turns, load.asides)
             crowd = Crowd(doors, pace, seed, load.seats)
+            mailers = Mailers(deployment.office, http, deployment.urls, pace, seed, load.mailers)
             staff = Staff(client, (*doors, PageDoor(http, deployment.urls)))
             erasers = Erasers(client, doors, deployment, seed)
             schedule = Schedule(deployment, deck, rounds, seed, pace, staff, erasers)
@@ -67,12 +71,12 @@ async def run(deployment, *, load, deck, rounds, seed, patience, say):
                 await schedule.prepare()
                 await crowd.open(load.cases)
             say(f"{load.cases} interviews are open")
-            talking = asyncio.create_task(crowd.talk())
+            talking = [asyncio.create_task(each.talk()) for each in (crowd, mailers)]
             await schedule.run(say)
-            working = [talking, asyncio.create_task(_finish(schedule, staff))]
+            working = [*talking, asyncio.create_task(_finish(schedule, staff))]
             await _drain(working, deployment, observer, patience, say)
         say("checking")
-        stories = await observer.stories([*crowd.logs, *staff.logs, *erasers.logs])
+        stories = await observer.stories([*crowd.logs, *mailers.logs, *staff.logs, *erasers.logs])
         interviews = [story for story in stories if not story.log.act]
         counts = {
             "Load": _load(interviews),
@@ -80,6 +84,11 @@ async def run(deployment, *, load, deck, rounds, seed, patience, say):
             "Provider": dict(deployment.provider.failures),
             "Tool": dict(deployment.tool.failures),
             "Clients": dict(crowd.happened),
+            "Mail": {
+                "respondents": len(mailers.logs),
+                **mailers.happened,
+                **deployment.office.failures,
+            },
             "What staff were told": _told(stories),
             "Traces": _traces(interviews),
         }

@@ -10,7 +10,7 @@ from onrecord.policy.events import Assessed
 from onrecord.policy.tools import ToolInfo
 from onrecord.record.entries import Head
 from tests.chaos import checks
-from tests.chaos.logs import Act, Log, Sent
+from tests.chaos.logs import Act, Log, Sent, Written
 from tests.chaos.observing import Kept, Story
 from tests.chaos.outside import ModelCall, ToolCall
 from tests.support.cases import rubric
@@ -67,6 +67,12 @@ def say_it_twice(story):
     change(record, events=(*record.events, answer), submissions=submissions)
 
 
+def mail(story, *more, first="taken"):
+    """As if it had all come by mail, the tool's result too."""
+    written = [Written("order: A-17", first), Written("Done."), *more]
+    change(story.log, address="robin@example.org", written=written, sent=story.log.sent[1:2])
+
+
 PLANTED = {
     "an acknowledged message is missing": (
         lambda s: s.log.sent[2].replies.update(acknowledged=1),
@@ -100,6 +106,15 @@ PLANTED = {
     "a workflow is running": (lambda s: s.cases[0].running.append("running"), {"stuck"}),
     "the client is waiting": (lambda s: change(s.log, finished=False), {"stuck"}),
     "nobody was told": (lambda s: change(s.cases[0], results=0), {"stuck"}),
+    "a mailed answer is missing": (lambda s: mail(s, Written("And this.")), {"mail_lost"}),
+    "a stranger's mail is missing": (lambda s: mail(s, Written("Hi", "held")), {"mail_lost"}),
+    "a mail is recorded twice": (lambda s: (mail(s), say_it_twice(s)), {"mail_doubled"}),
+    "a stranger's words are evidence": (
+        lambda s: mail(s, first="held"),
+        {"mail_lost", "mail_doubled"},
+    ),
+    "an automatic reply is evidence": (lambda s: mail(s, first="ignored"), {"mail_doubled"}),
+    "an automatic reply is not kept": (lambda s: mail(s, Written("Away.", "ignored")), set()),
     "the client got a 500": (lambda s: s.log.errors.append("500"), {"misled"}),
 }
 
