@@ -5,15 +5,17 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from onrecord.client.mailroom import Mailroom
 from onrecord.client.reads import Read
 from onrecord.errors import SettingsError, UnavailableError, UnreadableError
 from onrecord.frozen import Frozen
 from onrecord.intake import limits
-from onrecord.outbound.imap import Folder, open_folder
 from onrecord.outbound.notices import SendError
+
+if TYPE_CHECKING:
+    from onrecord.outbound.imap import Folder
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ class MailboxPoller:
     _name: str
 
     async def poll(self, cursor: str | None, hints: Sequence[str]) -> Read:
+        from onrecord.outbound.imap import open_folder  # Its library is in an extra.
+
         channel = self._mailroom.table(self._name)
         assert channel.imap is not None
         async with open_folder(channel) as folder:
@@ -68,7 +72,7 @@ class MailboxPoller:
         place = place.but(after=folder.last, day=day, old=0, unread_only=False, failures=0)
         return Read(place.model_dump_json(), channel.imap.every)
 
-    async def _retry_postponed(self, folder: Folder, place: Cursor) -> Cursor:
+    async def _retry_postponed(self, folder: "Folder", place: Cursor) -> Cursor:
         """Stops at the first that fails again, since each failure can take minutes."""
         for number in place.postponed[:_IN_ONE_POLL]:
             if not await self._take(folder, number):
@@ -76,7 +80,7 @@ class MailboxPoller:
             place = place.but(postponed=place.postponed[1:])
         return place
 
-    async def _take(self, folder: Folder, number: int) -> bool:
+    async def _take(self, folder: "Folder", number: int) -> bool:
         """False if it must be tried again. What is wrong with the mail itself is for a person."""
         if (data := await folder.fetch(number, limits.FILE_BYTES + 1)) is None:
             return True
@@ -101,7 +105,7 @@ class MailboxPoller:
         return True
 
 
-def _resume(cursor: str | None, folder: Folder) -> Cursor:
+def _resume(cursor: str | None, folder: "Folder") -> Cursor:
     """A mailbox that is new to us may hold years of mail, which must not each open a case."""
     # Two mailboxes can have the same UIDVALIDITY.
     numbering = f"{hashlib.sha256(folder.name.encode()).hexdigest()[:16]}/{folder.validity}"
@@ -121,7 +125,7 @@ def _after_a_failure(place: Cursor, number: int) -> Cursor:
     return place.but(after=number, failures=0, postponed=(*place.postponed, number))
 
 
-async def _waiting(folder: Folder, place: Cursor) -> list[int]:
+async def _waiting(folder: "Folder", place: Cursor) -> list[int]:
     new = await folder.numbers_after(max(place.after, place.old))
     if place.after >= place.old:
         return new

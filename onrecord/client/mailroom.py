@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from onrecord import extras
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.reply_tokens import Addressed, addressed_in
 from onrecord.cases.scheduling import time_allowed
@@ -118,6 +119,7 @@ class Mailroom:
             return await (self._messenger.wait(case) if wait else self._cases.show(case))
 
     async def take(self, channel: str, data: bytes) -> Taken:
+        extras.require("mail")
         from onrecord.intake.arrivals import read_arrival  # It loads the readers of pages.
 
         table, arrival = self.table(channel), await asyncio.to_thread(read_arrival, data)

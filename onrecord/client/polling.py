@@ -7,8 +7,10 @@ from typing import Any, Protocol
 
 from temporalio import activity
 
+from onrecord import extras
 from onrecord.activities.liveness import heartbeating
 from onrecord.activities.poll_payloads import POLL, Polled, Polling
+from onrecord.client.mailboxes import MailboxPoller
 from onrecord.client.reads import Read
 from onrecord.client.services import Services
 from onrecord.client.ticket_polling import TicketPoller
@@ -39,8 +41,7 @@ def pollers(settings: Settings, services: Services) -> dict[str, Poller]:
         found[name] = TicketPoller(desk, tickets)
     for name, table in channels.declared.items():
         if isinstance(table, EmailTable) and table.imap:
-            from onrecord.client.mailboxes import MailboxPoller
-
+            extras.require("mail")
             found[name] = MailboxPoller(services.mailroom, name)
     return found
 

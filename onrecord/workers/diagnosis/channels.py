@@ -4,6 +4,7 @@ import asyncio
 from contextlib import closing
 from pathlib import Path
 
+from onrecord import extras
 from onrecord.catalog.catalog import Catalog
 from onrecord.errors import OnrecordError, RubricError
 from onrecord.outbound.channels import Channels
@@ -36,7 +37,7 @@ async def channels(settings: Settings, *, has_catalog: bool) -> Finding:
                         _check_mail_fit(name, rubric, declared)
                 works.append(f"{name}: {await _check_mail(table)}.")
         except OnrecordError as error:
-            problems.append(f"{name}: {error}.")
+            problems.append(f"{name}: {str(error).rstrip('.')}.")
     if problems:
         return failed(" ".join(problems), f"The channels are declared in {settings.config_file}.")
     names = ", ".join(declared.declared)
@@ -64,6 +65,8 @@ async def starting_rubric(settings: Settings, starts: str, *, has_catalog: bool)
 
 
 async def _check_mail(table: EmailTable) -> str:
+    if table.takes_replies:
+        extras.require("mail")
     await check_sending(table)
     said = [f"mail is saved in {table.outbox}" if table.outbox else "the SMTP server lets us send"]
     if table.imap:
