@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from onrecord import extras
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.catalog.catalog import Catalog
+from onrecord.cli.evals import eval_command
 from onrecord.cli.serve import serve
 from onrecord.errors import SettingsError
 from onrecord.outbound.tools import Toolbox
@@ -41,6 +42,7 @@ def test_every_extra_is_documented_and_takes_its_libraries_from_the_one_list():
         ("openai", lambda: check_model("azure:x", Settings(), credentials=True)),
         ("anthropic", lambda: assessor_for("bedrock:x", Settings())),
         ("vertex", lambda: assessor_for("vertex:x", Settings())),
+        ("eval", lambda: eval_command("any")),
         ("web", serve),
         ("embedded", lambda: stack.ensure(Settings())),
         ("holidays", lambda: days_off("GB", [2031])),

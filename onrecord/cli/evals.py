@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from onrecord import extras
 from onrecord.cli.running import AsJson, Model, harmless, print_json, say
 from onrecord.errors import InputError, OnrecordError
 
@@ -70,6 +71,8 @@ def eval_command(
     as_json: AsJson = False,
 ) -> None:
     """Measure a model on a labelled set, beside the majority baseline."""
+    extras.require("eval")
+
     import asyncio
 
     from onrecord.evals import tables
