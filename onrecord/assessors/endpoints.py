@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from onrecord.assessors.providers import Provider
+from onrecord.assessors.providers import PROVIDERS, Provider
 from onrecord.errors import SettingsError
 
 _HOSTS = {"openai": "api.openai.com", "anthropic": "api.anthropic.com"}
@@ -43,6 +43,13 @@ def variable(*names: str) -> str | None:
 
 def base_url(provider: Provider) -> str | None:
     return variable(f"{provider.upper()}_BASE_URL")
+
+
+def server(provider: str) -> str:
+    """What tells two servers of one provider apart. Empty for its usual one, or no provider."""
+    if provider not in PROVIDERS:
+        return ""
+    return variable(PROVIDERS[provider].address) or ""
 
 
 def uses_own_server(provider: Provider) -> bool:

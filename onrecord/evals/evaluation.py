@@ -151,7 +151,7 @@ def _is_local(settings: Settings) -> bool:
 def _scope(provider: str) -> str:
     """One name may be two models on two servers. The local model's code is part of the model."""
     if provider != "local":
-        return endpoints.base_url("openai" if provider == "openai" else "anthropic") or ""
+        return endpoints.server(provider)
     folders = (files("onrecord.assessors"), files("onrecord.assessors.local"))
     sources = sorted(f.read_bytes() for each in folders for f in each.iterdir() if f.is_file())
     return hashlib.sha256(b"".join(sources)).hexdigest()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.endpoints import Provider
 from onrecord.assessors.exchanges import prompt_digest
+from onrecord.assessors.providers import Provider
 from onrecord.assessors.rendering import render, render_ballot
 from onrecord.cases.case_record import CaseRecord
 from onrecord.policy.events import Assessed, Picked

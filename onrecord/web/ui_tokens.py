@@ -46,11 +46,12 @@ class UiTokens:
                 )
         by_address = settings.model_copy(update={"oidc_name_claim": None})
         self._rules = ClaimRules(by_address, "codec_roles")
-        self._expected = {
-            "iss": jwt.ClaimsOption(essential=True, value=issuer),
-            "aud": jwt.ClaimsOption(essential=True, value=settings.codec_audience),
-            "exp": jwt.ClaimsOption(essential=True),
-        }
+        self._expected = jwt.JWTClaimsRegistry(
+            leeway=_LEEWAY_SECONDS,
+            iss={"essential": True, "value": issuer},
+            aud={"essential": True, "value": settings.codec_audience},
+            exp={"essential": True},
+        )
         self._email_claim = settings.codec_email_claim
         self._keys: KeySet | None = None
         self._read_at = self._tried_at = float("-inf")
@@ -78,7 +79,7 @@ class UiTokens:
         try:
             keys = await self._keys_for(jws.extract_compact(token.encode()).headers().get("kid"))
             claims = jwt.decode(token, keys, _ALGORITHMS).claims
-            jwt.JWTClaimsRegistry(leeway=_LEEWAY_SECONDS, **self._expected).validate(claims)
+            self._expected.validate(claims)
         except (JoseError, ValueError, TypeError, AttributeError) as error:
             cause = error.error if isinstance(error, JoseError) else "malformed"
             raise HTTPException(

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from google.auth.exceptions import DefaultCredentialsError
 
+from onrecord.assessors import endpoints
 from onrecord.assessors.base import ModelError
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.errors import SettingsError
@@ -99,3 +100,9 @@ def test_a_missing_variable_is_named_before_a_case_starts(server, model, variabl
     monkeypatch.delenv(variable)
     with pytest.raises(SettingsError, match=variable):
         check_model(model, Settings(), credentials=True)
+
+
+def test_two_azure_resources_share_no_cached_answers(server, monkeypatch):
+    before = endpoints.server("azure")
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", f"{server.url}/another")
+    assert endpoints.server("azure") != before

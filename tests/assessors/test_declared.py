@@ -8,6 +8,7 @@ from onrecord.client.terms import new_terms
 from onrecord.errors import NotFoundError, SettingsError
 from onrecord.gate.trying import try_on
 from onrecord.settings import Settings
+from onrecord.workers.diagnosis import services
 from tests.support.assessing import passage, request
 from tests.support.docs import block
 from tests.support.histories import rubric
@@ -92,3 +93,10 @@ def test_only_a_declared_name_is_ever_imported(declare):
             assessor_for(name, settings)
     with pytest.raises(SettingsError, match=r"\[assessors.keywords\] function: cannot load"):
         assessor_for(MODEL, settings)
+
+
+async def test_the_doctor_loads_it_and_can_call_it(declare):
+    for call, told in [(False, "code that loads"), (True, "answered")]:
+        assert told in str(await services.model(declare(model=MODEL), fix=False, call=call))
+    with pytest.raises(SettingsError, match="cannot load"):
+        await services.model(declare("import absent", model=MODEL), fix=False, call=False)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, Response
 
+from onrecord.assessors.providers import company_of
 from onrecord.catalog.suggestions import Suggestion
 from onrecord.errors import OnrecordError
 from onrecord.judging.history import Run
@@ -143,7 +144,7 @@ async def _page(
         suggestions=sorted(suggestions, key=lambda each: each.status != "open"),
         faults=FAULTS,
         least=MIN_RUNS,
-        writer=None if client.settings.model.startswith("local") else client.settings.model,
+        writer=client.settings.model if company_of(client.settings.model) else None,
         done=done,
         problem=problem and problem.detail,
     )

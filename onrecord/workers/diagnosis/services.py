@@ -6,6 +6,7 @@ import time
 from onrecord.assessors import tokens
 from onrecord.assessors.endpoints import uses_own_server
 from onrecord.assessors.models import assessor_for, check_model
+from onrecord.assessors.providers import CUSTOM
 from onrecord.assessors.rendering import render
 from onrecord.outbound.tools import Toolbox
 from onrecord.policy.requests import Passage, Request
@@ -13,6 +14,12 @@ from onrecord.rubrics.schema import Criterion
 from onrecord.settings import Settings
 from onrecord.workers.diagnosis.findings import Finding, failed, ok, warning
 
+_HAS = {
+    "local": "its weights",
+    CUSTOM: "code that loads",
+    "bedrock": "a region, and only a call can check your AWS identity",
+    "vertex": "a project and a region, and only a call can check your Google identity",
+}
 _FILLER = "This line is filler, and says nothing about an order.\n"
 _LONG_PROMPT_CHARACTERS = 30_000  # Well over the 4,000 tokens that Ollama reads by default.
 
@@ -33,8 +40,10 @@ async def tools(settings: Settings) -> Finding:
 async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
     name = settings.model
     check_model(name, settings, credentials=True)
-    is_local, downloaded = name.partition(":")[0] == "local", False
-    if is_local:
+    provider, downloaded = name.partition(":")[0], False
+    if provider == CUSTOM:
+        await asyncio.to_thread(assessor_for, name, settings)  # Loads its code.
+    if provider == "local":
         from onrecord.assessors.local import download
 
         if name != "local":
@@ -48,7 +57,7 @@ async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
             await asyncio.to_thread(download.prepare, settings)
     if call:
         return await _call(settings)
-    has = "its weights" if is_local else "a key or a server of its own"
+    has = _HAS.get(provider, "a key or a server of its own")
     return ok(f"{name} has {has}. It was not called; --call-model does that.", fixed=downloaded)
 
 
