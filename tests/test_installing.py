@@ -108,7 +108,8 @@ def test_the_main_job_runs_from_an_installed_copy(origin, committed, tmp_path):
 def test_the_slim_distribution_runs_a_case_with_one_provider(
     origin, provider, committed, deployment, tmp_path
 ):
-    address = f"git+{committed.as_uri()}#subdirectory=slim"
+    # After a name and an @, older releases of pip refuse a URL that has no host.
+    address = f"git+file://localhost{committed}#subdirectory=slim"
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--outdir", "dist", committed / "slim", cwd=tmp_path)
         (wheel,) = (tmp_path / "dist").glob("*.whl")
@@ -139,8 +140,9 @@ def test_the_slim_distribution_runs_a_case_with_one_provider(
 
         worker = subprocess.Popen([programs / "onrecord", "worker"], **options)
         try:
-            case = onrecord("start", "career-profile", "--evidence", "resume.md")
-            case = onrecord("answer", case["case"], f"The outcome and my ownership: {ANSWER}")
+            start = ("start", "career-profile", "--variant", "graduate")
+            case = onrecord(*start, "--evidence", "resume.md")
+            case = onrecord("answer", case["case"], f"My project: {ANSWER}")
             states = {each["state"] for each in case["criteria"].values()}
             assert ("sufficient" in states, "unassessed" in states) == (True, False)
             assert onrecord("verify", case["case"])["ok"]
