@@ -2,7 +2,7 @@
 
 Each ticket is a folder of numbered text files. Write `01-customer.txt`, and the reply appears
 beside it. `03-agent.txt` would be an agent's public reply, and `03-private.txt` their note. See
-docs/helpdesks.md.
+docs/channels.md.
 """
 
 import json

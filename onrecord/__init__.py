@@ -1,8 +1,8 @@
 """Durable, rubric-driven interviews and decisions that can prove what they saw.
 
-The names here, and the errors in `onrecord.errors`, are the public Python surface: docs/python.md
-defines it. Every other module is internal. The names load on first use, so that importing the
-package loads no SDK.
+The names here, and the errors in `onrecord.errors`, are the public Python surface, which
+docs/integrating.md defines. Every other module is internal. The names load on first use, so that
+importing the package loads no SDK.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""What onrecord needs of a helpdesk. Implement `Helpdesk` to connect one: see docs/helpdesks.md.
+"""What onrecord needs of a helpdesk. Implement `Helpdesk` to connect one: see docs/channels.md.
 
 An adapter only translates. What starts a case, what is public, and how each comment counts once are
 decided by onrecord, alike for every helpdesk.

@@ -37,7 +37,7 @@ def _default_home() -> Path:
 
 
 class Settings(BaseSettings):
-    """Every field is also a variable: `model` is `ONRECORD_MODEL`. See docs/settings.md."""
+    """Every field is also a variable: `model` is `ONRECORD_MODEL`. See docs/installing.md."""
 
     model_config = SettingsConfigDict(
         env_prefix="ONRECORD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
@@ -140,7 +140,7 @@ class Settings(BaseSettings):
                 + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
                 for problem in error.errors()
             ]
-            raise SettingsError("\n".join(problems) + "\nSee docs/settings.md.") from None
+            raise SettingsError("\n".join(problems) + "\nSee docs/installing.md.") from None
 
     @classmethod
     def settings_customise_sources(

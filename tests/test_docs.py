@@ -117,5 +117,5 @@ def test_commands_take_the_flags_that_they_are_shown_with(page):
 
 
 def test_every_setting_is_documented():
-    text = (ROOT / "docs/settings.md").read_text("utf-8")
+    text = (ROOT / "docs/installing.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if not re.search(rf"`\[?{name}\b", text)] == []

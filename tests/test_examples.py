@@ -4,15 +4,14 @@ import ast
 import asyncio
 import importlib.util
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 from onrecord import Client, Live, Settings, Text
-from onrecord.cli import app
 from onrecord.rubrics.loading import parse_rubric
 from tests.support.cases import own_queue, running_worker
+from tests.support.docs import block
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -122,12 +121,8 @@ async def test_replay_matches_every_decision_and_the_live_notes_do_not(local, tm
     assert int(replayed) == int(after_deletion) == 50 > int(live)
 
 
-def python_of(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
 async def test_the_python_example_in_the_docs_runs(local, monkeypatch, capsys):
-    code = python_of("docs/python.md")[0]
+    code = block("integrating.md", "python", "asyncio.run(main())")
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
     await asyncio.to_thread(exec, code, {})
     question, state, status = capsys.readouterr().out.splitlines()
@@ -145,19 +140,6 @@ async def test_the_dispute_example_in_the_docs_runs(local, monkeypatch, tmp_path
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
     case = await local.screen(parse_rubric(rubric), Live(lambda: "Order A-17.", "crm"))
     names = {"case": case.case, "fetch_notes": lambda: "No order."}
-    (code,) = python_of("docs/records.md")
+    code = block("records.md", "python", "client.explain")
     await eval(compile(code, "records.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
     assert names["diff"].changed and names["comparison"].changed
-
-
-async def test_the_readmes_commands_run(local, monkeypatch, capsys, tmp_path):
-    readme = (ROOT / "README.md").read_text()
-    (tmp_path / "refund.yaml").write_text(re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1])
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Settings, "load", lambda: local.settings)
-    printed = ""
-    for line in re.findall(r"^onrecord (.+)", readme, re.MULTILINE):
-        words = [printed[:29] if w == "CASE" else w for w in shlex.split(line, comments=True)]
-        assert not await asyncio.to_thread(app, words, standalone_mode=False)
-        printed += capsys.readouterr().out
-    assert "Complete: every required criterion" in printed and ": intact" in printed

@@ -1,4 +1,4 @@
-"""The plugin and the webhook receiver of docs/python.md, as written, on a fresh dev server."""
+"""The plugin and the webhook receiver of the engineer's tutorial, on a fresh dev server."""
 
 import asyncio
 import os
@@ -38,13 +38,13 @@ async def test_the_examples_run_on_your_temporal_with_the_embedded_store(
     fresh, tmp_path, monkeypatch
 ):
     home, script = tmp_path / "home", tmp_path / "onboarding.py"
-    script.write_text(block("python.md", "python", "class Onboarding"))
+    script.write_text(block("tutorials/engineer.md", "python", "class Onboarding"))
     monkeypatch.setenv("RESULTS_SECRET", new_secret())
-    exec(block("python.md", "python", "FastAPI()"), receiver := {})
+    exec(block("tutorials/engineer.md", "python", "FastAPI()"), receiver := {})
     answer = " ".join(each.id for each in load_rubric("career-profile").criteria)
     with listen("127.0.0.1", 0) as socket, ProviderServer() as provider:
         home.mkdir()
-        channel = block("python.md", "toml", "[channels.results]")
+        channel = block("tutorials/engineer.md", "toml", "[channels.results]")
         (home / "config.toml").write_text(channel.replace("9000", str(socket.getsockname()[1])))
         variables = {"ONRECORD_HOME": str(home), "ONRECORD_TEMPORAL_ADDRESS": fresh}
         variables |= {"ONRECORD_MODEL": "openai:mock", **provider.environment}

@@ -52,7 +52,7 @@ def test_no_model_could_stand_in_for_its_namesake():
 
 
 def test_every_public_name_is_documented():
-    page = (Path(__file__).parents[1] / "docs/python.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/integrating.md").read_text()
     names = {*onrecord.__all__, *error_names(), *client_methods()}
     assert names - set(re.findall(r"`(\w+)`", page)) == set()
     assert [name for name in client_methods() if not getattr(onrecord.Client, name).__doc__] == []

@@ -10,11 +10,10 @@ from onrecord.gate.examples import run_examples
 from onrecord.rubrics.loading import dump_rubric, parse_rubric
 from onrecord.testing import Finding, ScriptedAssessor, Simulation, simulate
 from tests.support.cases import rubric
+from tests.support.docs import block
 
-PAGE = (Path(__file__).parent.parent / "docs" / "testing.md").read_text()
-YAML, PYTHON = (
-    re.search(f"```{each}\n(.*?)```", PAGE, re.DOTALL)[1] for each in ("yaml", "python")
-)
+YAML = block("gate.md", "yaml", "examples:")
+PYTHON = block("integrating.md", "python", "onrecord.testing")
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def declaration(name: str, settings: Settings) -> AssessorTable:
     given = settings.assessors.get(name)
     if given is None or not (table := parse("assessors", name, given, {"python": AssessorTable})):
         known = [each for each, keys in settings.assessors.items() if keys.get("enabled", True)]
-        way_out = f"use {', '.join(sorted(known))}" if known else "see docs/assessors.md"
+        way_out = f"use {', '.join(sorted(known))}" if known else "see docs/models.md"
         raise NotFoundError(f"{name[:100]!r} is not declared under [assessors]; {way_out}")
     return table
 
@@ -59,7 +59,7 @@ class DeclaredAssessor:
         except (Exception, SystemExit) as error:
             raise SettingsError(
                 f"[assessors.{name}] function: it raised {type(error).__name__} as it was set up "
-                f"({error}).\nSee docs/assessors.md."
+                f"({error}).\nSee docs/models.md."
             ) from None
 
     def setup(self) -> Setup:

@@ -53,7 +53,7 @@ def test(source: Source, model: Model = None, as_json: AsJson = False) -> None:
 
     rubric, settings = load_rubric(source), Settings.load()
     if not rubric.examples:
-        raise InputError(f'rubric "{rubric.name}" has no examples to test; see docs/testing.md')
+        raise InputError(f'rubric "{rubric.name}" has no examples to test; see docs/gate.md')
     model = model or settings.model
     check_model(model, settings, credentials=True)
     results = asyncio.run(run_examples(rubric, model, assessor_for(model, settings)))

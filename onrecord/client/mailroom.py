@@ -146,7 +146,7 @@ class Mailroom:
         if isinstance(found := self.channels.declared.get(name), EmailTable):
             return found
         known = [n for n, each in self.channels.declared.items() if isinstance(each, EmailTable)]
-        has = f"the email channels are {', '.join(known)}" if known else "see docs/mail.md"
+        has = f"the email channels are {', '.join(known)}" if known else "see docs/channels.md"
         raise NotFoundError(f"no email channel is declared as {name[:100]!r}; {has}")
 
     async def _find(self, post: _Post) -> Addressed | None:

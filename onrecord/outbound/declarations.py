@@ -96,7 +96,7 @@ Seconds = Annotated[float, Field(gt=0, le=3600, strict=True)]
 
 _T = TypeVar("_T", bound=Table)
 _PAGES = {
-    "assessors": "docs/assessors.md",
+    "assessors": "docs/models.md",
     "channels": "docs/channels.md",
     "targets": "docs/judging.md",
     "tools": "docs/actions.md",

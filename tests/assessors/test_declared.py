@@ -14,13 +14,13 @@ from tests.support.docs import block
 from tests.support.histories import rubric
 
 MODEL = "custom:keywords"
-EXAMPLE = block("assessors.md", "python", "class Keywords")
+EXAMPLE = block("models.md", "python", "class Keywords")
 
 
 @pytest.fixture
 def declare(tmp_path):
     def declare(source=EXAMPLE, **settings):
-        (tmp_path / "config.toml").write_text(block("assessors.md", "toml", "[assessors."))
+        (tmp_path / "config.toml").write_text(block("models.md", "toml", "[assessors."))
         (tmp_path / "keywords.py").write_text(source)
         return Settings(home=tmp_path, **settings)
 

@@ -318,8 +318,7 @@ async def test_doctor_names_each_channel_and_what_does_not_fit_its_rubric(vendor
 
 def test_the_manuals_tables_are_valid_and_a_bad_adapter_is_named(tmp_path, monkeypatch):
     root = Path(__file__).parents[2]
-    pages = (root / "docs" / page for page in ("helpdesks.md", "helpdesk-adapters.md"))
-    text = "".join(each.read_text("utf-8") for each in pages)
+    text = (root / "docs/channels.md").read_text("utf-8").partition("\n## Helpdesks\n")[2]
     config = "\n".join(re.findall(r"```toml\n(.*?)```", text, re.DOTALL))
     for name in re.findall(r'env = "(\w+)"', config):
         monkeypatch.setenv(name, "secret")

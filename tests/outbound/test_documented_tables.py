@@ -11,7 +11,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_manuals_examples_are_valid_declarations(tmp_path, monkeypatch):
     pages = "".join((DOCS / page).read_text("utf-8") for page in ("actions.md", "channels.md"))
-    config = "\n".join(re.findall(r"```toml\n(.*?)```", pages, re.DOTALL))
+    before_helpdesks = pages.partition("\n## Helpdesks\n")[0]  # test_desks.py loads those.
+    config = "\n".join(re.findall(r"```toml\n(.*?)```", before_helpdesks, re.DOTALL))
     for name in re.findall(r'env = "(\w+)"', config):
         monkeypatch.setenv(name, "https://example.com" if name.endswith("URL") else new_secret())
     (tmp_path / "config.toml").write_text(config)
@@ -20,4 +21,4 @@ def test_the_manuals_examples_are_valid_declarations(tmp_path, monkeypatch):
     settings = Settings(home=tmp_path)
     Toolbox.from_settings(settings)
     assert {table["kind"] for table in settings.tools.values()} == {"http", "mcp", "python"}
-    assert Channels.from_settings(settings).names_for("handoff") == ("desk", "mail", "oncall")
+    assert Channels.from_settings(settings).names_for("handoff") == ("desk", "oncall", "mail")

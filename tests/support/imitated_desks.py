@@ -1,7 +1,7 @@
 """Zendesk and Chatwoot on loopback, written from their documents and source. All data is fictional.
 
 Both take the same calls from a test, which plays the customer and the agents. They are as strict as
-the real ones are said to be, and keep the traps: see docs/helpdesks.md for what is assumed.
+the real ones are said to be, and keep the traps: see docs/channels.md for what is assumed.
 """
 
 import base64

@@ -63,7 +63,7 @@ async def _examine(exam: Examination, fix: bool, call_model: bool) -> dict[str, 
             else "They name a deployment, so the embedded stack is not used."
         )
 
-    await exam.check("settings", threaded(load), "docs/settings.md lists every setting.")
+    await exam.check("settings", threaded(load), "docs/installing.md lists every setting.")
     if read := given:  # Even if the stack did not start, since a full disk may be why.
         await exam.check("disk", threaded(lambda: catalog.room(read)), "Free some space on it.")
     if given is None or settings is None:

@@ -54,7 +54,7 @@ def require_supported_platform() -> None:
         raise SettingsError(
             f"The embedded stack runs on Linux and macOS (x86-64 and Arm), not on {sys.platform} "
             f"{platform.machine()}. On Windows use WSL; or name an existing Temporal and bucket "
-            "(docs/settings.md)."
+            "(docs/installing.md)."
         )
 
 

@@ -76,7 +76,8 @@ def _refuse_half_a_deployment(stack: Stack) -> None:
     if names := [name for name, value in named.items() if value]:
         raise SettingsError(
             f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} set, but no bucket is. "
-            "To use your own Temporal and store, also set ONRECORD_BUCKET (see docs/settings.md). "
+            "To use your own Temporal and store, also set ONRECORD_BUCKET "
+            "(see docs/production.md). "
             f"To use the embedded stack, unset {'it' if len(names) == 1 else 'them'}."
             + (
                 " For your Temporal with the embedded store, set ONRECORD_TEMPORAL_ADDRESS."
