@@ -23,10 +23,11 @@ def N_(phrase: str) -> str:
 
 
 _HELLO = N_("Hello %(name)s,")
-_THANKS = N_("Thank you for writing to %(sender)s.")
+_ANSWERING = N_("This is a reply from %(sender)s to your email.")
 _INVITED = N_("You have a few questions from %(sender)s, about this: %(title)s.")
 _REMINDER = N_("This is a reminder that we are waiting for your answer.")
-_REPLY = N_("Reply to this email in your own words. You can write each answer under its question.")
+_REPLY = N_("Reply to this email in your own words.")
+_UNDER = N_("You can write each answer under its question.")
 _UNTIL = N_("You can answer until %(deadline)s.")
 _OR_PAGE = N_("You can also answer on your private page:")
 _ON_PAGE = N_("Please answer on your private page:")
@@ -45,7 +46,8 @@ _RECEIPT = N_(
     "your words. Your reference is %(case)s."
 )
 _ENDINGS = (_REPLY, _OR_PAGE, _ON_PAGE, _PAGE, _AI, _LATE)
-_OTHERS = (_THANKS, _INVITED, _REMINDER, _UNTIL, _PROVIDER, _KEPT, _KEYWORDS, _SAY_SO, _RECEIPT)
+_OPENINGS = (_ANSWERING, _INVITED, _REMINDER)
+_OTHERS = (*_OPENINGS, _UNDER, _UNTIL, _PROVIDER, _KEPT, _KEYWORDS, _SAY_SO, _RECEIPT)
 
 
 def paragraphs(
@@ -70,7 +72,8 @@ def paragraphs(
 
     until = _(_UNTIL) % {"deadline": own.minute(state.deadline, state.terms.calendar)}
     if asks and channel.takes_replies:
-        yield Paragraph(text=f"{_(_REPLY)} {until}")
+        under = [_(_UNDER)] if len(questions) > 1 else []
+        yield Paragraph(text=" ".join([_(_REPLY), *under, until]))
     elif state.closure and channel.takes_replies:
         yield Paragraph(text=_(_LATE))
     if notice.link:
@@ -140,7 +143,7 @@ def _introduction(state: CaseState, channel: EmailTable, asks: bool) -> Iterator
     title = rubric.translations.get(language, Translation()).title or rubric.title or rubric.name
     if state.conversation.by_mail:
         # With no name: whoever wrote chose it, and may have forged the address that this goes to.
-        yield Paragraph(text=_(_THANKS) % {"sender": sender})
+        yield Paragraph(text=_(_ANSWERING) % {"sender": sender})
     elif asks:
         if state.terms.name:
             yield Paragraph(text=_(_HELLO) % {"name": state.terms.name})

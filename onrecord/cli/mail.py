@@ -68,7 +68,8 @@ def mail(
     if case:
         if not files:
             say("No mail came back.")
-        say(f'Reply with: onrecord mail {channel} "TEXT" --reply {case}')
+        lead = "The case has closed. To write to the team" if case.outcome else "Reply with"
+        say(f'{lead}: onrecord mail {channel} "TEXT" --reply {case.case}')
 
 
 @app.command()
@@ -84,6 +85,8 @@ def preview(
     found = with_client(lambda c: c.preview_invitation(source, name=name, language=language))
     if found.channel is None:
         warn("no email channel takes this rubric's questions, so no invitation would be mailed")
+    if not found.is_translated:
+        warn(f"the rubric has no translations for {language}, so its own words stay as written")
     if as_json:
         print_json(found)
     else:

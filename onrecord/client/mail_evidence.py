@@ -7,6 +7,7 @@ from onrecord.cases import mail_wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.staging import Staging
 from onrecord.intake.mail_answers import find_answers
+from onrecord.intake.quoted_links import without_private_links
 from onrecord.intake.reading import Document, read_mail
 from onrecord.intake.replies import split_reply
 from onrecord.policy.messages import Submit
@@ -26,7 +27,7 @@ class Mail:
     @classmethod
     def read(cls, arrival: "Arrival", data: bytes) -> Self:
         """This blocks while the parsers run."""
-        whole, *attachments = read_mail(data)
+        whole, *attachments = read_mail(without_private_links(data))
         return cls(arrival, whole, tuple(attachments))
 
     @property

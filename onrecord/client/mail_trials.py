@@ -28,6 +28,7 @@ from onrecord.outbound.mail_table import EmailTable
 from onrecord.policy.amendments import Delivered
 from onrecord.policy.requests import Setup
 from onrecord.policy.versions import policy_of
+from onrecord.policy.views import Case
 from onrecord.settings import Settings
 from onrecord.workers.links import link_url
 
@@ -44,6 +45,8 @@ class Preview(Frozen):
     subject: str
     text: str
     html: str
+    is_translated: bool
+    """False if the rubric lacks the language that was asked for, so its own words stay."""
 
 
 class _NoModel:
@@ -101,6 +104,7 @@ class MailTrials:
             subject=mail.subject,
             text=mail.plain,
             html=mail.html,
+            is_translated=language in (None, loaded.language, *loaded.translations),
         )
 
     async def write(
@@ -112,7 +116,7 @@ class MailTrials:
         sender: str,
         subject: str,
         files: Sequence[Path],
-    ) -> tuple[str | None, list[Path]]:
+    ) -> tuple[Case | None, list[Path]]:
         """Mails a channel that has an `outbox`. Returns the case, and the files of its new mail."""
         table = self._mailroom.table(channel)
         if table.outbox is None:
@@ -134,7 +138,7 @@ class MailTrials:
                     before, sent = sent, (await self._sent(channel, shown.case))[len(earlier) :]
                     if sent and sent == before:
                         break
-        return shown.case, [outbox_file(table.outbox, each.notice) for each in sent]
+        return shown, [outbox_file(table.outbox, each.notice) for each in sent]
 
     async def _sent(self, channel: str, case: str) -> list[Delivered]:
         sends = (e for e in (await self._cases.read(case)).amendments if isinstance(e, Delivered))

@@ -234,11 +234,11 @@ def _of_amendment(
             kind = "a readable" if amendment.readable else "an encrypted"
             yield did(amendment.by, f"Exported {kind} bundle.")
         case amendments.Disclosed():
-            how = {
+            ways = {
                 "page": "Served the respondent's link a page",
                 "mail": "Sent the respondent a mail",
             }
-            what = f"{how[amendment.via]} that said: “{amendment.text}”"
+            what = f"{ways[amendment.via]} that said: “{amendment.text}”"
             yield "code", Act(at=amendment.at, what=what)
         case amendments.Archived():
             yield "code", Act(at=amendment.at, what="Archived a run's workflow history.")

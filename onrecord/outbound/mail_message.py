@@ -97,7 +97,7 @@ def _fill(message: EmailMessage, notice: Notice) -> None:
     if page:
         page = page.encode(errors="replace").decode()
         message.add_alternative(page, subtype="html", cte="quoted-printable")
-    files = {}
+    files: dict[str, str] = {}
     if notice.kind in ("handoff", "result") and notice.data:
         files[notice.kind] = json.dumps(notice.data, ensure_ascii=False, indent=2)
     if isinstance(notice, Mailing) and notice.receipt:
@@ -111,9 +111,11 @@ def _bodies(notice: Notice) -> tuple[str, str | None]:
     if isinstance(notice, Mailing) and notice.paragraphs:
         return notice.plain, notice.html
     if outline := notice.outline:
-        link = [Paragraph(text="The case:", link=notice.link)] if notice.link else []
+        text = outline.text().rstrip()
+        address = notice.link if notice.link and notice.link not in text else None
+        link = [Paragraph(text="The case:", link=address)] if address else []
         page = _page("\n".join([outline.html(), *map(_as_html, link)]), "en")
-        return "\n\n".join(filter(None, [outline.text().rstrip(), notice.link])), page
+        return "\n\n".join(filter(None, [text, address])), page
     return f"{notice.text.rstrip()}\n\n{notice.link}" if notice.link else notice.text, None
 
 
@@ -133,5 +135,5 @@ def _as_html(paragraph: Paragraph) -> str:
         for each in paragraph.notes
     )
     if link := escape(paragraph.link or ""):
-        lines.append(f'<a href="{link}">{link}</a>')
+        lines.append(f'<a href="{link}" style="word-break:break-all">{link}</a>')
     return f'<p dir="auto" style="{_STYLES[paragraph.kind]}">{"<br>".join(lines)}</p>'

@@ -1,14 +1,17 @@
 """Mail through `receive`, on the real servers, with a folder for what is sent."""
 
 import json
+import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from onrecord.client import Client
-from onrecord.errors import InputError, RefusedError
+from onrecord.errors import InputError, NotFoundError, RefusedError
 from onrecord.intake import limits
 from onrecord.outbound.mail import outbox_file
 from onrecord.policy.amendments import Delivered, Disclosed
@@ -68,7 +71,7 @@ async def post(deployment, tmp_path_factory):
 async def test_a_case_runs_in_the_customers_thread_from_first_mail_to_receipt(post):
     case, first, ours = await post.opened(subject="My kettle", sender=someone().upper())
     assert (ours["Subject"], ours["In-Reply-To"]) == ("Re: My kettle", first["Message-ID"])
-    for words in ("writing to Example", "1. item?", "3. shop?", "An AI model", "PERSON"):
+    for words in ("reply from Example", "1. item?", "3. shop?", "An AI model", "PERSON"):
         assert words in text_of(ours) and words in text_of(ours, "html")
 
     answer = reply(ours, under={"item?": "item: kettle", "reason?": "reason: it leaks"})
@@ -90,6 +93,43 @@ async def test_a_case_runs_in_the_customers_thread_from_first_mail_to_receipt(po
     assert (await post.client.replay(case)).ok and (await post.client.verify(case)).ok
     amendments = (await post.client.services.cases.read(case)).amendments
     assert [each.via for each in amendments if isinstance(each, Disclosed)] == ["mail"]
+
+
+_WROTE = "On Mon, 3 Mar 2031 at 09:12, Example &lt;support@example.com&gt; wrote:"
+_QUOTINGS = {
+    "blockquote": f'<div class="gmail_quote">{_WROTE}<blockquote>{{}}</blockquote></div>',
+    "cited": f'<blockquote type="cite">{_WROTE}<br></blockquote><blockquote type="cite">{{}}'
+    "</blockquote>",
+    "headers": '<hr><div id="divRplyFwdMsg"><b>From:</b> Example &lt;support@example.com&gt;<br>'
+    "<b>Sent:</b> 3 March 2031 09:12<br><b>To:</b> Robin<br><b>Subject:</b> Re: Help</div>{}",
+}
+
+
+@pytest.mark.parametrize("quoting", _QUOTINGS.values(), ids=_QUOTINGS)
+async def test_answers_are_found_in_our_own_html_and_its_private_link_is_not_kept(post, quoting):
+    case, _, ours = await post.opened()
+    page = text_of(ours, "html").partition("<body")[2].partition(">")[2].partition("</body>")[0]
+    page = re.sub(r"(2\. reason\?.*?</p>)", r'\1<p style="color:red">reason: it leaks</p>', page)
+    mail = reply(ours)
+    mail.add_alternative(f"<p>item: kettle</p>{quoting.format(page)}", subtype="html")
+    shown = await post.give(mail)
+    lines = (await post.client.transcript(case)).lines
+    said = {each.question: each.text for each in lines if each.kind == "answer" and each.question}
+    assert said == {"q1": "item: kettle", "q2": "reason: it leaks"}
+
+    secret, kept = re.search(r"/r/(\w+)", text_of(ours))[1], []
+    for each in shown.evidence:
+        with suppress(NotFoundError):
+            kept.append(parsed(await post.client.original(case, each.id)))
+    assert kept and not any(secret in text_of(each) for each in kept if "From" in each)
+
+
+async def test_the_respondent_can_be_played_with_no_mail_program(post):
+    write = partial(post.client.services.mail_trials.write, "mail", subject="Help", files=())
+    case, (ours,) = await write("order: A-17", case=None, sender=someone())
+    assert "1. item?" in text_of(parsed(ours.read_bytes()))
+    closed, _ = await write("Person", case=case.case, sender="")
+    assert (closed.case, closed.reason) == (case.case, "person_requested")
 
 
 async def test_either_the_address_or_the_thread_finds_the_case_and_a_subject_does_not(post):
@@ -188,7 +228,9 @@ async def test_an_invitation_is_its_preview_and_the_page_gets_no_mail_for_each_q
         kind = {"Content-Type": "message/rfc822"}
         api = await web.bearer("integrator")
         response = await api.post("/v1/channels/mail/mail", content=mail, headers=kind)
-        page = await (await web.browser("operator")).get("/cases/preview?rubric=career-profile")
+        page = await (await web.browser("operator")).get(
+            "/cases/preview?rubric=career-profile&language=de"
+        )
     assert (response.status_code, response.json()["case"]) == (202, case)
-    assert "An AI model" in page.text
+    assert "Ein KI-Modell" in page.text and "no translations" in page.text
     assert "1. reason?" in text_of(await post.sent(case, count=3))

@@ -49,10 +49,12 @@ def test_the_first_question_stays_open_at_no_cost_when_only_another_is_answered(
     assert put(case) == ["order", "reason"] and case.case.questions_asked == 4
 
 
-def test_a_question_that_was_passed_over_is_put_again_with_a_reason_and_no_blame():
+def test_a_question_that_was_passed_over_is_put_again_with_no_blame():
     case = mail(after_one_mail(), "order: A-17")
     assert put(case) == ["item", "size", "shop"]
-    assert case.case.say == "Thank you. This question is still open."
+    assert case.case.say == "Thank you."
+    case = mail(after_one_mail("order", "item"), "order: A-17")
+    assert put(case) == ["item"] and case.case.say == "Thank you. This question is still open."
 
 
 def test_an_answer_that_missed_is_asked_for_again_and_not_raised():

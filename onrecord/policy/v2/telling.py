@@ -30,8 +30,11 @@ def tell(state: CaseState, step: Step, now: datetime) -> Step:
             return step.model_copy(update=_at_the_close(state, closure, now))
         case Decided() if step.question:
             question = questions.word(state, step.question)
-            told = {} if step.receipt.needs_approval else _with_a_question(state, question, now)
-            also = rounds.more_questions(state, step, question)
+            also, is_held = (
+                rounds.more_questions(state, step, question),
+                step.receipt.needs_approval,
+            )
+            told = {} if is_held else _with_a_question(state, question, now, is_alone=not also)
             return step.model_copy(update={"question": question, "also": also, **told})
         case Dispatched() if state.pending and state.pending.question:
             return step.model_copy(update=_with_a_question(state, state.pending.question, now))
@@ -49,7 +52,9 @@ def _at_the_close(state: CaseState, closure: Closure, now: datetime) -> dict[str
     return _told(state, [*kept, Cue(kind="closing")], [*raised, *unread], closure)
 
 
-def _with_a_question(state: CaseState, question: Question, now: datetime) -> dict[str, Any]:
+def _with_a_question(
+    state: CaseState, question: Question, now: datetime, *, is_alone: bool = True
+) -> dict[str, Any]:
     conversation, last = state.conversation, state.last_asked
     # A question that was put beside another, and passed over, has not been tried yet.
     tried = {each.question for each in state.evidence} | {each.id for each in last[:1]}
@@ -63,7 +68,8 @@ def _with_a_question(state: CaseState, question: Question, now: datetime) -> dic
     else:
         cues, raised = _with_the_unclear_raised(state, now)
     cues += _why_again(state, question, again)
-    if any(each.text == question.text for each in last):
+    # Above a list, "this question" would not say which.
+    if is_alone and any(each.text == question.text for each in last):
         cues = _explained(cues)
     return _told(state, [each for each in cues if each.kind != "delayed"], raised)
 
