@@ -34,9 +34,11 @@ bench: .venv/.installed-dev
 	$(INSTALL) -e '.[bench]'
 	LANGSMITH_TRACING=false $(BIN)/python -m benchmarks.turns
 	$(BIN)/python -m benchmarks.cold
+	$(BIN)/python -m benchmarks.provider
 	$(BIN)/python -m benchmarks.sharing
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.catalog
+	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.checkpoints
 
 lint: .venv/.installed-dev
