@@ -25,7 +25,7 @@ async def family(client):
 async def test_the_api_accepts_an_erasure_and_shows_its_progress(unserved, family):
     (first, linked), admin = family, await unserved.bearer("admin")
     plan = (await admin.get(f"/v1/cases/{linked}/erasure-plan")).json()
-    assert plan == {"cases": [linked], "held": [], "same_text": [first]}
+    assert plan == {"cases": [linked], "held": [], "same_text": [first], "beyond_team": False}
 
     accepted = await admin.post(f"/v1/cases/{linked}/erase", params={"wait": 0})
     assert (accepted.status_code, accepted.json()["erased"]) == (202, [])
