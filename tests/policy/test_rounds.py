@@ -5,6 +5,7 @@ import pytest
 from onrecord.policy.events import Received
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.messages import Message, Submit
+from onrecord.policy.v2.phrases import PHRASES
 from tests.support.cases import rubric
 from tests.support.simulation import Simulation
 
@@ -92,3 +93,15 @@ def test_the_two_words_that_a_mail_promises_need_no_model(text, reason, raised):
 def test_stop_is_an_answer_where_the_question_offers_it():
     choice = {"id": "button", "value": {"type": "choice", "options": ["Stop", "Start"]}}
     assert mail(after_one_mail(choice, "shop"), "Stop").case.values == {"button": "Stop"}
+
+
+def test_a_mail_that_was_mostly_understood_is_not_called_unclear():
+    case = mail(after_one_mail(), q2="The blue one", q3="item: kettle", q4="reason: leaks")
+    assert put(case)[0] == "order"
+    assert case.case.say == f"Thank you. {PHRASES['one_not_found']}"
+
+
+def test_an_answer_from_the_faq_says_what_it_answers():
+    faq = [{"question": "When do you open?", "answer": "At nine."}]
+    case = mail(after_one_mail(faq=faq), q2="order: A-17\n!asks_other 1: Open today?")
+    assert case.case.say == "Thank you.\n\n“When do you open?” At nine."

@@ -13,7 +13,7 @@ from onrecord.policy.receipts import Reason
 from onrecord.policy.state import CaseState
 from onrecord.policy.v2 import questions, words
 from onrecord.policy.v2.facts import item, rests_on
-from onrecord.policy.verdicts import Act, Verdict
+from onrecord.policy.verdicts import Act, Quote, Verdict
 
 _ANSWERING = ("answers", "corrects")
 
@@ -28,6 +28,7 @@ def hear(state: CaseState, now: datetime) -> Heard:
     used = {m.evidence for m in messages if any(rests_on(v, [m.evidence]) for v in verdicts)}
     # To write in another language is not to have said anything in it.
     other = {each.quote.evidence for each in acts if each.kind not in (*_ANSWERING, "language")}
+    other -= {each.evidence for each in messages if _insists(state, each, acts)}
     asks_for_a_language = {each.kind for each in acts} == {"language"}
     idle = [m for m in messages if m.evidence not in used | other and not asks_for_a_language]
 
@@ -95,6 +96,8 @@ def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Itera
             yield from (Cue(kind="no_help"), raise_as("question"))
         case "asks_meaning" | "asks_why" | "asks_other":
             yield from (Cue(kind="no_answer"), raise_as("question"))
+        case "defers" if act.until and act.until > state.deadline:
+            yield Cue(kind="too_late")
         case "defers":
             yield Cue(kind="later")
         case "withdraws" if act.sure:
@@ -103,6 +106,8 @@ def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Itera
             yield Cue(kind="confirm")
         case "withdraws":
             yield from (Cue(kind="withdrawal"), raise_as("withdrawal"))
+        case "frustrated" if _has_a_written_answer(state, act):
+            yield from (Cue(kind="flagged"), raise_as("frustrated"))
         case "frustrated":
             yield from (Cue(kind="sorry"), raise_as("frustrated"))
         case "other_matter":
@@ -115,6 +120,22 @@ def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Itera
             yield from (Cue(kind="untranslated"), raise_as("language"))
         case _:
             assert_never(act.kind)
+
+
+def _insists(state: CaseState, message: Quote, acts: Sequence[Act]) -> bool:
+    """As "I already told you", with the answer again. It counts as one, or we would ask forever."""
+    asked = state.open_question
+    if asked is None or sum(each.criterion == asked.criterion for each in state.questions) < 2:
+        return False
+    its = [e for e in acts if e.quote.evidence == message.evidence and e.kind not in _ANSWERING]
+    complaint = sum(len(each.quote.text.split()) for each in its)
+    return {e.kind for e in its} == {"frustrated"} and len(message.text.split()) > complaint
+
+
+def _has_a_written_answer(state: CaseState, act: Act) -> bool:
+    """As "Is anyone reading this?" may. The rubric's answer then stands in for our apology."""
+    acts = state.conversation.acts or ()
+    return any(each.faq and each.kind == "asks_other" and each.quote == act.quote for each in acts)
 
 
 def _ending(state: CaseState, acts: Sequence[Act]) -> Reason | None:

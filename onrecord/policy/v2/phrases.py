@@ -18,9 +18,13 @@ PHRASES = {
     ),
     "no_answer": "I cannot answer that myself, so I have left your question for the team.",
     "later": "That is fine. You can answer at any time until {deadline}.",
+    "too_late": "I am sorry, I can only wait for your answer until {deadline}.",
     "sorry": (
         "I am sorry. I am an automated assistant, and I have flagged your message for the team."
         " If you would like a person to take over, just ask for one."
+    ),
+    "flagged": (
+        "I have also flagged your message for the team. You can ask for a person at any time."
     ),
     "other_matter": (
         "You brought up another matter. I have passed it on to the team in your own words."
@@ -44,6 +48,7 @@ PHRASES = {
     ),
     "saved": "Thank you. I could not read that just now, but it is saved for the team.",
     "not_found": ("I am sorry, I could not find the answer in that. Could you say it another way?"),
+    "one_not_found": "I could not find the answer to this next one. Could you say it another way?",
     "form": "I could not find that in the form that I need.",
     "example": "It looks like this: {example}",
     "more_detail": "Could you be a little more specific?",

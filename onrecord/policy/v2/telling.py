@@ -17,6 +17,7 @@ from onrecord.rubrics.schema import State
 # Each of these says why the question on show is the same as before.
 _EXPLAINING = {"help", "why", "reworded", "no_help", "later", "confirm", "carry_on", "unskipped"}
 _EXPLAINING |= {"not_found", "form", "more_detail", "conflict", "still_open", "switched"}
+_EXPLAINING |= {"one_not_found", "too_late"}
 # The others speak of questions to come, or of a case that is still open.
 _AT_THE_CLOSE = {"faq", "why", "no_answer", "other_matter", "picture", "left_for_staff"}
 
@@ -76,6 +77,8 @@ def _with_a_question(
 
 def _why_again(state: CaseState, question: Question, again: bool) -> Iterator[Cue]:
     about, kind = question.criterion, _shortfall(state, question, again)
+    if kind == "not_found" and any(each.kind == "thanks" for each in state.conversation.owed):
+        kind = "one_not_found"  # The rest of their mail was understood.
     if kind:
         yield Cue(kind=kind, criterion=about)
         if not question.drafted and words.of_criterion(state, about, "help"):
@@ -134,6 +137,9 @@ def _told(
     # A bare acknowledgement is for when there is nothing else to say.
     needless = {"chat"} if kinds - {"chat", "still_open"} else set()
     needless |= {"thanks"} if kinds & {"corrected", "confirm"} else set()
+    if "greeting" in kinds and words.of_rubric(state, "greeting"):
+        needless |= {"thanks", "chat"}
+    needless |= {"left_for_staff"} if kinds & {"sorry", "flagged"} else set()
     said = tuple(dict.fromkeys(each for each in cues if each.kind not in needless))
-    text = " ".join(filter(None, (words.for_cue(state, each, closure) for each in said)))
+    text = words.for_cues(state, said, closure)
     return {"say": Say(cues=said, text=text) if text else None, "raised": tuple(raised)}

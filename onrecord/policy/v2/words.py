@@ -1,5 +1,6 @@
 """Finds the words for a cue: the rubric's or the product's, and never a model's."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from onrecord.languages import SOURCE, catalogues
@@ -24,7 +25,17 @@ _EXAMPLES = {
 _UNTRANSLATED = Translation()
 
 
-def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
+def for_cues(state: CaseState, cues: Sequence[Cue], closure: Closure | None) -> str:
+    # "It is on your receipt" says nothing a day later, or beside the answer to something else.
+    faqs = sum(each.kind == "faq" for each in cues)
+    names_the_faq = faqs > (0 if state.conversation.by_mail else 1)
+    said = (_for_cue(state, each, closure, names_the_faq) for each in cues)
+    return ("\n\n" if names_the_faq else " ").join(filter(None, said))
+
+
+def _for_cue(
+    state: CaseState, cue: Cue, closure: Closure | None, names_the_faq: bool
+) -> str | None:
     match cue.kind:
         case "greeting":
             sender = state.rubric.sender
@@ -35,9 +46,10 @@ def for_cue(state: CaseState, cue: Cue, closure: Closure | None) -> str | None:
             return of_criterion(state, cue.criterion, cue.kind)
         case "faq":
             assert cue.faq is not None
-            return (_translation(state).faq or state.rubric.faq)[cue.faq - 1].answer
-        case "later":
-            return own(state, "later").format(deadline=hours.as_told(state.terms, state.deadline))
+            entry = (_translation(state).faq or state.rubric.faq)[cue.faq - 1]
+            return f"“{entry.question}” {entry.answer}" if names_the_faq else entry.answer
+        case "later" | "too_late":
+            return own(state, cue.kind).format(deadline=hours.as_told(state.terms, state.deadline))
         case "form" if example := _example(state, state.criterion(cue.criterion or "")):
             return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
         case "closing":

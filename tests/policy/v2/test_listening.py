@@ -305,3 +305,27 @@ def test_words_that_crossed_with_the_first_question_are_not_taken_for_its_answer
 def test_words_that_crossed_with_a_later_question_and_settle_nothing_reach_staff():
     run = Simulation(shop()).answer("order: A-17").answer("It smells, too", unprompted=True)
     assert [each.kind for each in run.case.raised] == ["unused"]
+
+
+def test_a_time_after_the_deadline_is_not_called_fine():
+    case = Simulation(shop(budget={"time": "1d"})).answer("!defers: I will look in 3 days").case
+    assert case.say == PHRASES["too_late"].format(deadline="2030-01-02 00:00 UTC")
+
+
+def test_an_answer_that_is_repeated_in_annoyance_is_not_asked_for_a_third_time():
+    run = Simulation(shop()).answer("The blue one")
+    run.answer("!frustrated: I already told you.\nThe blue one")
+    assert (run.asking, run.case.say) == ("item", PHRASES["sorry"])
+    assert [kind for kind, _ in raised(run)] == ["frustrated", "unused"]
+    assert Simulation(shop()).answer("The blue one").answer("!frustrated: Ugh").asking == "order"
+
+
+def test_a_complaint_that_the_faq_answers_gets_no_second_answer():
+    def reads_it_both_ways(request):
+        reply = reply_from(request)
+        both = (each.model_copy(update={"kind": "frustrated"}) for each in reply.acts)
+        return reply.model_copy(update={"acts": (*reply.acts, *both)})
+
+    run = Simulation(shop(), assessor=reads_it_both_ways).answer("!asks_other 1: Ever open?")
+    assert run.case.say == f"At nine. {PHRASES['flagged']} {PHRASES['still_open']}"
+    assert [kind for kind, _ in raised(run)] == ["frustrated"]
