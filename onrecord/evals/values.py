@@ -56,7 +56,7 @@ def value_figures(judged: Sequence[Judged]) -> ValueFigures | None:
                 criterion=each.criterion.id,
                 expected=each.label.value,
                 got=_got(each),
-                quote=each.verdict.value.quote.text if each.verdict.value else None,
+                quote=_quoted(each),
             )
             for _, each in typed
             if not _is_right(each)
@@ -75,6 +75,11 @@ def _shares(judged: Sequence[Judged]) -> ValueShares:
 
 def _got(judged: Judged) -> JsonValue:
     return judged.verdict.value.value if judged.verdict.value else None
+
+
+def _quoted(judged: Judged) -> str | None:
+    value = judged.verdict.value
+    return value.quote.text if value and value.quote else None
 
 
 def _is_right(judged: Judged) -> bool:

@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*|\d+|\S")
 _SCALES = ("hundred", "thousand", "million")
 
 
-class _Word(Token):
+class _Word(Token):  # type: ignore[misc]  # The library has no types.
     def __init__(self, match: re.Match[str]) -> None:
         self.match = match
 

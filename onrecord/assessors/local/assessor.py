@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from onrecord.assessors.base import ModelError
-from onrecord.assessors.local import selector, work
+from onrecord.assessors.local import selector, variants, work
 from onrecord.assessors.local.acts import acts
 from onrecord.assessors.local.calibration import Calibration
 from onrecord.assessors.local.classifiers import Classifiers
@@ -101,7 +101,8 @@ class LocalAssessor:
                 self._classifiers, request, passage, messages.parts(items.get(turn, ()))
             )
         ]
-        return Reply(claims=tuple(filter(None, claims)), acts=tuple(done), usage=Usage(calls=1))
+        found = variants.reconciled(self.models, request.criteria, list(filter(None, claims)))
+        return Reply(claims=found, acts=tuple(done), usage=Usage(calls=1))
 
     def _claim(
         self, request: Request, index: Index, messages: Messages, criterion: Criterion

@@ -112,6 +112,8 @@ class Messages:
             for left, right in zip(halves[::2], halves[1::2], strict=True)
             if left.act != right.act
             and not (left.states and right.states)
+            # Whoever puts a question off has not answered it, so the whole says which it is.
+            and {left.act, right.act} != {"answers", "defers"}
             and all(_stands_alone(half, whole) for half in (left, right))
         ]
         if distinct:

@@ -99,10 +99,10 @@ class Pointer:
         self, sentences: Item, needed: float, *, is_a_reply: bool = False
     ) -> Finding | None:
         assert self._spec is not None
-        models, most = self._classifiers.models, _SENTENCES if has_a_form(self._spec) else 2
+        models = self._classifiers.models
         holders: list[tuple[Sentence, list[Mention]]] = []
         for sentence in self._statements.ranked(sentences):
-            if len(holders) < most:
+            if len(holders) < _SENTENCES:
                 found = mentions(
                     models,
                     self._criterion,

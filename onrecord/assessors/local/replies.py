@@ -20,7 +20,6 @@ _ANSWERS_AGAIN = 0.2
 _TAKES_A_SIDE = 0.5
 _BESIDE = 0.25
 """What is left of the chance that a reply is beside the point, if it has the sound of an answer."""
-_SECOND_OPINION = 0.5
 _CLEARLY = 2
 """How many times as likely one side must be as the other. A wrong side is worse than a question."""
 _UNSETTLED = "The reply does not settle it."
@@ -100,8 +99,7 @@ class Replies:
         stated = [part for part in parts if part.states]
         if not (said := tuple(part.sentence for part in stated)):
             return None
-        pair = Pair(as_text(said)[:BRIEF], self._claim, asked)
-        (stance,) = self._classifiers.stances([pair])
+        (stance,) = self._classifiers.stances([Pair(as_text(said)[:BRIEF], self._claim, asked)])
         yes, no = stance["yes"], stance["no"]
         doubt = stance["unsure"] + stance["beside"] * (_BESIDE if sure else 1)
         if (yes + no) / (yes + no + doubt) < (
@@ -109,11 +107,6 @@ class Replies:
         ):
             is_about_it = stance["unsure"] > stance["beside"]
             return Finding(State.WEAK, said, _UNSETTLED) if is_about_it else None
-        if way != "either":
-            # The criterion's own words are a second opinion on which side it is.
-            (read,) = self._classifiers.support([pair])
-            sides = (read["meets"], read["opposite"])[:: 1 if way == "yes" else -1]
-            yes, no = yes + _SECOND_OPINION * sides[0], no + _SECOND_OPINION * sides[1]
         is_clear = max(yes, no) > _CLEARLY * min(yes, no)
         if way == "either" and (is_clear or not self._criterion.value):
             return self._statements.met(said, "It answers the question.")

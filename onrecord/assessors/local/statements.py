@@ -23,7 +23,7 @@ _UNASKED, _UNASKED_BAR = 0.55, 0.75
 _IN_PASSING, _IN_A_FEW_WORDS = 0.75, 0.95
 """For words that reply to another criterion's question. A terse reply seldom says two things."""
 TERSE = 6
-_ALARM, _ALARM_IN_A_REPLY, _ALARM_ABROAD = 0.5, 0.65, 0.85
+_ALARM, _ALARM_IN_A_REPLY, _ALARM_ABROAD = 0.55, 0.65, 0.85
 """For a criterion that escalates. Few emergencies first come up in a reply to some question, and
 the model reads one into any trouble that is told in another language."""
 _OWN_SHARE = 0.6

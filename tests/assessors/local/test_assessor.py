@@ -26,6 +26,13 @@ BOTH = (OWNERSHIP, OUTCOME)
 SUPPORT = criteria_of("support-escalation")
 SIGNALS = [each for each in SUPPORT.values() if not each.scored]
 RESUME = document("Senior Engineer, Acme: worked on checkout reliability")
+SENIOR_WITH_HONOURS = "\n".join(
+    [
+        "Structural engineer with nine years of experience in bridges and tunnels.",
+        *(f"Inspected viaduct {number} for the county council" for number in range(8)),
+        "Graduated with first class honours, Northfield University",
+    ]
+)
 FULL_ANSWER = "I led the retry redesign for card payments. Duplicate charges fell by 30%."
 
 COMPANY = Criterion(
@@ -50,6 +57,8 @@ ENCRYPTED = Criterion(id="encrypted", text="Stored data is encrypted.")
         ("Software engineer at Globex, 2015-2024.\nBSc Biology, Leeds, 2014", "experienced"),
         ("I graduated in June with a BSc in Biology.", "graduate"),
         ("I'm a final-year computer science student.", "graduate"),
+        (SENIOR_WITH_HONOURS, "experienced"),
+        ("Weekend waiter\nBA Geography, graduating in July", "graduate"),
         ("hello", None),
     ],
 )

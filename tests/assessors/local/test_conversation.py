@@ -138,3 +138,9 @@ async def test_with_standing_verdicts_only_what_changed_is_claimed(local):
     standing = {each.id: Verdict(state="not_observed") for each in (BIKE, FRAME, TAKEN)}
     reply = await hear(local, "GX55120", standing=standing, fresh=("new",))
     assert [claim.criterion for claim in reply.claims] == ["frame", "locked"]
+
+
+async def test_the_excuse_for_putting_a_question_off_is_not_its_answer(local):
+    reply = await hear(local, "My wife keeps the paperwork, I'll ask her when she gets in", BIKE)
+    assert [each.kind for each in reply.acts] == ["defers"]
+    assert [each.state for each in reply.claims if each.criterion == "bike"] == ["not_observed"]
