@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic import HttpUrl, JsonValue, ValidationError
 
 from onrecord.rubrics.schema import ValueSpec
-from onrecord.values.writer import Writer
+from onrecord.values.writer import Ambiguous, Writer
 
 _ADDRESS = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
 _LINK = re.compile(
@@ -34,10 +34,15 @@ def email(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
 
 def phone(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
     """Without a locale, only a number with its country code can be read."""
-    from phonenumbers import Leniency, PhoneNumberFormat, PhoneNumberMatcher, format_number
+    import phonenumbers as numbers
 
-    for each in PhoneNumberMatcher(words, writer.region, leniency=Leniency.POSSIBLE):
-        yield format_number(each.number, PhoneNumberFormat.E164)
+    # Someone who writes in another language may well have another country's number.
+    may_be_abroad = not (writer.locale or "").startswith(writer.language)
+    for each in numbers.PhoneNumberMatcher(words, writer.region, numbers.Leniency.POSSIBLE):
+        is_national = "+" not in each.raw_string and not each.raw_string.startswith("00")
+        if may_be_abroad and is_national and not numbers.is_valid_number(each.number):
+            raise Ambiguous
+        yield numbers.format_number(each.number, numbers.PhoneNumberFormat.E164)
 
 
 def url(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:

@@ -38,12 +38,15 @@ _IN_WORDS = re.compile(
         |today|toni(?:ght|te)|this\ (?:morning|afternoon|evening))(?:['’]?s)?\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WAY = re.compile(r"(last|past|next|coming) (.+)", re.IGNORECASE)
 _STEPS = {"last": -1, "this": 0, "next": 1}
 
 
 def dates(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
     """A weekday alone could be the last or the next, so it is for the assessor or a question."""
-    if written := _ISO.findall(words):
+    if (way := _WAY.fullmatch(words)) and (around := _without_a_year(way[2], writer)):
+        found = around[:1] if way[1].lower() in ("last", "past") else around[-1:]
+    elif written := _ISO.findall(words):
         found = [day for each in written for day in _days(each, writer, DATE_ORDER="YMD")]
     elif figures := list(_IN_FIGURES.finditer(words)):
         found = [day for e in figures for day in _days(e[0], writer, DATE_ORDER=_order(e, writer))]
@@ -57,7 +60,21 @@ def dates(spec: ValueSpec, words: str, writer: Writer) -> Iterator[JsonValue]:
 def either_way(words: str, writer: Writer) -> list[str]:
     """The last and the next day that the words could name."""
     matches = _IN_WORDS.finditer(writer.in_digits(words))
-    return [day.isoformat() for each in matches for day in _around(each, writer)]
+    days = [day for each in matches for day in _around(each, writer)]
+    return [each.isoformat() for each in days or _without_a_year(words, writer)]
+
+
+def _without_a_year(words: str, writer: Writer) -> list[date]:
+    """The last and the next day of "4/1" or "1. März". `_around` does this for English words."""
+    if figures := _IN_FIGURES.search(words):
+        if figures[4]:
+            return []
+        named = _days(f"{figures[0]}/2000", writer, DATE_ORDER=_order(figures, writer))
+        return _nearest(_anniversaries(named, writer.at.date()), writer.at.date())
+    if writer.language == "en" or not re.search(r"\d", words):
+        return []
+    past, future = (_days(words, writer, PREFER_DATES_FROM=way) for way in ("past", "future"))
+    return [*past, *future] if past != future and len(past) == len(future) == 1 else []
 
 
 def spans(text: str, language: str) -> Iterator[tuple[int, int]]:
@@ -91,12 +108,19 @@ def _around(match: re.Match[str], writer: Writer) -> list[date]:
         return _days(match["dated"], writer)
     if match["dated"]:
         # A leap year, so that the 29th of February has a day and a month like any other.
-        named = _days(f"{match['dated']} 2000", writer)
-        days = [e for e in _within(today, 366) if any(f"{e:%m%d}" == f"{n:%m%d}" for n in named)]
+        days = _anniversaries(_days(f"{match['dated']} 2000", writer), today)
     else:
         days = [each for each in _within(today, 62) if each.day == int(match["nth"])]
         if month := match["month"]:
             return [e for e in days if (e.month - today.month - _STEPS[month.lower()]) % 12 == 0]
+    return _nearest(days, today)
+
+
+def _anniversaries(named: list[date], today: date) -> list[date]:
+    return [e for e in _within(today, 366) if any(f"{e:%m%d}" == f"{n:%m%d}" for n in named)]
+
+
+def _nearest(days: list[date], today: date) -> list[date]:
     return [*[e for e in days if e <= today][-1:], *[e for e in days if e >= today][:1]]
 
 

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 from onrecord.policy.requests import Request
 from onrecord.policy.verdicts import Citation, Claim, Reading, Reply
 from onrecord.rubrics import limits
-from onrecord.rubrics.schema import Rubric, State, ValueSpec
-from onrecord.values import contacts, days, quantities, texts, times
+from onrecord.rubrics.schema import Criterion, Rubric, State, ValueSpec
+from onrecord.values import contacts, days, quantities, rates, texts, times
 from onrecord.values.writer import Ambiguous, Writer
 
 _PARSERS = {
@@ -46,6 +46,8 @@ def with_values(
             names |= rubric.option_names(criterion, request.language)
             with suppress(Ambiguous):
                 reading = _reading(spec.model_copy(update={"options": tuple(names)}), claim, writer)
+            if reading and spec.type == "money" and _is_another_rate(criterion, claim, reading):
+                reading = None
             if reading and names:
                 reading = reading.model_copy(update={"value": _untranslated(reading.value, names)})
         return claim.model_copy(update={"reading": reading})
@@ -79,6 +81,14 @@ def _reading(spec: ValueSpec, claim: Claim, writer: Writer) -> Reading | None:
     return None
 
 
+def _is_another_rate(criterion: Criterion, claim: Claim, reading: Reading) -> bool:
+    """Nothing is converted, since hours and weeks of work differ. They are asked again."""
+    asked = " ".join(filter(None, (criterion.label, criterion.question, criterion.text)))
+    amount = reading.citation.text
+    quote = next(each.text for each in claim.citations if amount in each.text)
+    return rates.is_for_another_period(asked, amount, quote)
+
+
 def _untranslated(value: JsonValue, names: Mapping[str, str]) -> JsonValue:
     if not isinstance(value, list):
         return names[str(value)]
@@ -107,4 +117,6 @@ def _the_assessors_own(spec: ValueSpec, claim: Claim, writer: Writer) -> JsonVal
     if spec.type == "duration":
         with suppress(ValueError):
             return normal if limits.magnitude("duration", normal) >= 0 else None
+    if spec.type == "date" and claim.words and normal.partition(" ")[2] == claim.words.strip():
+        return parse(spec, normal, writer)  # "Next" or "last", and then the writer's own words.
     return parse(spec, normal, Writer("en", "en-US", writer.at))

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from onrecord.policy.requests import Request
+from onrecord.policy.verdicts import Citation, Claim, Reply
 from onrecord.rubrics import limits
-from onrecord.rubrics.schema import ValueSpec
+from onrecord.rubrics.schema import Rubric, ValueSpec
 from onrecord.values.candidates import candidates
-from onrecord.values.reading import parse
+from onrecord.values.reading import parse, with_values
 from onrecord.values.writer import Ambiguous, Writer
 
 TUESDAY = datetime(2031, 3, 11, 9, tzinfo=UTC)
@@ -140,3 +142,53 @@ def test_a_pattern_picks_the_value_out_of_the_words():
 def test_whatever_is_read_can_be_held_against_a_limit(type, pieces):
     if (value := read(type, "".join(pieces))) not in (None, "ambiguous"):
         assert limits.magnitude(type, value).is_finite()
+
+
+def claimed(type, question, quote, words, normal=None, language=None):
+    criterion = {"id": "it", "text": "They say.", "question": question, "value": {"type": type}}
+    rubric = Rubric.model_validate({"name": "r", "locale": "en-GB", "criteria": [criterion]})
+    cited = (Citation(evidence="e1", text=quote),)
+    claim = Claim(criterion="it", state="sufficient", citations=cited, words=words, normal=normal)
+    request = Request.model_construct(criteria=rubric.criteria, language=language)
+    reply = with_values(request, Reply.model_construct(claims=(claim,)), rubric, {"e1": TUESDAY})
+    return (reading := reply.claims[0].reading) and reading.value
+
+
+@pytest.mark.parametrize(
+    ("question", "quote", "words", "is_read"),
+    [
+        ("What yearly pay?", "13.50 an hour", "13.50", False),
+        ("What yearly pay?", "£14ph", "£14", False),
+        ("What pay, per year?", "2.800 im Monat", "2.800 im Monat", False),
+        ("What salary?", "£120 gross/day", "£120", False),
+        ("What is your hourly rate?", "28k a year", "28k", False),
+        ("What yearly pay?", "28k a year, or 14 an hour", "28k", True),
+        ("What yearly pay?", "28k for four days a week", "28k", True),
+        ("What salary?", "2800 a month", "2800", True),
+        ("What were you charged?", "£9.99 a month", "£9.99", True),
+    ],
+)
+def test_an_amount_for_another_period_than_was_asked_is_not_read(question, quote, words, is_read):
+    assert bool(claimed("money", question, quote, words, normal="1 GBP")) is is_read
+
+
+@pytest.mark.parametrize(
+    ("words", "normal", "language", "day"),
+    [
+        ("4/1", "next 4/1", None, "2032-01-04"),
+        ("4/1", "2032-01-04", None, "2032-01-04"),
+        ("4/1", "2032-04-01", None, "2031-01-04"),
+        ("4/6", "last 4/6", None, "2030-06-04"),
+        ("4/1/2031", "next 4/1/2031", None, "2031-01-04"),
+        ("1. März", "next 1. März", "de", "2032-03-01"),
+        ("1. März 2031", "next 1. März 2031", "de", "2031-03-01"),
+    ],
+)
+def test_the_assessor_says_which_way_any_day_without_a_year_lies(words, normal, language, day):
+    assert claimed("date", "When?", words, words, normal, language) == day
+
+
+def test_a_number_from_abroad_is_not_given_the_rubrics_country_code():
+    assert read("phone", "0171 2345678", "en-GB", "de") == "ambiguous"
+    assert read("phone", "+49 171 2345678", "en-GB", "de") == "+491712345678"
+    assert read("phone", "020 7946 0123", "en-GB", "de") == "+442079460123"
