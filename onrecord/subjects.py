@@ -1,5 +1,6 @@
 """The subjects to screen or invite, from a folder or from a CSV or XLSX table."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -17,13 +18,22 @@ MAX_UPLOADED_ROWS = 2000
 
 # Headings as `fold` leaves them.
 _KEYS = ("id", "subjectid", "candidateid", "applicantid", "key")
-_EMAILS = ("email", "emailaddress")
-_NAMES = ("candidate", "name", "fullname")
+_PLAIN_EMAILS = ("email", "emailaddress")
+_PLAIN_NAMES = ("candidate", "name", "fullname")
+# These stand for a heading such as "Applicant's name", in a table that has no plain one.
+_WORDY_EMAIL, _WORDY_NAME = "wordy email", "wordy name"
+_WHOSE = "(?:candidate|applicant|respondent|customer|employee|person|your)s?"
+_WORDY = {
+    _WORDY_EMAIL: re.compile(rf"(?:{_WHOSE}|contact|personal|work|primary)?e?mail(?:address)?"),
+    _WORDY_NAME: re.compile(rf"{_WHOSE}(?:full)?name|(?:full)?nameof(?:the)?{_WHOSE}|applicant"),
+}
+_EMAILS, _NAMES = (*_PLAIN_EMAILS, _WORDY_EMAIL), (*_PLAIN_NAMES, _WORDY_NAME)
 _NAME_PARTS = ("firstname", "givenname", "forename", "lastname", "familyname", "surname")
 # The first of these that a table has is its id. "Subject" is usually a ticket's title.
-_IDS = (*_KEYS, *_EMAILS, *_NAMES, "subject")
+# The wordy ones come last, so that a table whose cases exist already keeps its ids.
+_IDS = (*_KEYS, *_PLAIN_EMAILS, *_PLAIN_NAMES, "subject", *_WORDY)
 # The order of the first release, whose cases are named after it.
-_FORMER_IDS = (*_KEYS[:-1], "subject", "key", *_NAMES, *_EMAILS)
+_FORMER_IDS = (*_KEYS[:-1], "subject", "key", *_PLAIN_NAMES, *_PLAIN_EMAILS, *_WORDY)
 _FILES = re.compile(r"((resume|cv|evidence)?(file|filename|filepath|path|url)s?)\d*")
 _FILES_OR_TEXT = re.compile(r"(evidence|r[eé]sum[eé]s?|cvs?)\d*")
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -33,6 +43,8 @@ _FILE_NAME = re.compile(
 )
 _BETWEEN_SOURCES = re.compile(r"[;|\n]|(?:, ?| )(?=https?://)", re.IGNORECASE)
 _JUNK = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
+
+_log = logging.getLogger(__name__)
 
 
 class Subject(Frozen):
@@ -81,7 +93,7 @@ def read_subjects(path: str | Path, variants: Sequence[str] = ()) -> list[Subjec
         subjects = _from_folder(path)
     else:
         table = _table(read_file(path, MAX_BYTES), str(path))
-        subjects = _from_table(table, str(path), path.parent)
+        subjects = _from_table(table, str(path), path.parent, _log.warning)
     if not subjects:
         raise InputError(f"{path}: there are no subjects in it; give each a row, file or subfolder")
     return [_matched(each, variants) for each in subjects]
@@ -99,13 +111,15 @@ def read_uploaded(
             f"{name}: it has {len(table.rows):,} rows, and one upload can have "
             f"{MAX_UPLOADED_ROWS:,}; split it, or use `onrecord invite`"
         )
-    return [_matched(each, variants) for each in _from_table(table, name, None)]
+    subjects = _from_table(table, name, None, on_warning or _log.warning)
+    return [_matched(each, variants) for each in subjects]
 
 
 def name_in(text: str) -> str | None:
     """The name in a subject's `text`. The first release kept it nowhere else."""
-    lines = (line.partition(": ") for line in text.splitlines())
-    return _name({_heading(label): cell for label, _, cell in lines})
+    lines = [line.partition(": ") for line in text.splitlines()]
+    headings = _headings([label for label, _, _ in lines])
+    return _name({heading: cell for heading, (_, _, cell) in zip(headings, lines, strict=True)})
 
 
 def _name(cells: Mapping[str, str]) -> str | None:
@@ -179,9 +193,11 @@ def _table(data: bytes, name: str, on_warning: Warn | None = None) -> Table:
     return table
 
 
-def _from_table(table: Table, name: str, folder: Path | None) -> list[Subject | BadRow]:
+def _from_table(table: Table, name: str, folder: Path | None, warn: Warn) -> list[Subject | BadRow]:
     """The files that it names are looked for from `folder`. With none, the disk is not touched."""
-    headings = [_heading(cell) for cell in table.header.cells]
+    headings = _headings(table.header.cells)
+    for warning in _near_misses(table.header.cells, headings):
+        warn(f"{name}:{table.header.line}: {warning}")
     id_heading = next(each for each in _IDS if each in headings)
     for heading in (id_heading, "variant", *_EMAILS):
         if headings.count(heading) > 1:
@@ -216,12 +232,32 @@ def _address(cell: str) -> str:
     return cell.removeprefix("mailto:")
 
 
-def _heading(cell: str) -> str:
-    return fold(cell) if len(cell) < 100 else ""
+def _headings(cells: Sequence[str]) -> list[str]:
+    headings = [fold(cell) if len(cell) < 100 else "" for cell in cells]
+    plain = {_WORDY_EMAIL: _PLAIN_EMAILS, _WORDY_NAME: (*_PLAIN_NAMES, *_NAME_PARTS)}
+    for stand_in, pattern in _WORDY.items():
+        found = next(filter(pattern.fullmatch, headings), None)
+        if found and set(headings).isdisjoint(plain[stand_in]):
+            headings[headings.index(found)] = stand_in
+    return headings
+
+
+def _near_misses(cells: Sequence[str], headings: list[str]) -> Iterator[str]:
+    for word, what, known in (("name", "name", _NAMES + _NAME_PARTS), ("mail", "email", _EMAILS)):
+        near = [
+            cell
+            for cell, heading in zip(cells, headings, strict=True)
+            if word in heading and not _FILES.fullmatch(heading)
+        ]
+        if near and set(headings).isdisjoint(known):
+            yield (
+                f'"{near[0]}" is read as evidence, and no column gives the {what}; '
+                f'if this one does, head it "{what}"'
+            )
 
 
 def _recognise(cells: Sequence[str]) -> int:
-    headings = {_heading(cell) for cell in cells}
+    headings = set(_headings(cells))
     if headings.isdisjoint(_IDS):
         return 0
     return sum(

@@ -141,3 +141,23 @@ def test_an_upload_that_is_empty_or_too_long_is_refused_whole(rows, problem):
     table = "id\n" + "".join(f"p{n}\n" for n in range(rows))
     with pytest.raises(InputError, match=problem):
         read_uploaded(table.encode(), "people.csv")
+
+
+@pytest.mark.parametrize("heading", ["Candidate Name ", "Applicant’s full name", "Applicant"])
+def test_a_wordy_heading_still_gives_the_name_which_is_not_a_note(read, heading):
+    zoe, mo = read(f"{heading},Contact e-mail,From\nZoë,zoe@x.example,A friend\nMo,,\n")
+    assert (zoe.id, zoe.name, zoe.notes) == ("zoe@x.example", "Zoë", "From: A friend")
+    assert (mo.id, mo.name, mo.email) == ("Mo", "Mo", None)
+
+
+def test_a_plain_heading_outranks_a_wordy_one_and_keeps_its_ids(read):
+    (ann,) = read("Name,Customer name,Work email\nAnn,Acme,ann@x.example\n")
+    assert (ann.id, ann.email, ann.notes) == ("Ann", "ann@x.example", "Customer name: Acme")
+
+
+def test_a_column_that_may_have_been_meant_as_the_name_is_pointed_out():
+    warnings = []
+    read_uploaded(b"Email,Driver name\na@x.example,Ann\n", "t.csv", (), warnings.append)
+    read_uploaded(b"Name,Company name\nAnn,Acme\n", "t.csv", (), warnings.append)
+    (warning,) = warnings
+    assert warning.startswith('t.csv:1: "Driver name" is read as evidence')

@@ -185,7 +185,11 @@ class Rosters:
         except ClosedError:
             shown = await self._cases.show((await self._cases.chain(terms.case))[-1])
             unused = ", and was not reopened for what is new in the row"
-        return shown.case, shown.outcome and f"It has closed as {shown.outcome}{unused}."
+        notes = [f"It has closed as {shown.outcome}{unused}."] if shown.outcome else []
+        if subject.name and subject.name != (kept := (await self._person(terms.case)).name):
+            had = f"the name {kept}" if kept else "no name"
+            notes.append(f"It began with {had}, and does not take the name in this row.")
+        return shown.case, " ".join(notes) or None
 
     async def _check_person(
         self, case: str, subject: Subject, evidence: Sequence[Retrieved]

@@ -177,3 +177,9 @@ async def test_an_internal_note_after_the_close_asks_and_tells_nobody(client, an
     linked = await client.add(case.case, [Text("It broke again."), *notes])
     assert [each.name for each in linked.evidence if each.internal] == ["note", "crm.txt"]
     assert linked.criteria["reason"].quotes[0].text == "reason: cracked"
+
+
+async def test_a_second_upload_says_that_a_case_does_not_take_a_new_name(upload):
+    await upload("email,name\nann@example.com,\nbo@example.com,Bo")
+    ann, bo = await upload("email,name\nann@example.com,Ann\nbo@example.com,Bo")
+    assert "no name, and does not take the name in this row" in ann.note and bo.note is None
