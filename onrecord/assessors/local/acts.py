@@ -13,6 +13,8 @@ _SURE = 0.85
 """A withdrawal closes the case, so below this the respondent is asked first."""
 _ENTRY, _ENTRY_ALL_THE_SAME = 0.4, 0.85
 """What an entry of the FAQ needs: for another question, and for words that seemed to be none."""
+_ALIKE = 0.4
+"""The cosine that the latter need too. "Where is that?" sounds like every short question."""
 _ENTRIES = 3
 
 
@@ -47,7 +49,7 @@ def _claims(classifiers: Classifiers, request: Request, part: Part) -> Iterator[
         entry = _entry(classifiers, request, sentence.text, _ENTRY)
         yield ActClaim(kind=act, citation=citation, faq=entry)
     elif act in ("asks_meaning", "asks_why", "frustrated") and (
-        entry := _entry(classifiers, request, sentence.text, _ENTRY_ALL_THE_SAME)
+        entry := _entry(classifiers, request, sentence.text, _ENTRY_ALL_THE_SAME, _ALIKE)
     ):
         yield ActClaim(kind="asks_other", citation=citation, faq=entry)
         yield from [ActClaim(kind=act, citation=citation)] * (act == "frustrated")
@@ -62,14 +64,17 @@ def _claims(classifiers: Classifiers, request: Request, part: Part) -> Iterator[
         )
 
 
-def _entry(classifiers: Classifiers, request: Request, question: str, needed: float) -> int | None:
+def _entry(
+    classifiers: Classifiers, request: Request, question: str, needed: float, alike: float = -1
+) -> int | None:
     if not request.faq:
         return None
     vectors = classifiers.models.embed(
         [question, *(f"{e.question} {e.answer}" for e in request.faq)]
     )
-    nearest = (vectors[1:] @ vectors[0]).argsort()[-_ENTRIES:].tolist()
+    closeness = vectors[1:] @ vectors[0]
+    nearest = [place for place in closeness.argsort()[-_ENTRIES:] if closeness[place] > alike]
     entries = [request.faq[place] for place in nearest]
     chances = classifiers.entries([Pair(question, e.answer, e.question) for e in entries])
-    chance, place = max(zip(chances, nearest, strict=True))
+    chance, place = max(zip(chances, nearest, strict=True), default=(0, 0))
     return int(place) + 1 if chance > needed else None

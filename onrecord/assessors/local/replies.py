@@ -8,7 +8,7 @@ from onrecord.assessors.local.hypotheses import statement
 from onrecord.assessors.local.messages import ADDITIONS, WITHHOLDING, Part
 from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.sentences import Item, as_text
-from onrecord.assessors.local.statements import BRIEF, Statements
+from onrecord.assessors.local.statements import BRIEF, TERSE, Statements
 from onrecord.policy.requests import Request
 from onrecord.rubrics.schema import Criterion, State
 
@@ -17,6 +17,7 @@ _ANSWERS_AS_WELL = 0.7
 """In a message that also does something else, where a statement is often only an excuse."""
 _ANSWERS_AGAIN = 0.2
 """Someone who was not understood the first time, and still states something, is answering."""
+_TOLD_AS_A_STORY = 0.65
 _TAKES_A_SIDE = 0.5
 _BESIDE = 0.25
 """What is left of the chance that a reply is beside the point, if it has the sound of an answer."""
@@ -84,13 +85,22 @@ class Replies:
         if answers:
             return self._statements.met(answers, "It answers the question.")
         if not (polar := next((part for part in stated if part.act in ("yes", "no")), None)):
-            return None
+            return self._told([part.sentence for part in stated if part.act == "tells"])
         quote = (polar.sentence,)
         if polar.act == "yes":
             return Finding(State.WEAK, quote, "Affirmed without detail.")
         if none_will_do:
             return self._statements.met(quote, "It answers the question.")
         return Finding(State.UNAVAILABLE, quote, "The reply is that there is none.")
+
+    def _told(self, told: Item) -> Finding | None:
+        """An answer that is put as a story sounds like other news, until it is read for sense."""
+        if not told or len(as_text(told).split()) <= TERSE:
+            return None
+        pair = Pair(as_text(told)[:BRIEF], self._claim, told[0].passage.asked)
+        if self._classifiers.support([pair])[0]["meets"] < _TOLD_AS_A_STORY:
+            return None
+        return self._statements.met(told, "Read with its question, the reply gives it.")
 
     def _to_a_closed_question(
         self, parts: Sequence[Part], asked: str, way: str, *, sure: bool

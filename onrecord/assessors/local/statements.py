@@ -79,10 +79,13 @@ class Statements:
         elif not self.is_a_detail:
             # Repeating a criterion's words gives no detail, but it does state a condition.
             pairs = [Pair(as_text(unit), self._claim) for unit, _ in read]
-            for (_, chances), odds in zip(
+            for (unit, chances), odds in zip(
                 read, self._classifiers.models.read(pairs).odds, strict=True
             ):
                 chances["meets"] += chances["short"] * (odds > _RESTATED)
+                # A reply about one condition is near its neighbours too, and must entail them.
+                if odds < 0 and self._is_in_passing(unit):
+                    chances["meets"] = 0
 
         def most(label: str) -> tuple[Item, float]:
             return max(((unit, chances[label]) for unit, chances in read), key=lambda e: e[1])
@@ -92,7 +95,8 @@ class Statements:
         denial, opposite = most("opposite")
         if self._request.purpose == "screen" and (anchored := self._anchored(read)):
             return anchored
-        if not self.is_a_detail and opposite > max(self.against, meets) and self._bears(denial):
+        against = max(self.against, meets, needed if self._is_in_passing(denial) else 0)
+        if not self.is_a_detail and opposite > against and self._bears(denial):
             return Finding(State.NEGATIVE, self.ranked(denial), "The text says the opposite.")
         meets = self._at_the_bar(unit, meets)
         if meets > needed and self._only_planned(unit):
@@ -137,15 +141,15 @@ class Statements:
             return Finding(State.NEGATIVE, quote, reason)
         return Finding(State.WEAK, quote, reason, max(stated))
 
+    def _is_in_passing(self, unit: Item) -> bool:
+        passage = unit[0].passage
+        return passage.kind == "answer" and passage.criterion not in (None, self._criterion.id)
+
     def _needed(self, unit: Item) -> float:
         passage = unit[0].passage
-        in_passing = passage.kind == "answer" and passage.criterion not in (
-            None,
-            self._criterion.id,
-        )
         if self.is_an_alarm and languages.written_in(as_text(unit)) not in (None, "en"):
             return _ALARM_ABROAD
-        if not in_passing:
+        if not self._is_in_passing(unit):
             return self._least
         if self.is_an_alarm:
             return _ALARM_IN_A_REPLY

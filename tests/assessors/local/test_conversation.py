@@ -144,3 +144,38 @@ async def test_the_excuse_for_putting_a_question_off_is_not_its_answer(local):
     reply = await hear(local, "My wife keeps the paperwork, I'll ask her when she gets in", BIKE)
     assert [each.kind for each in reply.acts] == ["defers"]
     assert [each.state for each in reply.claims if each.criterion == "bike"] == ["not_observed"]
+
+
+async def test_an_answer_that_is_put_as_a_story_settles_its_question(local):
+    tried = Criterion(
+        id="tried",
+        text="The customer says what they have tried",
+        question="What have you tried so far?",
+    )
+    reply = answer("A different socket, and I left it on overnight.", tried)
+    assert await settled(local, [tried], reply) == {"tried": "sufficient"}
+
+
+async def test_a_reply_about_one_condition_does_not_meet_its_neighbour(local):
+    java, script = (
+        Criterion(
+            id=name.lower(), text=f"The candidate knows {name}.", question=f"Do you know {name}?"
+        )
+        for name in ("Java", "JavaScript")
+    )
+    reply = answer("I have written Java for six years", java)
+    assert await settled(local, [java, script], reply) == {"java": "sufficient"}
+
+
+async def test_a_question_about_the_question_is_not_given_an_unrelated_entry(local):
+    bot = Faq(
+        question="Is anyone reading this, or am I talking to a bot?", answer="A program asks."
+    )
+    request = Request(
+        setup=local.setup(),
+        criteria=THEFT,
+        passages=(answer("Where do I find that?", FRAME),),
+        heard=("answer",),
+        faq=(bot,),
+    )
+    assert [each.kind for each in (await local.assess(request)).acts] == ["asks_meaning"]
