@@ -140,6 +140,7 @@ def invite(
     variant: cases.Variant = None,
     subject: cases.Subject = None,
     context: cases.Context = None,
+    language: cases.Language = None,
     model: Model = None,
     expires: _Expires = None,
     reopen: Annotated[
@@ -152,7 +153,9 @@ def invite(
     from onrecord.rubrics.schema import parse_duration
 
     about_one = any((email, key, evidence, internal, variant, subject))
-    if (rubric is None) == (case is None) or (case and (table or model or context or about_one)):
+    if (rubric is None) == (case is None) or (
+        case and any((table, model, context, language, about_one))
+    ):
         raise InputError("give a rubric to start a case, or else --case CASE to link to an old one")
     if table and about_one:
         raise InputError("with --csv, each respondent's details come from the table's columns")
@@ -173,6 +176,7 @@ def invite(
                     table,
                     model=model,
                     context=fields,
+                    language=language,
                     expires=life,
                     reopen=reopen,
                     on_progress=show,
@@ -194,6 +198,7 @@ def invite(
                 subject=subject or key or email,
                 email=email,
                 context=fields,
+                language=language,
                 wait=False,
             )
             id = started.case

@@ -69,12 +69,15 @@ class Opener:
             context=dict(context or {}),
             language=checking.language_code(language) if language else None,
         )
+        self.warn_if_untranslated(terms)
+        return await self.open(terms, await self._submissions.retrieve(evidence), wait, key)
+
+    def warn_if_untranslated(self, terms: Terms) -> None:
         if terms.language not in (None, terms.rubric.language, *terms.rubric.translations):
             self._warn(
                 f'rubric "{terms.rubric.name}" has no translations for {terms.language}, so its '
                 "own words stay as they were written"
             )
-        return await self.open(terms, await self._submissions.retrieve(evidence), wait, key)
 
     async def open(
         self, terms: Terms, evidence: Sequence[Retrieved], wait: bool, key: str | None = None

@@ -18,6 +18,7 @@ from onrecord.client.opener import Opener
 from onrecord.client.people import Person
 from onrecord.client.resolver import Resolver, RubricSource
 from onrecord.client.submissions import Submissions
+from onrecord.client.terms import language_code
 from onrecord.errors import (
     ClosedError,
     ErasedError,
@@ -74,6 +75,7 @@ class Rosters:
         *,
         model: str | None = None,
         context: Mapping[str, str] | None = None,
+        language: str | None = None,
         expires: str | timedelta | None = None,
         reopen: bool = False,
         on_progress: Callable[[int, int], None] = lambda done, total: None,
@@ -82,7 +84,8 @@ class Rosters:
 
         One bad row fails alone. A subject's id is its case's key, so a second run attaches to the
         same cases. The files that the subjects name are opened: check those from a stranger first.
-        Every case gets the same `context`. `on_progress` is told the rows done and their total.
+        Every case gets the same `context` and `language`. `on_progress` is told the rows done and
+        their total.
 
         A row whose id leads to someone else's case is refused. Only with `reopen` does a second
         run give a closed case new documents, or link again to a case whose links were revoked.
@@ -90,7 +93,13 @@ class Rosters:
         await self._invitations.web_url()
         life = None if expires is None else as_duration(expires)
         # What would fail every row is said once.
-        shared = await self._resolver.terms(rubric, model, context=dict(context or {}))
+        shared = await self._resolver.terms(
+            rubric,
+            model,
+            context=dict(context or {}),
+            language=language_code(language) if language else None,
+        )
+        self._opener.warn_if_untranslated(shared)
         if isinstance(subjects, str | Path):
             variants = [each.id for each in shared.rubric.variants]
             subjects = await asyncio.to_thread(read_subjects, subjects, variants)
@@ -141,6 +150,7 @@ class Rosters:
                 email=subject.email,
                 name=subject.name,
                 context=shared.context,
+                language=shared.language,
             )
             evidence, case = await self._submissions.retrieve(given), terms.case
             if not await self._opener.begin(terms, evidence):

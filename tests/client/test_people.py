@@ -183,3 +183,8 @@ async def test_a_second_upload_says_that_a_case_does_not_take_a_new_name(upload)
     await upload("email,name\nann@example.com,\nbo@example.com,Bo")
     ann, bo = await upload("email,name\nann@example.com,Ann\nbo@example.com,Bo")
     assert "no name, and does not take the name in this row" in ann.note and bo.note is None
+
+
+async def test_a_table_can_be_invited_in_another_language(upload, client):
+    (row,) = await upload("email\nann@example.com", language="de")
+    assert (await client.show(row.case)).language == "de"

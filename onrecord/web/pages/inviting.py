@@ -109,6 +109,7 @@ async def invite_many(
     person: Inviter,
     rubric: Field = "",
     context: Field = "",
+    language: Field = "",
     reopen: Annotated[bool, Form()] = False,
     files: Files = None,
 ) -> Response:
@@ -123,7 +124,7 @@ async def invite_many(
         )
         fields = _fields(context)
         invitations = await site.client.invite_all(
-            loaded, invitees, model=model, context=fields, reopen=reopen
+            loaded, invitees, model=model, context=fields, language=language or None, reopen=reopen
         )
     except OnrecordError as error:
         return await _refused(request, site, True, error)
