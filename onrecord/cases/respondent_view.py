@@ -60,6 +60,8 @@ class Remark(Frozen):
 
 class Interview(Frozen):
     language: str
+    other_languages: tuple[str, ...] = ()
+    """Those that the questions can be switched to."""
     title: Phrase | None
     sender: str | None
     greeting: Phrase | None
@@ -122,8 +124,10 @@ def interview(source: CaseRecord | CaseState) -> Interview:
     shown = tuple(_for_respondent(state, lines, can_undo=stage == "question"))
     say = _say(state, stage, lines)
     last = shown[-1] if shown else None
+    languages = {rubric.language, *rubric.translations} if state.terms.policy > 1 else set()
     return Interview(
         language=case.language,
+        other_languages=tuple(sorted(languages - {case.language})),
         title=_phrase(state, case.language, "title"),
         sender=rubric.sender,
         greeting=_phrase(state, case.language, "greeting"),

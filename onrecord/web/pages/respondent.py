@@ -1,5 +1,6 @@
 """The interview behind a private link. Every post is acknowledged before a model runs."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
@@ -21,6 +22,7 @@ from onrecord.errors import (
     OnrecordError,
     PendingError,
     RefusedError,
+    UnconfirmedError,
     UnreadableError,
 )
 from onrecord.languages import SOURCE
@@ -60,7 +62,8 @@ class Visit:
 
     async def disclosing(self, name: str, seen: Interview) -> Response:
         """A page with the disclosure, whose words go into the record before they are shown."""
-        page = self.page(name, seen)
+        others = [offered()[each] for each in seen.other_languages if each in offered()]
+        page = self.page(name, seen, others=others)
         [found] = LexborHTMLParser(bytes(page.body).decode()).css("#disclosure")
         text = " ".join(found.text().split())
         try:
@@ -79,7 +82,7 @@ class Visit:
         try:
             try:
                 with suppress(PendingError):  # It was acknowledged.
-                    await sending
+                    await _in_time(sending)
             except ClosedError:
                 if text.strip():
                     await self.client.services.correspondence.write_late(self.case, text)
@@ -104,6 +107,15 @@ class Visit:
             draft=draft,
             hidden={name: form.get(name, "") for name in ("question", "turn")},
         )
+
+
+async def _in_time(sending: Awaitable[object]) -> None:
+    """With no worker, a proxy would give up first, and its error page would lose their words."""
+    try:
+        async with asyncio.timeout(WAIT_SECONDS):
+            await sending
+    except TimeoutError:
+        raise UnconfirmedError("No worker answered. The message may still arrive.") from None
 
 
 async def _visit(
@@ -225,7 +237,9 @@ async def unskip(visit: TheVisit, question: Field = "", turn: Field = "") -> Res
     seen, id = await visit.interview(), f"web/unskip/{question}/{turn}"
     if any(each.undoable and each.question == question for each in seen.lines):
         with suppress(RefusedError):
-            await visit.client.unskip(visit.case, question=question, message_id=id, wait=False)
+            await _in_time(
+                visit.client.unskip(visit.case, question=question, message_id=id, wait=False)
+            )
             return visit.go("working", turn=_now(seen, turn))
     return visit.go("question")
 
@@ -299,7 +313,7 @@ async def offer_a_person(visit: TheVisit) -> Response:
 @router.post("/person")
 async def ask_for_a_person(visit: TheVisit) -> Response:
     with suppress(ClosedError, PendingError):
-        await visit.client.request_person(visit.case, wait=False)
+        await _in_time(visit.client.request_person(visit.case, wait=False))
     return visit.go("working", sent="person")
 
 
@@ -333,6 +347,8 @@ def _detail(error: OnrecordError) -> str:
 
 def _problem(error: OnrecordError) -> str:
     """One of those that `parts.problem` has words for."""
+    if isinstance(error, UnconfirmedError):
+        return "unconfirmed"
     return "unusable" if _detail(error) else "try_again"
 
 

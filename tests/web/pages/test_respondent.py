@@ -114,3 +114,22 @@ async def test_an_answer_that_is_too_long_comes_back_with_the_limit(web, monkeyp
     page = await http.post(f"{link}/answer", data={"question": "q1", "text": "My careful words"})
     assert page.status_code == 422
     assert "the limit is 10" in page.text and "My careful words" in page.text
+
+
+async def test_words_come_back_when_no_worker_answers_in_time(web, monkeypatch):
+    _, link, http = await begin(web)
+
+    async def never(*_, **__):
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(web.client, "answer", never)
+    monkeypatch.setattr("onrecord.web.pages.respondent.WAIT_SECONDS", 0)
+    page = await http.post(f"{link}/answer", data={"question": "q1", "text": "My careful words"})
+    assert page.status_code == 503 and "My careful words" in page.text
+    assert "cannot tell yet whether that arrived" in page.text and "Not sent" not in page.text
+
+
+async def test_the_first_page_offers_each_translation_in_its_own_language(web):
+    _, link, http = await begin(web, translations={"de": {"title": "Bewerbung"}})
+    page = (await http.get(link)).text
+    assert '<p lang="de">Wenn Sie lieber auf Deutsch' in page and "go on in English" not in page
