@@ -20,6 +20,10 @@ from onrecord.policy.views import Case, approval_request
 from onrecord.rubrics.schema import State
 
 _BEGINNING = 300
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_WORTH_SHOWING = 15
+"""Characters. "Hello," and "Best regards," are shorter."""
+_MOST_UNQUOTED = 2000
 
 
 class Cited(Frozen):
@@ -140,6 +144,36 @@ def beginning(record: CaseRecord, id: str) -> Cited | None:
     text = text if len(text) <= _BEGINNING else text[:_BEGINNING].rstrip() + "…"
     about = item.model_dump(include={"name", "kind", "internal"})
     return Cited(text=text, evidence=id, place=None, start=start, **about) if text else None
+
+
+def unquoted(record: CaseRecord, case: Case, shown: Sequence[Cited | Quote]) -> Iterator[Cited]:
+    """The rest of what the respondent wrote. An assessor can miss the one thing that matters."""
+    room = _MOST_UNQUOTED
+    for item, given in zip(case.evidence, record.submissions, strict=True):
+        is_theirs = item.kind == "answer" and not (item.internal or item.superseded_by)
+        if not (is_theirs and isinstance(content := given.content, Content)):
+            continue
+        spans = [(e.start, e.start + len(e.text)) for e in shown if e.evidence == item.id]
+        sentences = list(_sentences_outside(content, spans))
+        if sentences and room > 0:
+            text, length = " ".join(each[0] for each in sentences), min(room, 2 * _BEGINNING)
+            text = text if len(text) <= length else text[:length].rstrip() + "…"
+            room -= len(text)
+            about = item.model_dump(include={"name", "kind", "internal"})
+            yield Cited(
+                text=text, evidence=item.id, place=None, start=sentences[0].start(), **about
+            )
+
+
+def _sentences_outside(content: Content, spans: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
+    for sentence in _SENTENCE.finditer(content.text):
+        start, end = sentence.span()
+        if any(first <= start < last for first, last in content.context):
+            continue
+        covered = max([0, *(min(end, last) - max(start, first) for first, last in spans)])
+        # Around a quoted value there are always some words, such as "My order number is".
+        if end - start - covered >= _WORTH_SHOWING * (2 if covered else 1):
+            yield sentence
 
 
 def actions(record: CaseRecord) -> Iterator[Action]:

@@ -61,6 +61,8 @@ class Handoff(Frozen):
     """The criterion that says what they want."""
     opening: Cited | None = None
     """How their first message began."""
+    also_said: tuple[Cited, ...] = ()
+    """What they wrote that is quoted nowhere else here."""
     taken_over_by: str | None = None
     decision: str | None = None
     """In words, with the score, its coverage and its bounds. Only for a rubric that decides."""
@@ -93,6 +95,11 @@ def handoff(record: CaseRecord, link: str | None = None) -> Handoff:
             unknown.append(point)  # A signal that never fired is not news.
     current = [each for each in case.evidence if not each.superseded_by]
     first = next((each for each in current if not each.internal), None)
+    opening = findings.beginning(record, first.id) if first else None
+    quoted = [each for point in (*facts, *unknown) for each in point.quotes]
+    leads = any(each.criterion == state.rubric.headline for each in facts) or state.rubric.profile
+    quoted += [opening] if opening and not leads else []
+    raised = [each.quote for each in case.raised if each.quote]
     return Handoff(
         case=case.case,
         rubric=case.rubric,
@@ -114,7 +121,8 @@ def handoff(record: CaseRecord, link: str | None = None) -> Handoff:
         email=record.email,
         is_profile=state.rubric.profile,
         headline=state.rubric.headline,
-        opening=findings.beginning(record, first.id) if first else None,
+        opening=opening,
+        also_said=tuple(findings.unquoted(record, case, [*quoted, *raised])),
         taken_over_by=case.taken_over_by,
         decision=" ".join(wording.result(case)[:2]) if case.decision else None,
         attachments=tuple(each for each in current if each.kind == "document"),
@@ -143,6 +151,7 @@ class _Writer:
             ("What we know", [self._fact(each) for each in facts if each not in against]),
             ("Not met, or ruled out", [self._fact(each) for each in against]),
             ("Still unknown", [self._unknown(each) for each in of.unknown]),
+            ("They also wrote", [self._also(each) for each in of.also_said]),
             ("Attachments", list(self._attachments())),
             ("Actions", [self._action(each) for each in of.actions]),
             (None, list(self._ending())),
@@ -215,6 +224,10 @@ class _Writer:
         gap = " (required)" if point.criterion in self.of.gaps else ""
         said = self._quotes(point.quotes)
         return self._name(point), _words(f"{gap}: {why}{', ' if said else ''}"), *said
+
+    def _also(self, said: Cited) -> Line:
+        where = Span(text=said.evidence, link=self._to(said.evidence, said.start))
+        return _words(f"“{said.text}” ("), where, _words(")")
 
     def _attachments(self) -> Iterator[Line]:
         for each in dict.fromkeys((*self.of.attachments, *self.of.pictures)):

@@ -142,3 +142,12 @@ def test_there_is_a_profile_only_where_the_rubric_offers_one_and_the_case_ran_it
     assert profile(Simulation(rubric("a")).answer("a: one").record) is None
     run = Simulation(rubric("a", profile=True))
     assert (profile(run.record), profile(run.send(Cancel()).record)) == (None, None)
+
+
+def test_words_that_the_assessor_passed_over_still_reach_the_next_person():
+    run = Simulation(rubric("order", "item", headline="order"))
+    run.answer("Hello,\norder: A-17, the one from May\nYou charged my card twice. Thanks")
+    run.answer("item: The lamp with the green shade\n!other_matter: My address has changed")
+    text = handoff(run.record, LINK).text()
+    assert "They also wrote\n- “You charged my card twice.” (e1)\n\n" in text
+    assert text.count("green shade") == text.count("My address has changed") == 1
