@@ -81,11 +81,11 @@ def paragraphs(
         yield Paragraph(text=_(page), link=notice.link)
     if is_last:
         yield Paragraph(kind="small", text=_(_RECEIPT) % {"case": record.case})
-    if is_from_staff:
-        return
+    if is_from_staff or (state.taken_over_by and not is_first):
+        return  # No model reads what they write to a person, and no keyword acts on it.
     if is_first or not state.closure:
         yield Paragraph(kind="small", text=disclosure(state))
-    if not state.closure and state.terms.policy > 1:
+    if not (state.closure or state.taken_over_by) and state.terms.policy > 1:
         yield Paragraph(kind="small", text=_(_KEYWORDS if channel.takes_replies else _SAY_SO))
 
 

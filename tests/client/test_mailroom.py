@@ -234,3 +234,25 @@ async def test_an_invitation_is_its_preview_and_the_page_gets_no_mail_for_each_q
     assert (response.status_code, response.json()["case"]) == (202, case)
     assert "Ein KI-Modell" in page.text and "no translations" in page.text
     assert "1. reason?" in text_of(await post.sent(case, count=3))
+
+
+async def test_staff_get_one_mail_for_a_close_and_it_names_the_ticket(post):
+    case, _, ours = await post.opened(subject="My kettle")
+    await post.give(reply(ours, "!other_matter: Charged twice\n!wants_person: A human, please"))
+    summary = await post.sent(case, "handoff")
+    assert summary["Subject"].endswith(" (My kettle)") and "Charged twice" in text_of(summary)
+    others = [*await post.sends(case, "result"), *await post.sends(case, "raised")]
+    assert [each.status for each in others] == ["skipped", "skipped"]
+
+
+async def test_no_machine_butts_in_on_someone_who_is_writing_to_staff(post):
+    case, _, ours = await post.opened()
+    await post.client.take_over(case, by="Sam")
+    await post.give(reply(ours, "Is anyone there?"))
+    told = text_of(await post.sent(case, "message"))
+    assert "A person is looking" in told and "AI model" not in told and "PERSON" not in told
+    await post.client.say(case, "Sam here.", by="Sam")
+    await post.give(reply(await post.sent(case, "message", 2), "Thanks, Sam"))
+    sends = await post.sends(case, "message", 3)
+    assert [each.status for each in sends] == ["sent", "sent", "skipped"]
+    assert "Thanks, Sam" in text_of(await post.sent(case, "raised", 2))
