@@ -8,7 +8,15 @@ from onrecord.cases.bodies import Body, submissions
 from onrecord.cases.letters import with_letters
 from onrecord.errors import DamagedError, NotFoundError
 from onrecord.policy import reclosing, snapshots, views
-from onrecord.policy.amendments import Amendment, Appended, Held, Letter, Readdressed, WroteLate
+from onrecord.policy.amendments import (
+    Amendment,
+    Appended,
+    Delivered,
+    Held,
+    Letter,
+    Readdressed,
+    WroteLate,
+)
 from onrecord.policy.events import Assessed, Decided, Event, Observed, Opened, Picked
 from onrecord.policy.evidence import Blob, Content, Item, Submission
 from onrecord.policy.receipts import Receipt, Result
@@ -136,6 +144,13 @@ class CaseRecord:
         if "failed" not in self.results.values():
             return shown
         return shown.model_copy(update={"failed_actions": tuple(self._failed_actions())})
+
+    @property
+    def failed_sends(self) -> list[Delivered]:
+        """The notices whose latest attempt through a channel failed."""
+        sends = (each for each in self.amendments if isinstance(each, Delivered))
+        latest = {(each.notice, each.channel): each for each in sends}
+        return [each for each in latest.values() if each.status == "failed"]
 
     def _failed_actions(self) -> Iterator[views.FailedAction]:
         approved = {

@@ -15,11 +15,15 @@ from onrecord.cli.running import (
     Model,
     RubricSource,
     early,
+    say,
 )
 from onrecord.errors import InputError
 
 if TYPE_CHECKING:
+    from onrecord.client import Client
     from onrecord.client.inputs import Input
+    from onrecord.policy.amendments import Delivered
+    from onrecord.policy.views import Case
 
 app = typer.Typer()
 
@@ -179,7 +183,19 @@ def escalate(case: CaseId, by: ByOrUser, as_json: AsJson = False) -> None:
 @app.command()
 def show(case: CaseId, as_json: AsJson = False) -> None:
     """Show a case's states, quotes, score and gaps."""
-    print_case(lambda client: client.show(case), as_json)
+    failed: list[Delivered] = []
+
+    async def look(client: "Client") -> "Case":
+        shown = await client.show(case)
+        if shown.head and not as_json:
+            failed.extend((await client.services.cases.read(case)).failed_sends)
+        return shown
+
+    print_case(look, as_json)
+    for each in failed:
+        say(f"A notice ({each.kind}) did not get through: {each.problem}.")
+    if failed:
+        say(f"To try again now: onrecord resend {case}")
 
 
 def inputs(visible: list[str] | None, internal: list[str] | None) -> "list[Input]":

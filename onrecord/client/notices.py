@@ -14,7 +14,7 @@ from onrecord.activities.payloads import Sending
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection, unreachable
-from onrecord.policy.amendments import Amendment, Delivered, NoticeKind
+from onrecord.policy.amendments import Amendment, NoticeKind
 from onrecord.record.records import Records
 from onrecord.settings import Settings
 
@@ -30,10 +30,7 @@ class Notices:
 
     async def resend(self, case: str) -> int:
         """Sends the case's failed notices again, under their own ids. Returns how many."""
-        record = await self._cases.read(case)
-        sends = (each for each in record.amendments if isinstance(each, Delivered))
-        latest = {(each.notice, each.channel): each for each in sends}
-        failed = [each for each in latest.values() if each.status == "failed"]
+        failed = (await self._cases.read(case)).failed_sends
         entries = await asyncio.to_thread(lambda: [e.head for e in self._records.read(case)])
         heads = {head.sequence: head for head in entries}
         for each in failed:

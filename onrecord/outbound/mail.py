@@ -127,8 +127,10 @@ def _explain(error: Exception) -> SendError:
             return SendError(error.code < 500, None, f"the server answered SMTP {error.code}")
         case OSError():
             cause = type(error.__cause__ or error).__name__
-            return SendError(
-                True, None, f"the connection failed ({cause}); check host and security"
-            )
-    detail = "the server lacks STARTTLS, a login method or SMTPUTF8, which this send needs"
+            detail = f"the SMTP connection failed ({cause}); check host, port and security"
+            return SendError(True, None, detail)
+        case _ if "starttls" in str(error).lower():
+            detail = "the SMTP server does not offer STARTTLS; check port and security"
+            return SendError(False, None, detail)
+    detail = "the server lacks a login method or SMTPUTF8, which this send needs"
     return SendError(False, None, detail)

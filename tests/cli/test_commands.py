@@ -7,10 +7,12 @@ import json
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
 from onrecord.cli import main
+from onrecord.policy.amendments import Delivered
 from onrecord.settings import Settings
 
 RUBRIC = """
@@ -168,3 +170,16 @@ async def test_a_key_used_again_warns_of_what_the_case_does_not_take(onrecord, t
     assert f"{first['case']}, which keeps the model local; a new key starts a new case" in err
     (tmp_path / "refund.yaml").write_text(RUBRIC.replace("Which item?", "What is it?"))
     assert "keeps the rubric as it was then;" in (await onrecord(*start))[2]
+
+
+async def test_show_says_what_did_not_get_through(onrecord, client):
+    _, case, _ = await onrecord("start", "refund.yaml", "--json")
+
+    async def shown_after(status):
+        send = {"notice": "n1", "kind": "message", "sequence": 1, "channel": "mail"}
+        sent = Delivered(at=datetime.now(UTC), status=status, problem="no answer", **send)
+        await client.services.cases.amend(case["case"], sent, status)
+        return (await onrecord("show", case["case"]))[1]
+
+    assert "notice (message) did not get through: no answer" in await shown_after("failed")
+    assert "did not get through" not in await shown_after("sent")

@@ -241,10 +241,10 @@ async def test_doctor_says_what_to_correct(office, tmp_path, monkeypatch):
     monkeypatch.setenv("WRONG", "wrong")
     wrong, table = {"password": {"env": "WRONG"}}, office.table("MAIL_PASSWORD")
     for keys, imap, words in (
-        ({}, {}, "ok Declared correctly: m. m: the SMTP server lets us send; INBOX can be read."),
+        ({}, {}, "ok Declared correctly: m.\nm: the SMTP server lets us send; INBOX can be read."),
         ({"authserv_id": None}, {}, "without authserv_id"),
         (wrong, {}, "failed m: the login failed (SMTP 535); check username and password"),
-        ({"port": closed_port}, {}, "check host and security"),
+        ({"port": closed_port}, {}, "check host, port and security"),
         ({}, wrong, "failed m: the IMAP login failed; check username and password"),
         ({}, {"port": closed_port}, "check imap's host, port and security"),
         ({}, {"folder": "Tickets"}, "no such folder"),

@@ -310,7 +310,7 @@ async def test_doctor_names_each_channel_and_what_does_not_fit_its_rubric(vendor
         finding = await diagnosis.channels(settings, has_catalog=starts != "shop.yaml")
         return f"{finding.status} {finding.detail}"
 
-    assert re.fullmatch("ok .* desk: .* can be read.* Nothing was sent.", await found())
+    assert re.fullmatch("ok .*\ndesk: .* can be read.*\nNothing was sent.", await found())
     assert "are order, paid, plan" in await found(fields={"oder": vendor.FIELDS["order"]})
     assert "failed desk: rubrics leaves out" in await found(rubrics=["hiring-*"])
     assert 'did you mean "support-escalation"' in await found("suport-escalation")

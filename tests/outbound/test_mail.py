@@ -171,7 +171,9 @@ async def test_mail_is_encrypted_and_logged_in(send, tls, monkeypatch, security)
 
 
 async def test_mail_is_not_sent_in_the_clear_or_to_an_untrusted_server(mail, send, tls, tmp_path):
-    assert "lacks STARTTLS" in str(await failure(send(notice(), security="starttls")))
+    assert "does not offer STARTTLS; check port" in str(
+        await failure(send(notice(), security="starttls"))
+    )
     trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
     with MailServer(security="starttls", tls=tls) as untrusted:
         assert "SSLCertVerificationError" in str(await failure(send(notice(), untrusted)))

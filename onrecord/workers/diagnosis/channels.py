@@ -37,11 +37,12 @@ async def channels(settings: Settings, *, has_catalog: bool) -> Finding:
                         _check_mail_fit(name, rubric, declared)
                 works.append(f"{name}: {await _check_mail(table)}.")
         except OnrecordError as error:
-            problems.append(f"{name}: {str(error).rstrip('.')}.")
+            problem = str(error).rstrip(".")
+            problems.append(f"{name}: {problem}{'' if problem.endswith('?') else '.'}")
     if problems:
-        return failed(" ".join(problems), f"The channels are declared in {settings.config_file}.")
+        return failed("\n".join(problems), f"The channels are declared in {settings.config_file}.")
     names = ", ".join(declared.declared)
-    return ok(" ".join([f"Declared correctly: {names}.", *works, "Nothing was sent."]))
+    return ok("\n".join([f"Declared correctly: {names}.", *works, "Nothing was sent."]))
 
 
 async def starting_rubric(settings: Settings, starts: str, *, has_catalog: bool) -> Rubric | None:
