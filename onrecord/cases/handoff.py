@@ -95,7 +95,8 @@ def handoff(record: CaseRecord, link: str | None = None) -> Handoff:
             unknown.append(point)  # A signal that never fired is not news.
     current = [each for each in case.evidence if not each.superseded_by]
     first = next((each for each in current if not each.internal), None)
-    opening = findings.beginning(record, first.id) if first else None
+    # A reply to our own question, such as "8 months", says nothing of how it began.
+    opening = findings.beginning(record, first.id) if first and not first.question else None
     quoted = [each for point in (*facts, *unknown) for each in point.quotes]
     leads = any(each.criterion == state.rubric.headline for each in facts) or state.rubric.profile
     quoted += [opening] if opening and not leads else []

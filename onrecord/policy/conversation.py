@@ -25,6 +25,7 @@ CueKind = Literal[
     "greeting",
     "thanks",
     "corrected",
+    "added",
     "chat",
     "skipped",
     "unskipped",

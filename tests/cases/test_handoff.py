@@ -151,3 +151,8 @@ def test_words_that_the_assessor_passed_over_still_reach_the_next_person():
     text = handoff(run.record, LINK).text()
     assert "They also wrote\n- “You charged my card twice.” (e1)\n\n" in text
     assert text.count("green shade") == text.count("My address has changed") == 1
+
+
+def test_only_unprompted_words_are_how_it_began():
+    assert handoff(Simulation(rubric()).answer("order: 8 months").record).opening is None
+    assert handoff(Simulation(rubric(), "It broke").record).opening.text == "It broke"

@@ -8,6 +8,7 @@ PHRASES = {
     "greeting": "These questions come from {sender}.",
     "thanks": "Thank you.",
     "corrected": "Thank you. I have noted the correction.",
+    "added": "Thank you. I have added that to your earlier answer.",
     "chat": "Thanks for your message.",
     "skipped": "No problem, we can leave that one.",
     "unskipped": "Here is the question that you skipped.",

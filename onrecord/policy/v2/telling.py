@@ -113,8 +113,19 @@ def _reply(state: CaseState, now: datetime) -> Replied:
         is_translated = other and not other.drafted and not state.open_question.drafted
         if is_translated or kinds & {"reworded", "switched", "untranslated"}:
             reworded = other
-        cues = _explained(cues) if cues else cues
+        if kinds and kinds <= {"thanks", "left_for_staff"} and _came_too_late(state):
+            # They have not seen the open question yet, so it is not "still" open.
+            cues = [Cue(kind="added") if each.kind == "thanks" else each for each in cues]
+        elif cues:
+            cues = _explained(cues)
     return Replied(at=now, question=reworded, **_told(state, cues, raised))
+
+
+def _came_too_late(state: CaseState) -> bool:
+    """Their latest words are a postscript to a question that the case has left behind."""
+    answers = [each.question for each in state.evidence if each.kind == "answer"]
+    current = (None, *(each.id for each in (*state.last_asked, state.open_question) if each))
+    return bool(answers) and answers[-1] not in current
 
 
 def _with_the_unclear_raised(state: CaseState, now: datetime) -> tuple[list[Cue], list[Raised]]:

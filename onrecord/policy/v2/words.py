@@ -30,7 +30,9 @@ def for_cues(state: CaseState, cues: Sequence[Cue], closure: Closure | None) -> 
     faqs = sum(each.kind == "faq" for each in cues)
     names_the_faq = faqs > (0 if state.conversation.by_mail else 1)
     said = (_for_cue(state, each, closure, names_the_faq) for each in cues)
-    return ("\n\n" if names_the_faq else " ").join(filter(None, said))
+    # An example has no full stop, which could be taken for part of it.
+    stands_apart = names_the_faq or any(each.kind == "form" for each in cues[:-1])
+    return ("\n\n" if stands_apart else " ").join(filter(None, said))
 
 
 def _for_cue(

@@ -329,3 +329,15 @@ def test_a_complaint_that_the_faq_answers_gets_no_second_answer():
     run = Simulation(shop(), assessor=reads_it_both_ways).answer("!asks_other 1: Ever open?")
     assert run.case.say == f"At nine. {PHRASES['flagged']} {PHRASES['still_open']}"
     assert [kind for kind, _ in raised(run)] == ["frustrated"]
+
+
+def test_a_postscript_does_not_make_an_unseen_question_still_open():
+    run = Simulation(shop()).answer("order: 1")
+    run.receive(submit("reason: it leaks", question="q1"))
+    case = run.run().case
+    assert (case.say, case.question.id) == (PHRASES["added"], "q2")
+
+
+def test_help_does_not_run_on_from_an_example():
+    run = Simulation(rubric(ORDER | {"check": {"pattern": r"A-\d+"}, "example": "A-17"}))
+    assert run.answer("Seventeen").case.say.endswith("A-17\n\nIt is on your receipt.")
