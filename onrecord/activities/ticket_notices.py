@@ -24,15 +24,19 @@ def on_ticket(record: CaseRecord, kind: NoticeKind) -> OnTicket | None:
         if internal.isdisjoint(each.evidence for each in state.verdict(id).quotes)
     }
     facts = case.model_dump(mode="json", include={"outcome", "reason", "decision", "score"})
+    if state.closure:
+        disclosure = _("This reply is automatic, and comes from an assistant that uses AI.")
+    else:
+        disclosure = _(
+            "This reply is automatic, and an AI reads your answers. "
+            "If you would rather deal with a person, just say so."
+        )
     return OnTicket(
         ticket=state.terms.ticket,
         since=state.opened_at if state.terms.previous else None,
         letters=frozenset(letter.id for _, letter in record.letters),
         question=asked.id if asked and kind in ("question", "reminder") else None,
-        disclosure=_(
-            "This reply is automatic, and an AI reads your answers. "
-            "If you would rather deal with a person, just say so."
-        ),
+        disclosure=disclosure,
         with_staff=bool(state.taken_over_by),
         cancelled=state.cancelled,
         hands_off=is_of_the_event and "handoff" in record.policy.notices_for(state, event),

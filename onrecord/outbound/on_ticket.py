@@ -17,7 +17,7 @@ class OnTicket(Frozen):
     question: str | None
     """The id of the question that the notice puts."""
     disclosure: str
-    """Goes under the ticket's first question."""
+    """Goes under the ticket's first question, and under any automatic reply that comes first."""
     with_staff: bool
     cancelled: bool
     hands_off: bool

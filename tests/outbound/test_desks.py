@@ -372,3 +372,9 @@ async def test_zendesk_renews_a_dead_token_and_never_writes_over_a_change(tmp_pa
         untagged = vendor.open("Not tagged")
         changes = await stage.desk.changes(datetime.now(UTC) - timedelta(seconds=5), None)
         assert changes.tickets == {stage.id: False, tagged: True, untagged: False}
+
+
+async def test_a_close_that_is_our_first_reply_says_that_it_is_automatic(stage, vendor):
+    await stage.send(stage.case(ANSWERS), "message")
+    await stage.send(stage.case(ANSWERS), "message", id="later")
+    assert ["uses AI" in each for each in vendor.public(stage.id)] == [True, False]

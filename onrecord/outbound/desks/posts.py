@@ -24,7 +24,11 @@ def post_for(notice: Notice, on: OnTicket, ticket: Ticket) -> PublicReply | Priv
         words = notice.outline.text() if notice.outline else f"{notice.subject}\n\n{notice.text}"
         return private_note(words, notice.id, notice.link or f"onrecord show {notice.case}")
     # The respondent's link is left out, since whoever is in copy could use it.
-    is_first = on.question and not any(map(threads.question_in, ticket.comments))
+    if on.question:
+        is_first = not any(map(threads.question_in, ticket.comments))
+    else:  # As when the first comment closes the case.
+        has_replied = any(each.mark and each.public for each in ticket.comments)
+        is_first = not (has_replied or notice.data.get("by"))
     words = f"{notice.text}\n\n{on.disclosure}" if is_first else notice.text
     return PublicReply(_inert(words), threads.mark_of(notice.id, on.question))
 
