@@ -30,8 +30,9 @@ def check(source: Source, as_json: AsJson = False) -> None:
     from onrecord.rubrics.loading import load_rubric
     from onrecord.rubrics.warnings import warnings_for
 
-    rubric = load_rubric(source)
-    warnings = warnings_for(rubric)
+    warnings: list[str] = []
+    rubric = load_rubric(source, on_warning=warnings.append)
+    warnings += warnings_for(rubric)
     if as_json:
         fields = rubric.model_dump(mode="json")
         print_json({**fields, "digest": rubric.sha256(), "warnings": warnings})

@@ -232,6 +232,8 @@ def _settings(
         elif (path := (key,) if translation else paths.get(key)) is None:
             if (guess := closest(label, SETTINGS)) and abs(len(guess) - len(label)) <= 2:
                 problems.add(row.line, f'"{excerpt(label)}" is unknown; did you mean "{guess}"?')
+            else:
+                problems.ignored.append(_ignored(row.line, label, values))
         elif len(values) > 1 or row.fault:
             problems.add(row.line, f'"{excerpt(label)}" needs its value in one cell; join them')
         else:
@@ -246,6 +248,13 @@ def _settings(
         line = under[0][0].line
         pairs.append(_pair(line, key, Fields(line, tuple(under))))
     return pairs
+
+
+def _ignored(line: int, label: str, values: list[str]) -> str:
+    said = f'"{excerpt(label)}: {excerpt(", ".join(values))}" on row {line} is no setting'
+    words = label.lower().split()
+    meant = next((key for word in words for key in (word, f"{word}s") if key in SETTINGS), None)
+    return f"{said}, so it was ignored" + (f'; did you mean "{meant}"?' if meant else "")
 
 
 def _faq(line: int, values: list[str], problems: Problems) -> list[Node]:

@@ -1,5 +1,6 @@
 """Load a rubric from YAML, JSON or a spreadsheet, or by its shipped name."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -15,7 +16,7 @@ from onrecord.rubrics.from_table import read_table
 from onrecord.rubrics.from_yaml import read_yaml
 from onrecord.rubrics.nodes import MAX_BYTES, MAX_VALUES, Node, Problems, closest
 from onrecord.rubrics.schema import Rubric
-from onrecord.tables.decoding import decode_file
+from onrecord.tables.decoding import Warn, decode_file
 from onrecord.tables.delimited import plain_lines, split_text
 from onrecord.tables.reading import find_table, is_workbook, open_sheets, read_file
 from onrecord.tables.rows import Sheet
@@ -29,6 +30,7 @@ __all__ = [
     "shipped_text",
 ]
 
+_log = logging.getLogger(__name__)
 _SHIPPED = Path(__file__).parent / "shipped"
 _YAML_KEY = re.compile(r"""^ *["']?(criteria|variants)["']? *:[ \t]*($|[\[#&])""", re.I | re.M)
 
@@ -50,7 +52,7 @@ def shipped_text(source: str) -> str | None:
     return None if text is None or Path(source).is_file() else text
 
 
-def load_rubric(source: str | Path | Rubric) -> Rubric:
+def load_rubric(source: str | Path | Rubric, *, on_warning: Warn | None = None) -> Rubric:
     """Read a file or a shipped rubric. Raises `RubricError`, which lists every problem found."""
     if isinstance(source, Rubric):
         return source
@@ -60,20 +62,28 @@ def load_rubric(source: str | Path | Rubric) -> Rubric:
     if not os.path.exists(name):  # noqa: PTH110 (Path.exists raises for a name that is too long.)
         raise RubricError(_not_found(name))
     try:
-        return parse_rubric(read_file(Path(name), MAX_BYTES), name)
+        return parse_rubric(read_file(Path(name), MAX_BYTES), name, on_warning=on_warning)
     except UnreadableError as error:
         raise RubricError(str(error)) from None
 
 
-def parse_rubric(text: str | bytes, name: str = "rubric.yaml") -> Rubric:
-    """Read a rubric from a file's contents. `name` is for messages, and names a spreadsheet."""
+def parse_rubric(
+    text: str | bytes, name: str = "rubric.yaml", *, on_warning: Warn | None = None
+) -> Rubric:
+    """Read a rubric from a file's contents. `name` is for messages, and names a spreadsheet.
+
+    `on_warning` hears of each row that was ignored. By default that goes to the log.
+    """
     problems = Problems(name)
     if len(text) > MAX_BYTES:
         problems.stop(1, f"the rubric is over the limit of {MAX_BYTES // 10**6} MB; shorten it")
     try:
-        return build_rubric(_read(text, problems), problems)
+        rubric = build_rubric(_read(text, problems), problems)
     except UnreadableError as error:
         raise RubricError(str(error)) from None
+    for each in problems.ignored:
+        (on_warning or _log.warning)(each)
+    return rubric
 
 
 def _read(content: str | bytes, problems: Problems) -> Node:

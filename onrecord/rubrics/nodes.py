@@ -51,6 +51,8 @@ class Problems:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.ignored: list[str] = []
+        """What was passed over, and may have been meant. It does not stop the reading."""
         self._found: dict[tuple[int, str], None] = {}
 
     def __bool__(self) -> bool:

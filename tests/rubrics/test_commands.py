@@ -90,3 +90,12 @@ def test_the_reference_names_every_field_and_its_examples_load():
         "billing-question",
         "hiring",
     ]
+
+
+def test_check_names_each_row_above_the_header_that_it_ignored(sheet):
+    sheet.write_text(f"Our rubric\nPass mark,70%\nOwner,Ann\nquestions,4\n\n{sheet.read_text()}")
+    warnings = json.loads(run("check", sheet, "--json"))["warnings"]
+    assert [each for each in warnings if "ignored" in each] == [
+        '"Pass mark: 70%" on row 2 is no setting, so it was ignored; did you mean "pass"?',
+        '"Owner: Ann" on row 3 is no setting, so it was ignored',
+    ]

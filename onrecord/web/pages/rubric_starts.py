@@ -56,7 +56,7 @@ async def _upload(request: Request, site: Site, files: list[UploadFile]) -> Resp
 
 
 def _from_file(data: bytes, name: str, told: list[str]) -> Edit:
-    rubric = parse_rubric(data, name)
+    rubric = parse_rubric(data, name, on_warning=told.append)
     text = "" if is_workbook(data) else decode_file(data, name, told.append)
     return Edit(Entry.of(rubric), text if name.lower().endswith((".yaml", ".yml")) else "")
 

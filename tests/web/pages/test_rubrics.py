@@ -113,3 +113,9 @@ async def test_the_page_cannot_promote_past_the_gate(web, scripted_gate, name):
     assert (await http.post(f"/rubrics/{name}/gate", data=form)).status_code == 303
     refused = await http.post(f"/rubrics/{name}/promote", data=form)
     assert (refused.status_code, (await web.client.versions(name)).live) == (409, None)
+
+
+async def test_opening_a_spreadsheet_tells_of_a_row_that_it_ignored(web):
+    sheet = b"Pass mark,70%\n\nid,text\norder,The order is named.\n"
+    page = await (await web.browser("operator")).post("/drafts", files={"files": ("a.csv", sheet)})
+    assert '"Pass mark: 70%" on row 1 is no setting' in unescape(page.text)
