@@ -130,7 +130,7 @@ def _mean(values: Sequence[float]) -> float:
 def _assessment(judgement: Judgement) -> Iterator[str]:
     panel = judgement.panel
     if judgement.status != "closed":
-        yield "The work is still being judged."
+        yield "The judging has not finished."
     elif panel is None:
         yield from _about_the_work(judgement)
     elif judgement.abstention == "assessment_failed":

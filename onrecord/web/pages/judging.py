@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from onrecord.cases.wording import CAUSES
 from onrecord.client.inputs import Input, Text
-from onrecord.errors import InputError, OnrecordError, RefusedError
+from onrecord.errors import InputError, NotFoundError, OnrecordError, RefusedError
 from onrecord.judging import casting
 from onrecord.judging.judgements import Judgement, check_in_words
 from onrecord.judging.targets import check_declared, declared_names
@@ -116,6 +116,7 @@ async def _judgement(
         "judging/judgement.html",
         problem.status if problem else 200,
         judgement=judgement,
+        begun=finished or await _is_begun(site, case),
         speakers=casting.in_words(judgement.speakers),
         check=check_in_words(judgement),
         all_ratings=await site.client.ratings(case) if finished else [],
@@ -127,6 +128,14 @@ async def _judgement(
     if not finished:
         response.headers["Refresh"] = str(_PATIENCE)
     return response
+
+
+async def _is_begun(site: Site, case: str) -> bool:
+    """A case has no record until a worker has got to it."""
+    with suppress(NotFoundError):
+        await site.services.cases.read(case)
+        return True
+    return False
 
 
 @router.post("/cases/{case}/ratings")

@@ -142,3 +142,10 @@ async def test_an_approved_action_that_fails_is_shown_everywhere(alone, monkeypa
     assert "1 approved action failed" in banner(dashboard)
     cases = Html(dashboard.text).css_first(".notice.bad a").attributes["href"]
     assert case.case in (await http.get(cases)).text
+
+
+async def test_with_no_worker_nothing_is_said_to_be_judged(alone, monkeypatch):
+    monkeypatch.setattr("onrecord.web.pages.judging._PATIENCE", 0)
+    judgement = await alone.client.judge(rubric(), Text("order: A-17"), wait=False)
+    page = (await (await alone.browser("admin")).get(f"/judgements/{judgement.case}")).text
+    assert "no worker has got to it yet" in page and "Judged by" not in page
