@@ -136,7 +136,7 @@ def _show_version(name: str, version: "VersionHistory") -> None:
         table.add_row(
             plain(id),
             _plot([run.shares.get(id) for run in runs]),
-            f"{each.scored}/{each.runs}",
+            f"{each.scored}/{each.runs + each.unassessed}",
             percent(each.mean),
             percent(each.spread),
             f"{each.overruled} ({percent(each.overrule_rate)})",

@@ -31,6 +31,8 @@ class Run(Frozen):
 class CriterionHistory(Frozen):
     runs: int
     """Those in which it was assessed."""
+    unassessed: int = 0
+    """The other runs, in which the judge failed or abstained."""
     scored: int
     mean: float | None
     spread: float | None
@@ -40,7 +42,7 @@ class CriterionHistory(Frozen):
     rated: int
     overruled: int
     overrule_rate: float | None
-    """`overruled` over `runs`."""
+    """`overruled` over the runs in which it was assessed or rated."""
     reasons: dict[Complaint, int]
 
 
@@ -121,20 +123,23 @@ def assessed(rows: Iterable[ScoreRow]) -> list[ScoreRow]:
 
 
 def summary(rows: Sequence[ScoreRow]) -> CriterionHistory:
-    rows = assessed(rows)
-    shares = [row.share for row in rows if row.share is not None]
+    judged = assessed(rows)
+    rated = [row for row in rows if row.fair + row.unfair]
+    counted = len(judged) + sum(row.state is State.UNASSESSED for row in rated)
+    shares = [row.share for row in judged if row.share is not None]
     overruled = [row for row in rows if is_overruled(row)]
     reasons = sum((Counter(row.reasons) for row in overruled), Counter[Complaint]())
     return CriterionHistory(
-        runs=len(rows),
+        runs=len(judged),
+        unassessed=len(rows) - len(judged),
         scored=len(shares),
         mean=round(fmean(shares), 9) if shares else None,
         spread=round(pstdev(shares), 9) if shares else None,
         lowest=min(shares, default=None),
         highest=max(shares, default=None),
-        rated=sum(row.fair + row.unfair > 0 for row in rows),
+        rated=len(rated),
         overruled=len(overruled),
-        overrule_rate=len(overruled) / len(rows) if rows else None,
+        overrule_rate=len(overruled) / counted if counted else None,
         reasons=dict(reasons.most_common()),
     )
 

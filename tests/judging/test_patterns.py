@@ -137,3 +137,9 @@ def test_every_template_makes_a_real_change_to_its_own_criterion_alone(standard,
     assert any(each.scored for each in after.criteria)
     assert "sources" in proposals.finding(pattern, criterion)
     assert "sources" in changes.describe(change, criterion)
+
+
+def test_history_counts_abstentions_and_what_people_said_of_them():
+    found = history.summary(rows("? ? ?! 4"))
+    assert (found.scored, found.runs, found.unassessed) == (1, 1, 3)
+    assert (found.rated, found.overruled, found.overrule_rate) == (1, 1, 0.5)
