@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import compress
+from itertools import chain, compress
 
 from onrecord.cases.casebook import Casebook
 from onrecord.cases.wording import count
@@ -16,6 +16,8 @@ from onrecord.catalog.rows import CaseRow, FailedSend
 from onrecord.catalog.stats import Stats
 from onrecord.client import naming
 from onrecord.client.arguments import check_id
+from onrecord.client.cases import Cases
+from onrecord.client.judgements import abstaining_panels
 from onrecord.errors import DamagedError, ErasedError, NotFoundError, UnavailableError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
@@ -44,6 +46,7 @@ class Listings:
     _casebook: Casebook
     _catalog: Catalog
     _warn: Callable[[str], None]
+    _cases: Cases
 
     async def cases(
         self,
@@ -92,7 +95,7 @@ class Listings:
             limit=limit,
             cursor=cursor,
         )
-        return await self._named(page)
+        return await self._named(await self._as_panels_decided(page))
 
     async def inbox(self, *, limit: int = 50, cursor: str | None = None) -> Page[CaseRow]:
         """Pending approvals and rejections that need confirmation, the longest waiting first."""
@@ -131,6 +134,21 @@ class Listings:
             return [case for case in behind if case not in done]
 
         return await asyncio.to_thread(read)
+
+    async def _as_panels_decided(self, page: Page[CaseRow]) -> Page[CaseRow]:
+        """A panel is listed as its first judge, whose score is none if the panel gave none."""
+        judged = (row for row in page.items if row.mode == "judge" and not row.rehearsal)
+        scored = {row.case for row in judged if row.score is not None}
+        try:
+            copies = (asyncio.to_thread(self._records.copies_of, case) for case in scored)
+            others = chain.from_iterable(await asyncio.gather(*copies))
+            unscored = await abstaining_panels(self._cases, others)
+        except UnavailableError as error:
+            self._warn(f"the score of a panel may be its first judge's alone. {error}")
+            return page
+        none = {"score": None, "coverage": 0.0}
+        rows = (row.model_copy(update=none) if row.case in unscored else row for row in page.items)
+        return page.model_copy(update={"items": tuple(rows)})
 
     async def _named(self, page: Page[CaseRow]) -> Page[CaseRow]:
         """A list is still of use while the store is down, so then it goes without names."""

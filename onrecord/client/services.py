@@ -111,7 +111,7 @@ class Services:
             casebook, catalog.index, connection.temporal, lambda: stack.scrub(settings)
         )
         self.removals = removals = Removals(settings, records, connection, remover)
-        self.listings = listings = Listings(records, casebook, catalog, warn)
+        self.listings = listings = Listings(records, casebook, catalog, warn, cases)
         self.rankings = Rankings(catalog, warn, resolver, listings)
         self.erasures = Erasures(records, catalog, warn, cases, removals, listings)
         self.lookback = Lookback(

@@ -134,3 +134,5 @@ async def test_a_panel_that_abstained_has_no_score_in_the_list_or_the_history(we
     page = (await (await web.browser("operator")).get("/judgements")).text
     assert "No score" in page.partition(f"<bdi>{standard.name}</bdi>")[2].partition("</tr>")[0]
     assert (await web.client.score_history(standard.name)).versions == ()
+    listed = (await web.client.cases(rubric=standard.name)).items
+    assert {row.rehearsal: row.score is None for row in listed} == {False: True, True: False}
