@@ -143,8 +143,9 @@ class RubricVersions:
     ) -> Promotion:
         """Makes a version the one that new cases get. Running cases keep theirs.
 
-        It needs a comparison against what is in force, unless this is the first version and no
-        case has closed. If that was flagged, `acknowledge` must say why it is promoted anyway.
+        It needs a comparison against what is in force, unless this is the first version, it has no
+        examples and no case has closed. If the comparison was flagged, `acknowledge` must say why
+        it is promoted anyway.
         """
         promote = self._lineage.promote
         return await asyncio.to_thread(promote, rubric, version, person(by), remark(acknowledge))

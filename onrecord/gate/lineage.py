@@ -151,8 +151,12 @@ class Lineage:
             covered = max(covered, each.cases)
         return valid[0] if valid else None
 
-    def needs_comparison(self, name: str) -> bool:
+    def is_in_use(self, name: str) -> bool:
         return bool(self.catalog.versions.live(name) or self.closed_cases(name, 1))
+
+    def needs_comparison(self, version: Version) -> bool:
+        """A first version has nothing to be compared with, but the gate also plays its examples."""
+        return bool(version.rubric.examples) or self.is_in_use(version.name)
 
     def promote(self, name: str, number: int, by: str, acknowledge: str | None) -> Promotion:
         stored = self.catalog.versions
@@ -160,10 +164,12 @@ class Lineage:
         if live and live.number == number:
             raise RefusedError(f'version {number} of "{name}" is live already')
         compared = self.deciding(version)
-        if compared is None and self.needs_comparison(name):
+        if compared is None and self.needs_comparison(version):
+            lacks = "has example conversations that have not been played"
+            if self.is_in_use(name):
+                lacks = "has not been compared with what is in force now"
             raise RefusedError(
-                f'version {number} of "{name}" has not been compared with what is in force now. '
-                f"Run `onrecord gate {name}@{number}` first."
+                f'version {number} of "{name}" {lacks}. Run `onrecord gate {name}@{number}` first.'
             )
         if compared and compared.flagged and not acknowledge:
             raise RefusedError(

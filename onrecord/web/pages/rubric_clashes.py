@@ -33,7 +33,7 @@ def is_name_taken(site: Site, edit: Edit, name: str) -> bool:
     if not name or name == edit["began"].rpartition("@")[0]:
         return False
     lineage = site.lineage
-    return name in shipped_names() or bool(lineage.newest(name)) or lineage.needs_comparison(name)
+    return name in shipped_names() or bool(lineage.newest(name)) or lineage.is_in_use(name)
 
 
 def clash_of(site: Site, edit: Edit, rubric: Rubric) -> Clash | None:

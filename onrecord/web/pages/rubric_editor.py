@@ -109,7 +109,7 @@ async def _after_storing(
         return see_done(request, "unchanged", page)
     if action == "save":
         return see_done(request, "saved", page, version=version.number)
-    if action and not await asyncio.to_thread(site.lineage.needs_comparison, version.name):
+    if action and not await asyncio.to_thread(site.lineage.needs_comparison, version):
         with suppress(RefusedError):  # Someone else was quicker, so it is for the gate after all.
             await site.client.promote(version.name, version.number, by=person.name)
             return see_done(request, "promoted", page)

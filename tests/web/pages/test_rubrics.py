@@ -7,9 +7,10 @@ from html import unescape
 import pytest
 
 from onrecord import Text
-from onrecord.rubrics.loading import parse_rubric, shipped_names
+from onrecord.errors import RefusedError
+from onrecord.rubrics.loading import dump_rubric, parse_rubric, shipped_names
 from tests.support.browser import assert_accessible
-from tests.support.cases import eventually
+from tests.support.cases import eventually, rubric
 from tests.support.gate import name, screening, scripted_gate  # noqa: F401
 
 MARKUP = "</textarea><script>alert(1)</script>"
@@ -119,3 +120,23 @@ async def test_opening_a_spreadsheet_tells_of_a_row_that_it_ignored(web):
     sheet = b"Pass mark,70%\n\nid,text\norder,The order is named.\n"
     page = await (await web.browser("operator")).post("/drafts", files={"files": ("a.csv", sheet)})
     assert '"Pass mark: 70%" on row 1 is no setting' in unescape(page.text)
+
+
+async def test_a_first_version_is_not_live_until_its_examples_are_played(web, scripted_gate, name):
+    example = {
+        "name": "Plain",
+        "replies": {"order": "order: A"},
+        "expect": {"outcome": "escalated"},
+    }
+    source = dump_rubric(rubric("order", name=name, examples=[example]))
+    http, client = await web.browser("operator"), web.client
+    sent = await http.post("/rubrics/publish", data={"source": source, "do": "publish"})
+    assert "to play its example conversations" in (await http.get(sent.headers["location"])).text
+    with pytest.raises(RefusedError, match="have not been played"):
+        await client.promote(name, 1, by="Sam")
+
+    await client.gate(name, by="Sam")
+    with pytest.raises(RefusedError, match="The example “Plain” fails"):
+        await client.promote(name, 1, by="Sam")
+    await client.promote(name, 1, by="Sam", acknowledge="The example is wrong.")
+    assert (await client.version(name)).number == 1
