@@ -134,6 +134,17 @@ def widest(quotes: Sequence[Cited]) -> list[Cited]:
     return sorted(kept, key=lambda each: (int(each.evidence[1:]), each.start))
 
 
+def outermost(quotes: Sequence[Quote]) -> list[Quote]:
+    """Like `widest`, but by their places in the evidence, and in the order given."""
+
+    def holds(outer: Quote, inner: Quote) -> bool:
+        is_around = outer.start <= inner.start and inner.end <= outer.end
+        return outer is not inner and outer.evidence == inner.evidence and is_around
+
+    spans = {(each.evidence, each.start, each.end): each for each in quotes}.values()
+    return [each for each in spans if not any(holds(other, each) for other in spans)]
+
+
 def beginning(record: CaseRecord, id: str) -> Cited | None:
     """`None` for a long document, which would have to be fetched from the store."""
     item = record.submissions[int(id[1:]) - 1]

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from onrecord.cases import wording
+from onrecord.cases.findings import outermost
 from onrecord.cli import scorecard
 from onrecord.cli.scorecard import COLOURS
 from onrecord.lookback.account import CLAIM, Account
@@ -108,13 +109,14 @@ def _arithmetic(account: Account) -> Iterator[RenderableType]:
 
 def _verdicts(account: Account) -> Iterator[RenderableType]:
     for id, found in account.result.criteria.items():
-        rows = [("criterion", plain(found.text)), *(("quote", quoted(q)) for q in found.quotes)]
+        rows = [("criterion", plain(found.text))]
+        rows += [("quote", quoted(each)) for each in outermost(found.quotes)]
         if found.value:
             rows.append(("value", plain(wording.value(found.value.value))))
         if found.correction and found.original:
             rows.append(("corrected", plain(wording.correction(found))))
             rows.append(("reason", plain(found.correction.reason)))
-            rows += [("was quoted", quoted(each)) for each in found.original.quotes]
+            rows += [("was quoted", quoted(each)) for each in outermost(found.original.quotes)]
         if found.cause:
             rows.append(("cause", Text(wording.CAUSES[found.cause])))
         if found.reasoning and account.is_by_check(id):
@@ -132,7 +134,7 @@ def _turn(account: Account, turn: Turn) -> Iterator[RenderableType]:
         drafted = " (worded by the model)" if chain.question.drafted else ""
         rows += [
             ("criterion", Text.assemble(plain(chain.text), " ", state_of(chain.state))),
-            ("evidence", Text("\n").join(map(quoted, chain.quotes)) or Text("None.")),
+            ("evidence", Text("\n").join(map(quoted, outermost(chain.quotes))) or Text("None.")),
             ("missing", plain(chain.missing).append(claim, "dim")),
             ("question", plain(chain.question.text, "cyan").append(drafted, "dim")),
         ]

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from onrecord.cases import wording
+from onrecord.cases.findings import outermost
 from onrecord.cli.accounts import excerpt, labelled, quoted, state_of
 from onrecord.cli.scorecard import plain
 from onrecord.lookback.arithmetic import percent
@@ -150,6 +151,6 @@ def _verdict(result: CriterionResult | None) -> Text:
 
 def _grounds(when: str, result: CriterionResult | None) -> Iterator[tuple[str, Text]]:
     if result:
-        yield from ((when, quoted(quote)) for quote in result.quotes)
+        yield from ((when, quoted(quote)) for quote in outermost(result.quotes))
         if result.cause:
             yield when, Text(wording.CAUSES[result.cause], "magenta")

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from onrecord.cases import wording
+from onrecord.cases.findings import outermost
 from onrecord.cli.scorecard import COLOURS, plain
 from onrecord.judging import casting
 from onrecord.judging.judgements import Judgement, check_in_words
@@ -98,7 +99,7 @@ def _score(result: CriterionResult, brief: bool = False) -> Text:
 def _grounds(result: CriterionResult) -> Iterator[Text]:
     if anchor := level(result.levels, result.score):
         yield plain(anchor, "bold")
-    for quote in result.quotes:
+    for quote in outermost(result.quotes):
         words = " ".join(quote.text.split())
         yield plain(f"“{words if len(words) <= _QUOTE_LENGTH else words[:_QUOTE_LENGTH] + '…'}”")
     if result.reasoning:

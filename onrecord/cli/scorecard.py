@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from onrecord.cases import wording
+from onrecord.cases.findings import outermost
 from onrecord.cli.running import harmless
 from onrecord.policy.views import Case, CriterionResult
 from onrecord.rubrics.schema import State
@@ -70,7 +71,7 @@ def _evidence(result: CriterionResult) -> Iterator[Text]:
         yield plain(wording.value(result.value.value), "bold").append(read_by, "dim")
     if result.correction:
         yield plain(f"{wording.correction(result)} Reason: {result.correction.reason}", "cyan")
-    for quote in result.original.quotes if result.original else result.quotes:
+    for quote in outermost((result.original or result).quotes):
         words = " ".join(quote.text.split())
         words = words if len(words) <= _QUOTE_LENGTH else words[:_QUOTE_LENGTH] + "…"
         yield plain(f"“{words}”").append(f" {quote.evidence}", "dim")

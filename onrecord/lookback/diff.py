@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.findings import outermost
 from onrecord.frozen import Frozen
 from onrecord.lookback.hunks import Edits, Fate, Hunk
 from onrecord.lookback.seeing import Assessment
@@ -68,7 +69,8 @@ def diff(
     held = set(then.given.evidence)
     superseded = {e.id: e for e in record.state.evidence if e.id in held and e.superseded_by}
     added = record.state.evidence[len(then.state.evidence) :]
-    quoted = [(id, v.state, quote) for id, v in then.state.verdicts.items() for quote in v.quotes]
+    verdicts = then.state.verdicts.items()
+    quoted = [(id, v.state, quote) for id, v in verdicts for quote in outermost(v.quotes)]
     sources, affected = list[Compared](), list[Affected]()
     for item in record.seen(then.snapshot.plan):
         compared, edits = _compare(item, now[item.id])

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
+from onrecord.cases.findings import outermost
 from onrecord.lookback.account import CLAIM, account
 from onrecord.lookback.arithmetic import number, percent
 from onrecord.lookback.seeing import marked
@@ -64,7 +65,7 @@ def pages() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, number=number, when=_when)
+    environment.filters.update(percent=percent, number=number, when=_when, outermost=outermost)
     environment.globals.update(wording=wording)
     return environment
 

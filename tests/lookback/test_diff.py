@@ -3,10 +3,13 @@ import threading
 from email.message import EmailMessage
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from io import StringIO
 
 import pytest
+from rich.console import Console
 
 from onrecord import Client, Live, Text
+from onrecord.cli import scorecard
 from onrecord.errors import InputError, NotFoundError
 from tests.support.cases import rubric
 
@@ -125,3 +128,15 @@ async def test_an_old_snapshot_shows_what_the_case_has_taken_since(client):
     assert ([e.id for e in diff.added], [e.id for e in diff.superseded]) == (["e2"], ["e1"])
     assert fates(diff) == {"order": "superseded"}
     assert not (await client.diff(case)).changed
+
+
+async def test_a_verdict_with_a_value_is_told_of_once(client, notes):
+    numbered = rubric({"id": "order", "value": {"type": "text", "pattern": r"A-\d+"}})
+    case = await client.start(numbered, evidence=notes)
+    assert [each.text for each in case.criteria["order"].quotes] == ["A-17", "order: A-17"]
+    notes.write_text("Fictional notes\norder: B-2\n")
+
+    assert [each.quote.text for each in (await client.diff(case.case)).affected] == ["order: A-17"]
+    console = Console(file=StringIO(), width=200)
+    console.print(scorecard._table(case))
+    assert console.file.getvalue().count("“") == 1

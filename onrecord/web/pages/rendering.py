@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from onrecord.cases import wording
+from onrecord.cases.findings import outermost
 from onrecord.cases.own_words import OwnWords, own_words
 from onrecord.judging.levels import level
 from onrecord.languages import SOURCE
@@ -89,6 +90,7 @@ def _environment(own: OwnWords) -> Environment:
     filters = (
         *(formats.percent, formats.number, formats.counted, formats.words, formats.with_code),
         *(formats.when, formats.span, formats.ago, formats.indented, wording.value, level),
+        outermost,
     )
     environment.filters.update({each.__name__: each for each in filters})
     environment.globals.update(navigation=NAVIGATION, url=url, own=own)
