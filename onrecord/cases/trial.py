@@ -139,6 +139,7 @@ def _tell(turn: Turn, moment: Moment) -> None:
     event, pending = moment.event, moment.after.pending
     if isinstance(event, events.VariantChosen):
         basis = "the answers show it" if event.basis == "evidence" else "the answers cannot tell"
+        basis = "it is the only one" if len(moment.after.rubric.variants) == 1 else basis
         turn.notes.append(f"The variant “{event.variant}” applies, because {basis}.")
     if isinstance(event, events.Telling):
         turn.said += [event.say.text] if event.say else []

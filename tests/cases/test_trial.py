@@ -62,3 +62,9 @@ async def test_a_failing_model_is_named_and_can_be_tried_again(monkeypatch):
     assessor.script = []
     await trial.retry()
     assert trial.state.closure.outcome == "complete"
+
+
+async def test_an_only_variant_is_not_said_to_rest_on_answers():
+    trial = await tried(rubric(variants=[{"id": "trade", "when": "They buy for a firm."}]))
+    (first,) = turns(trial.record)
+    assert first.notes == ["The variant “trade” applies, because it is the only one."]
