@@ -20,6 +20,7 @@ from onrecord.gate.report import (
 from onrecord.gate.scores import LARGE_MOVE
 from onrecord.judging.changes import every
 from onrecord.policy.receipts import Decision, Outcome
+from onrecord.rubrics.naming import name_of
 from onrecord.rubrics.schema import Rubric
 
 Names = Mapping[str, str]
@@ -54,7 +55,8 @@ _FAILURES = {
 
 
 def labels(*rubrics: Rubric) -> dict[str, str]:
-    return {each.id: each.label or each.id for rubric in rubrics for each in every(rubric)}
+    criteria = (each for rubric in rubrics for each in every(rubric))
+    return {each.id: name_of(each.id, each.label, each.text) for each in criteria}
 
 
 def headline(report: Report) -> str:

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from onrecord.errors import RefusedError
 from onrecord.frozen import Frozen
 from onrecord.judging.levels import level
+from onrecord.rubrics.naming import name_of
 from onrecord.rubrics.schema import Criterion, Rubric, Text
 
 
@@ -49,7 +50,7 @@ CHANGE = TypeAdapter[Change](Change)
 
 
 def named(criterion: Criterion) -> str:
-    return f'"{criterion.label or criterion.id}"'
+    return f'"{name_of(criterion.id, criterion.label, criterion.text)}"'
 
 
 def describe(change: Change, criterion: Criterion) -> str:

@@ -10,6 +10,7 @@ from onrecord.judging.casting import Cast
 from onrecord.judging.panels import Panel
 from onrecord.policy.verdicts import SCORED
 from onrecord.policy.views import Case
+from onrecord.rubrics.naming import name_of
 from onrecord.rubrics.schema import State
 
 
@@ -179,7 +180,8 @@ def _about_the_work(case: Case) -> Iterator[str]:
 
 
 def _names(case: Case) -> dict[str, str]:
-    return {id: f"“{each.label}”" if each.label else id for id, each in case.criteria.items()}
+    names = {id: name_of(id, each.label, each.text) for id, each in case.criteria.items()}
+    return {id: id if name == id else f"“{name}”" for id, name in names.items()}
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

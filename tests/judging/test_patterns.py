@@ -4,6 +4,7 @@ import pytest
 
 from onrecord.catalog.rows import ScoreRow
 from onrecord.catalog.versions import Promotion, Version
+from onrecord.gate import wording
 from onrecord.judging import changes, history, patterns, proposals
 from tests.support.cases import rubric
 from tests.support.judging import graded
@@ -143,3 +144,13 @@ def test_history_counts_abstentions_and_what_people_said_of_them():
     found = history.summary(rows("? ? ?! 4"))
     assert (found.scored, found.runs, found.unassessed) == (1, 1, 3)
     assert (found.rated, found.overruled, found.overrule_rate) == (1, 1, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("id", "called"),
+    [("the_agent_gives_a", "The agent gives a refund date"), ("refund_date", "refund_date")],
+)
+def test_a_criterion_is_not_called_by_an_id_that_was_cut_from_its_text(id, called):
+    standard = rubric({"id": id, "text": "The agent gives a refund date."})
+    assert changes.named(standard.criteria[0]) == f'"{called}"'
+    assert wording.labels(standard) == {id: called}
