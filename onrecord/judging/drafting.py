@@ -31,6 +31,10 @@ _HEADER = "# A draft. Check that each criterion says what you meant, then try it
 _HEADER += "#   onrecord judge THIS_FILE WORK\n"
 _NOTHING = re.compile(r"(?i)\W*(no|none|nothing( yet| really)?|not sure|n/a|i don.t know)\W*")
 _COMPLAINT = "The work gives no cause for this complaint: “{}”"
+_NEED = re.compile(
+    r"(?i)\W*(?:(?P<must>must[- ]haves?\b(?! (?:no|not|never)\b)|essentials?(?=:))"
+    r"|nice[- ]to[- ]haves?\b|(?:optional|desirable|preferred|bonus)(?=:))"
+)
 _SEVERAL = re.compile(r";|,.*,|, (?:and|but) ")
 _FILLERS = frozenset(
     """
@@ -154,6 +158,7 @@ async def draft(name: str, brief: Brief, writer: Writer | None = None) -> Draft:
             notes.append(f"the draft is in your own words, and not the model's: {error}")
     by_model = bool(criteria)
     criteria, points = _in_own_words(criteria, points)
+    criteria, points = _as_needed(criteria, points)
     if brief.priority:
         criteria, foremost = _prioritised(criteria, points, brief.priority)
         points.append(foremost)
@@ -279,6 +284,22 @@ def _check(point: Point, *, passed_over: bool) -> str | None:
     if _SEVERAL.search(point.words) or len(requirements.sentences(point.words)) > 1:
         return "It may ask for several things. Give each a criterion, to score them apart."
     return None
+
+
+def _as_needed(
+    criteria: Sequence[Criterion], points: Sequence[Point]
+) -> tuple[list[Criterion], list[Point]]:
+    """A wish that begins "must have" or "nice to have", or stands under that, is set to be so."""
+    needs, noted = dict[str, dict[str, bool]](), []
+    for point in points:
+        said = _NEED.match(point.words) if point.topic == "wishes" and point.criteria else None
+        if said:
+            must = bool(said["must"])
+            needs |= {id: {"must_have": must, "required": must} for id in point.criteria}
+            told = f"You wrote “{said[0]}”, so it is {'a must-have' if must else 'optional'}."
+            check = " ".join(filter(None, [point.check, told]))
+        noted.append(point.model_copy(update={"check": check}) if said else point)
+    return [each.model_copy(update=needs.get(each.id)) for each in criteria], noted
 
 
 def _prioritised(

@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from onrecord.rubrics.schema import Criterion, Rubric, State, Wording
+from onrecord.rubrics.naming import is_cut_from
+from onrecord.rubrics.schema import Criterion, Rubric, State, ValueSpec, Wording
 from onrecord.rubrics.week import minutes_a_week, shifts
 
 _MANY_CRITERIA = 15
 _VAGUE = re.compile(
-    r"\b(good|great|excellent|nice|appropriate(ly)?|adequate(ly)?|proper(ly)?|reasonable|suitable"
-    r"|high[- ]quality|(culture|cultural) fit|team player|etc|and so on)\b",
+    r"\b(good|great|excellent|nice(?![- ]to[- ]have)|appropriate(ly)?|adequate(ly)?"
+    r"|proper(ly)?|reasonable|suitable|high[- ]quality|(culture|cultural) fit|team player"
+    r"|etc|and so on)\b",
+    re.IGNORECASE,
+)
+_LIMIT = re.compile(
+    r"\b(?:at (?:least|most)|(?:no |not )?(?:more|less|fewer) than|within|under|over|up to"
+    r"|(?:min|max)(?:imum)?(?: of)?) [£$€]?\d+(?:[.,]\d+)*|\b\d+\+",
     re.IGNORECASE,
 )
 
@@ -40,6 +47,12 @@ def _about(criterion: Criterion, rubric: Rubric) -> Iterator[str]:
     elif all(_is_label(text, words=1) for text in criterion.levels.values()):
         yield "has levels that are only labels; say what the evidence shows at each"
     spec = criterion.value
+    is_worked_out = criterion.check or criterion.levels or (spec and _limits_something(spec))
+    if not is_worked_out and (limit := _LIMIT.search(criterion.text)):
+        yield (
+            f"has a limit (“{limit[0]}”) that is not worked out by arithmetic; "
+            "give it a value with that limit"
+        )
     if criterion.example and not (criterion.check or spec):
         yield 'has an example, which is said only when a check fails; put it in "help"'
     has_a_form = (criterion.check and criterion.check.pattern) or (spec and spec.pattern)
@@ -92,13 +105,14 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
             "describe the worst and the best of those that come in degrees"
         )
     if unworded := [
-        f'"{each.id}"'
+        each
         for each in _every_criterion(rubric)
         if _is_asked(each, rubric) and not each.question and not each.text.endswith("?")
     ]:
+        ids = dict.fromkeys(f'"{each.id}"' for each in unworded)
         yield (
-            f"there is no question for {', '.join(dict.fromkeys(unworded))}, so an interview may "
-            f"have to ask by the {'text' if rubric.show_criteria else 'label or the id'}; "
+            f"there is no question for {', '.join(ids)}, so an interview may "
+            f"have to ask by the {'text' if rubric.show_criteria else _by_name(unworded)}; "
             "write one, or set budget.questions to 0"
         )
     for language, translation in rubric.translations.items():
@@ -138,8 +152,18 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
         yield 'the rubric decides but its record is "light", so no dispute can be answered; lock it'
 
 
+def _by_name(unworded: Sequence[Criterion]) -> str:
+    cut = (each.id for each in unworded if not each.label and is_cut_from(each.id, each.text))
+    words = next(cut, "").replace("_", " ")
+    return "label or the id" + (f", with no more words than “{words}”" if words else "")
+
+
 def _every_criterion(rubric: Rubric) -> list[Criterion]:
     return [*rubric.criteria, *(each for variant in rubric.variants for each in variant.criteria)]
+
+
+def _limits_something(spec: ValueSpec) -> bool:
+    return bool(spec.min or spec.max or spec.one_of or spec.equals is not None)
 
 
 def _is_asked(criterion: Criterion, rubric: Rubric) -> bool:

@@ -159,3 +159,12 @@ async def test_nothing_is_drafted_from_what_cannot_be_used(name, wishes, problem
 
 def test_the_interview_asks_for_each_part_of_a_brief():
     assert [each.id for each in interview_rubric().criteria] == list(Brief.model_fields)
+
+
+async def test_must_have_and_nice_to_have_are_taken_at_their_word():
+    wishes = "must have a van\nknows optional chaining\n\nNice to have:\n- Welsh\n- a ladder"
+    drafted = await draft("fitters", Brief(wishes=wishes))
+    needs = [(each.must_have, each.required) for each in drafted.rubric.criteria]
+    assert needs == [(True, True), (False, True), (False, False), (False, False)]
+    assert drafted.points[2].check == "You wrote “Nice to have”, so it is optional."
+    assert not any('"nice"' in each.lower() for each in drafted.warnings)

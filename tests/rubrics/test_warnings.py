@@ -32,6 +32,15 @@ def test_a_rubric_that_never_asks_needs_no_questions():
         ({"levels": {1: "It is there", 2: "it is there"}}, "two levels with the same text"),
         ({"question": None}, 'no question for "a"'),
         ({"question": None}, "ask by the label or the id"),
+        (
+            {"question": None, "id": "can_start_within_4", "text": "Can start within 4 weeks"},
+            "no more words than “can start within 4”",
+        ),
+        ({"levels": {}, "text": "Can start within 4 weeks"}, "has a limit (“within 4”)"),
+        (
+            {"levels": {}, "text": "Asks no more than £550", "value": {"type": "money"}},
+            "“no more than £550”",
+        ),
         ({"example": "A-17"}, "said only when a check fails"),
         ({"must_have": True}, "only in a screening"),
         ({"must_have": True, "value": {"type": "boolean"}}, "a no meets it"),
@@ -63,3 +72,9 @@ def test_settings_that_defeat_the_rubric_are_named(settings, said):
 def test_too_many_criteria_are_counted():
     (warning,) = warned(*(sound(f"c{n}") for n in range(16)), budget={"questions": 20})
     assert "16 criteria, too many" in warning
+
+
+@pytest.mark.parametrize("limit", ["3 yrs", "6 mos", "2 wks", "1 hr"])
+def test_a_limit_that_code_works_out_needs_no_warning(limit):
+    value = {"type": "duration", "min": limit}
+    assert warned(sound(text=f"Has at least {limit}.", levels={}, value=value), sound("b")) == []
