@@ -1,6 +1,7 @@
 """A comparison in plain words, for the terminal and the pages alike."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
@@ -167,7 +168,12 @@ def details(flip: Flip, names: Names | None = None) -> Iterator[str]:
         yield f"By its condition, {_name(id, names)} {applies}"
     if before.variant != after.variant:
         yield f"Variant: {before.variant or 'none'} → {after.variant or 'none'}"
-    if before.actions != after.actions:
+    if before.actions != after.actions and Counter(before.actions) == Counter(after.actions):
+        pairs = enumerate(zip(before.actions, after.actions, strict=True), 1)
+        step, pair = next((step, pair) for step, pair in pairs if pair[0] != pair[1])
+        moved = " → ".join(_action(each, names) for each in pair)
+        yield f"The same actions in another order, from step {step}: {moved}"
+    elif before.actions != after.actions:
         yield f"Actions: {_actions(before, names)} → {_actions(after, names)}"
     if (old := before.closure) and (new := after.closure):
         if old.reason != new.reason:

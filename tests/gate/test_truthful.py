@@ -184,3 +184,11 @@ async def test_the_candidates_examples_are_played_within_the_cap(outcome, max_ca
     report = await compared(record, rubric("order", examples=[example]), max_calls=max_calls)
     assert (report.flags, report.spent.calls) == (flags, min(max_calls, 1))
     assert ["“Plain”" in each for each in wording.findings(report)] == [True] * len(flags)
+
+
+async def test_a_weight_that_only_reorders_the_questions_says_so():
+    record = await recorded(rubric("order", "item"), "order: A", "item: a lamp")
+    (flip,) = (await compared(record, rubric("order", {"id": "item", "weight": 2}))).flips
+    assert list(wording.details(flip)) == [
+        "The same actions in another order, from step 1: ask order → ask item"
+    ]
