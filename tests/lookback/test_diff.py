@@ -11,6 +11,7 @@ from rich.console import Console
 from onrecord import Client, Live, Text
 from onrecord.cli import scorecard
 from onrecord.errors import InputError, NotFoundError
+from onrecord.policy.verdicts import Citation, Claim, Reply
 from tests.support.cases import rubric
 
 NOTES = "Fictional notes\norder: A-17\nitem: a lamp\nreason: it broke\n"
@@ -130,7 +131,10 @@ async def test_an_old_snapshot_shows_what_the_case_has_taken_since(client):
     assert not (await client.diff(case)).changed
 
 
-async def test_a_verdict_with_a_value_is_told_of_once(client, notes):
+async def test_a_verdict_with_a_value_is_told_of_once(client, notes, assessor):
+    cited = (Citation(evidence="e1", text="order: A-17"),)
+    claim = Claim(criterion="order", state="sufficient", citations=cited, words="A-17")
+    assessor.script = [Reply(claims=(claim,))]
     numbered = rubric({"id": "order", "value": {"type": "text", "pattern": r"A-\d+"}})
     case = await client.start(numbered, evidence=notes)
     assert [each.text for each in case.criteria["order"].quotes] == ["A-17", "order: A-17"]

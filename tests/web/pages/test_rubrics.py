@@ -118,7 +118,8 @@ async def test_the_page_cannot_promote_past_the_gate(web, scripted_gate, name):
 
 async def test_opening_a_spreadsheet_tells_of_a_row_that_it_ignored(web):
     sheet = b"Pass mark,70%\n\nid,text\norder,The order is named.\n"
-    page = await (await web.browser("operator")).post("/drafts", files={"files": ("a.csv", sheet)})
+    http = await web.browser("operator")
+    page = await http.post("/drafts", data={"csrf": http.csrf}, files={"files": ("a.csv", sheet)})
     assert '"Pass mark: 70%" on row 1 is no setting' in unescape(page.text)
 
 
@@ -130,7 +131,8 @@ async def test_a_first_version_is_not_live_until_its_examples_are_played(web, sc
     }
     source = dump_rubric(rubric("order", name=name, examples=[example]))
     http, client = await web.browser("operator"), web.client
-    sent = await http.post("/rubrics/publish", data={"source": source, "do": "publish"})
+    form = {"csrf": http.csrf, "source": source, "do": "publish"}
+    sent = await http.post("/rubrics/publish", data=form)
     assert "to play its example conversations" in (await http.get(sent.headers["location"])).text
     with pytest.raises(RefusedError, match="have not been played"):
         await client.promote(name, 1, by="Sam")
