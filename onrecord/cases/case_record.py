@@ -13,6 +13,7 @@ from onrecord.policy.amendments import (
     Appended,
     Delivered,
     Held,
+    Identified,
     Letter,
     Readdressed,
     WroteLate,
@@ -125,6 +126,11 @@ class CaseRecord:
     def email(self) -> str | None:
         """Where the respondent is written to now."""
         return self.readdressed[-1].email if self.readdressed else self.state.terms.email
+
+    @property
+    def name(self) -> str | None:
+        later = (each.name for each in self.amendments if isinstance(each, Identified))
+        return self.state.terms.name or next(later, None)
 
     @property
     def appended(self) -> list[Submission]:

@@ -100,7 +100,7 @@ def profile(record: CaseRecord) -> Profile | None:
     topics = {id for id, each in case.criteria.items() if each.scored or each.required}
     return Profile(
         title=translation.title or rubric.title or rubric.name,
-        name=record.state.terms.name,
+        name=record.name,
         language=case.language,
         entries=tuple(entry(e) for e in findings.points(record, case) if e.criterion in topics),
     )

@@ -21,6 +21,8 @@ class Finding(Frozen):
     """The start of the first words that the verdict rests on."""
     corrected: bool = False
     """A member of staff changed the verdict or the value."""
+    read_by_model: bool = False
+    """Code could not read the value from the words, so it is the assessor's reading."""
 
 
 class Summary(Frozen):
@@ -36,7 +38,7 @@ def summarise(record: CaseRecord) -> Summary:
     case, terms = record.view(), record.state.terms
     # The first release kept a name only in the subject's row.
     row = next((e for e in record.submissions if e.name == _TABLE_ROWS.get(terms.mode)), None)
-    name = terms.name or (name_in(record.content(row).text) if row else None)
+    name = record.name or (name_in(record.content(row).text) if row else None)
     return Summary(
         subject=terms.subject,
         name=name,
@@ -49,6 +51,7 @@ def summarise(record: CaseRecord) -> Summary:
                 value=case.values.get(id),
                 quote=_start(each.quotes[0].text) if each.quotes else None,
                 corrected=each.correction is not None,
+                read_by_model=each.value is not None and each.value.by == "model",
             )
             for id, each in case.criteria.items()
         },

@@ -206,7 +206,8 @@ class Opener:
     ) -> bool:
         """False if someone else got there first."""
         state = closed.state
-        terms = checking.following(state.terms, linked).model_copy(update={"email": closed.email})
+        contact = {"email": closed.email, "name": closed.name}
+        terms = checking.following(state.terms, linked).model_copy(update=contact)
         replaced = {replaces, *(each.supersedes for each in closed.appended)}
         kept = tuple(each for each in state.evidence if each.id not in replaced)
         closed = replace(closed, state=state.model_copy(update={"evidence": kept}))

@@ -94,7 +94,7 @@ class SubjectAccess:
                 "no readable case has that address or exactly that subject; "
                 "`onrecord list` shows the cases, and any one of theirs can be named instead"
             )
-        people = {each.case: Person(each.email, each.state.terms.name) for each in records}
+        people = {each.case: Person(each.email, each.name) for each in records}
         if named:
             # Staff may have corrected the address in one linked case, and not in another.
             linked = {each.case for each in (await self._with_linked([who]))[0]}

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +29,7 @@ from onrecord.errors import (
     UnavailableError,
 )
 from onrecord.frozen import Frozen
-from onrecord.policy.amendments import Readdressed
+from onrecord.policy.amendments import Identified, Readdressed
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
 from onrecord.subjects import BadRow, Subject, name_in, read_subjects
@@ -196,10 +196,18 @@ class Rosters:
             shown = await self._cases.show((await self._cases.chain(terms.case))[-1])
             unused = ", and was not reopened for what is new in the row"
         notes = [f"It has closed as {shown.outcome}{unused}."] if shown.outcome else []
-        if subject.name and subject.name != (kept := (await self._person(terms.case)).name):
-            had = f"the name {kept}" if kept else "no name"
-            notes.append(f"It began with {had}, and does not take the name in this row.")
+        if subject.name and (kept := await self._name(shown.case, subject.name)) != subject.name:
+            notes.append(f"It keeps the name {kept}." if kept else "Upload again to add the name.")
         return shown.case, " ".join(notes) or None
+
+    async def _name(self, case: str, name: str) -> str | None:
+        """Only a missing name is filled in: two people may share an address."""
+        with suppress(NotFoundError):  # No worker has got to the case yet.
+            if (record := await self._cases.read(case)).name is None:
+                change = Identified(at=datetime.now(UTC), name=name)
+                record = await self._cases.amend(case, change, "name")
+            return record.name
+        return (await self._cases.state(case)).terms.name
 
     async def _check_person(
         self, case: str, subject: Subject, evidence: Sequence[Retrieved]
@@ -259,7 +267,8 @@ class Rosters:
         if name is None:
             with suppress(NotFoundError):
                 record = await self._cases.read(case)
-                if details := next((e for e in record.submissions if e.name == _DETAILS), None):
+                details = next((e for e in record.submissions if e.name == _DETAILS), None)
+                if (name := record.name) is None and details:
                     name = name_in((await asyncio.to_thread(record.content, details)).text)
         return Person(await self._cases.email((await self._cases.chain(case))[-1]), name)
 

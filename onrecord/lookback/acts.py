@@ -203,6 +203,8 @@ def _of_amendment(
             yield "code", Act(at=amendment.at, what=what)
         case amendments.Readdressed():
             yield did(amendment.by, "Corrected the respondent's email address.")
+        case amendments.Identified():
+            yield did(None, "Added the respondent's name, from a table of people.")
         case amendments.Appended():
             yield did(None, "Added internal evidence after the close. It was not assessed.")
         case amendments.Said():

@@ -124,7 +124,7 @@ def _details(record: CaseRecord) -> Iterator[tuple[str, str]]:
     terms = record.state.terms
     addresses = dict.fromkeys([terms.email, *(each.email for each in record.readdressed)])
     found = [
-        ("Name", terms.name),
+        ("Name", record.name),
         ("Filed under", terms.subject),
         *(("Email" if each == record.email else "Earlier email", each) for each in addresses),
         *terms.context.items(),

@@ -72,6 +72,13 @@ class Readdressed(_Amendment):
     by: str
 
 
+class Identified(_Amendment):
+    """A table gave the respondent's name, which the case began without."""
+
+    type: Literal["identified"] = "identified"
+    name: str
+
+
 class Appended(_Amendment):
     """Internal evidence that came after the close. Only a linked case assesses it."""
 
@@ -193,6 +200,7 @@ Amendment = Annotated[
     | Corrected
     | Superseded
     | Readdressed
+    | Identified
     | Appended
     | Said
     | Noted

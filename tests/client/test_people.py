@@ -179,10 +179,12 @@ async def test_an_internal_note_after_the_close_asks_and_tells_nobody(client, an
     assert linked.criteria["reason"].quotes[0].text == "reason: cracked"
 
 
-async def test_a_second_upload_says_that_a_case_does_not_take_a_new_name(upload):
+async def test_a_second_upload_fills_in_a_missing_name_and_replaces_none(upload, client, standard):
     await upload("email,name\nann@example.com,\nbo@example.com,Bo")
-    ann, bo = await upload("email,name\nann@example.com,Ann\nbo@example.com,Bo")
-    assert "no name, and does not take the name in this row" in ann.note and bo.note is None
+    ann, bo = await upload("email,name\nann@example.com,Anaïs\nbo@example.com,Cy")
+    assert (ann.note, bo.note) == (None, "It keeps the name Bo.")
+    (found,) = (await client.results(standard.name, search="anais")).items
+    assert (found.case, found.name) == (ann.case, "Anaïs")
 
 
 async def test_a_table_can_be_invited_in_another_language(upload, client):

@@ -187,6 +187,7 @@ async def _page(
         links=await client.links(case),
         temporal=await _temporal_url(site, case),
         email=record.email,
+        full_name=record.name,
         appended=await asyncio.to_thread(lambda: [(e, record.content(e)) for e in record.appended]),
         form_id=secrets.token_hex(16),
         banner=banner,
