@@ -25,7 +25,8 @@ MEDIA_TYPES: dict[Format, str] = {
 _SHARES = ("lower_bound", "upper_bound", "coverage", "score")
 _LEADING = ("name", "email", "subject", "status", "outcome", "decision", *_SHARES)
 _TRAILING = (
-    *("gaps", "needs_confirmation", "corrected", "variant", "version", "mode"),
+    *("gaps", "needs_confirmation", "corrected", "read_by_model", "ending"),
+    *("variant", "version", "mode"),
     *("opened_at", "updated_at", "case"),
 )
 _DAY = 86400
@@ -84,8 +85,10 @@ def _own(name: str, row: ResultRow) -> SheetCell:
             return row.bounds[name == "upper_bound"]
         case "gaps":
             return " ".join(row.gaps)
-        case "corrected":
-            return " ".join(id for id, each in row.criteria.items() if each.corrected)
+        case "corrected" | "read_by_model":
+            return " ".join(id for id, each in row.criteria.items() if getattr(each, name))
+        case "ending":  # A column called "reason" would displace many a rubric's own.
+            return row.reason
         case _:
             cell: SheetCell = getattr(row, name)
             return cell

@@ -77,3 +77,12 @@ def test_no_list_shows_a_bare_score_for_a_case_that_is_partly_scored(results, ca
     shown = capsys.readouterr().out
     assert results.items[0].score == 1 and shown.count("0.67 to 1.00 (67% covered)") == 2
     assert len(shown.splitlines()) == 6 and "\x1b" not in shown and "8 months (negative)" in shown
+
+
+def test_a_file_says_who_withdrew_and_which_values_a_model_read(results):
+    first = results.items[0]
+    start = first.criteria["start"].model_copy(update={"read_by_model": True})
+    changes = {"reason": "withdrawn", "criteria": first.criteria | {"start": start}}
+    table = results.model_copy(update={"items": (first.model_copy(update=changes),)})
+    (row,) = csv.DictReader(io.StringIO(encode(table, "csv").decode("utf-8-sig"), newline=""))
+    assert (row["ending"], row["read_by_model"]) == ("withdrawn", "start")

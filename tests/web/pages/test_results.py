@@ -143,3 +143,6 @@ async def test_from_a_spreadsheet_of_candidates_to_a_ranked_one(visit, live, cli
     await page.goto(f"{live.url}/cases?q=oisin")
     await page.get_by_role("link", name=NAMES[18]).wait_for()
     await look(page, "search")
+    await page.goto(f"{live.url}/results/{name}")
+    await page.get_by_role("row", name=NAMES[0]).get_by_role("link", name="8 months").click()
+    assert "eight months" in await page.locator(":target").inner_text()
