@@ -13,6 +13,7 @@ from onrecord.rubrics.form.problems import plain_warnings
 from onrecord.rubrics.form.reading import read
 from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric, shipped_source
 from onrecord.rubrics.rewriting import rewritten
+from onrecord.rubrics.schema import Rubric
 from tests.support.cases import rubric
 from tests.support.rubrics import examples, rubrics
 
@@ -228,3 +229,10 @@ def test_warnings_name_labels_and_not_ids_or_keys():
     said = " ".join(plain_warnings(rubric(vague, "good", budget={"questions": 1})))
     assert '“Manner” is vague ("good")' in said and "no question for “Manner”" in said
     assert "“Most questions in all” is 1" in said and "budget." not in said
+
+
+def test_dropping_the_hours_does_not_look_like_changing_them():
+    plain = {"name": "r", "criteria": [{"id": "a", "text": "It is there."}]}
+    hours = {"hours": {"zone": "UTC", "open": "Sat 10:00-14:00"}}
+    found = changes(Rubric.model_validate(plain | hours), Rubric.model_validate(plain))
+    assert [(e.old, e.new) for e in found if e.where == ("Open",)] == [("Sat 10:00-14:00", "")]

@@ -61,6 +61,8 @@ def _between(
 
 def _shown(form: Entry, entry: Entry, path: str) -> str:
     typed, said = entry.typed[path], dict(display.options(form, entry, path))
+    if path == "hours.open" and not entry.typed["hours.zone"]:
+        return ""  # The form offers the usual hours, but they apply only with a zone.
     if CONTROLS[entry.part][path].kind.widget == "checkbox":
         return typed or "no"
     return "\n".join(said.get(each, each) for each in typed.split("\n"))
