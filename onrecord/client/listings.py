@@ -150,16 +150,22 @@ class Listings:
         rows = (row.model_copy(update=none) if row.case in unscored else row for row in page.items)
         return page.model_copy(update={"items": tuple(rows)})
 
-    async def _named(self, page: Page[CaseRow]) -> Page[CaseRow]:
-        """A list is still of use while the store is down, so then it goes without names."""
-        ids = {row.case for row in page.items}
+    async def who(self, cases: Collection[str]) -> dict[str, dict[str, str | None]]:
+        """Each case's `subject`, `name` and `email`. An erased case has none.
+
+        A list is still of use while the store is down, so then it goes without names.
+        """
         try:
-            await self.catch_up(among=ids)
-            found = await asyncio.to_thread(self._catalog.index.summaries.read, ids)
+            await self.catch_up(among=cases)
+            found = await asyncio.to_thread(self._catalog.index.summaries.read, cases)
         except UnavailableError as error:
             self._warn(f"the subjects are left out. {error}")
-            return page
-        who = {c: s.model_dump(include={"subject", "name", "email"}) for c, s in found.items() if s}
+            return {}
+        fields = {"subject", "name", "email"}
+        return {case: each.model_dump(include=fields) for case, each in found.items() if each}
+
+    async def _named(self, page: Page[CaseRow]) -> Page[CaseRow]:
+        who = await self.who({row.case for row in page.items})
         rows = tuple(row.model_copy(update=who.get(row.case)) for row in page.items)
         return page.model_copy(update={"items": rows})
 

@@ -33,6 +33,12 @@ def warnings_for(rubric: Rubric) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def without_questions(rubric: Rubric) -> list[Criterion]:
+    """Those that an interview would ask about, and that the owner wrote no question for."""
+    asked = (each for each in _every_criterion(rubric) if _is_asked(each, rubric))
+    return [each for each in asked if not each.question and not each.text.endswith("?")]
+
+
 def _about(criterion: Criterion, rubric: Rubric) -> Iterator[str]:
     if criterion.check:
         if criterion.levels:
@@ -104,11 +110,7 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
             "the rubric has no levels, so each criterion scores only 0, 0.5 or 1; "
             "describe the worst and the best of those that come in degrees"
         )
-    if unworded := [
-        each
-        for each in _every_criterion(rubric)
-        if _is_asked(each, rubric) and not each.question and not each.text.endswith("?")
-    ]:
+    if unworded := without_questions(rubric):
         ids = dict.fromkeys(f'"{each.id}"' for each in unworded)
         yield (
             f"there is no question for {', '.join(ids)}, so an interview may "

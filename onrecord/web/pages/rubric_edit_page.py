@@ -19,6 +19,7 @@ from onrecord.rubrics.form.controls import CONTROLS
 from onrecord.rubrics.form.entries import Entry
 from onrecord.rubrics.form.problems import plain_warnings
 from onrecord.rubrics.form.reading import Reading
+from onrecord.rubrics.warnings import without_questions
 from onrecord.web.pages.rendering import render
 from onrecord.web.pages.rubric_clashes import Clash, is_name_taken
 from onrecord.web.pages.rubric_edits import FILE, Edit
@@ -127,8 +128,8 @@ def _unasked(form: Entry | None, reading: Reading) -> dict[str, str]:
     if not form or not (rubric := reading.rubric) or rubric.show_criteria:
         return {}
     criteria = (*rubric.criteria, *(each for one in rubric.variants for each in one.criteria))
-    pairs = zip(form.criteria, criteria, strict=True)
-    return {entry.key: LATEST.own_question(each) for entry, each in pairs if not each.question}
+    pairs, unworded = zip(form.criteria, criteria, strict=True), without_questions(rubric)
+    return {entry.key: LATEST.own_question(each) for entry, each in pairs if each in unworded}
 
 
 def _faults(message: str, source: str) -> list[_Fault]:

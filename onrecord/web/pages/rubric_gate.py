@@ -11,6 +11,7 @@ from onrecord.catalog.versions import Version
 from onrecord.client.versions import LIMIT, MAX_CALLS, MAX_LIMIT
 from onrecord.errors import NotFoundError, OnrecordError, RefusedError
 from onrecord.gate import wording
+from onrecord.gate.report import Comparison
 from onrecord.policy.versions import LATEST
 from onrecord.rubrics.form.changes import changes
 from onrecord.web.access import TheSite, requires
@@ -132,6 +133,7 @@ async def _page(
         lines=await asyncio.to_thread(_diff, "" if is_first else old.source, version.source),
         instructions=await asyncio.to_thread(_diff, instructions or "", version.instructions or ""),
         compared=shown,
+        subjects=await _subjects(site, shown) if shown else {},
         deciding=deciding,
         comparisons=own,
         needs_comparison=await asyncio.to_thread(lineage.needs_comparison, version),
@@ -146,6 +148,13 @@ async def _page(
         done=done,
         problem=describe(error).detail if error else None,
     )
+
+
+async def _subjects(site: Site, compared: Comparison) -> dict[str, str | None]:
+    """Looked up for each visit, because a comparison outlives an erasure and so holds no name."""
+    moved = {each.case for each in compared.scores[:_FLIPS_SHOWN]}
+    who = await site.services.listings.who(moved | {e.case for e in compared.flips[:_FLIPS_SHOWN]})
+    return {case: each["name"] or each["subject"] or each["email"] for case, each in who.items()}
 
 
 def _diff(old: str, new: str) -> list[str]:

@@ -16,8 +16,10 @@ from tests.support.gate import name, screening, scripted_gate  # noqa: F401
 MARKUP = "</textarea><script>alert(1)</script>"
 
 
-async def with_a_held_case(client, name):
-    await client.screen(parse_rubric(screening(name)), Text("order: A-17\nitem negative: none"))
+async def with_a_held_case(client, name, **given):
+    await client.screen(
+        parse_rubric(screening(name)), Text("order: A-17\nitem negative: none"), **given
+    )
 
     async def indexed():
         return (await client.cases(rubric=name, status="closed")).items
@@ -142,3 +144,17 @@ async def test_a_first_version_is_not_live_until_its_examples_are_played(web, sc
         await client.promote(name, 1, by="Sam")
     await client.promote(name, 1, by="Sam", acknowledge="The example is wrong.")
     assert (await client.version(name)).number == 1
+
+
+async def test_the_gate_names_the_subjects_that_moved(web, scripted_gate, name):
+    await with_a_held_case(web.client, name, subject=MARKUP)
+    await web.client.propose(screening(name, reject=0.6), by="Ana")
+    await web.client.gate(name, by="Ana")
+    page = (await (await web.browser("operator")).get(f"/rubrics/{name}/gate?version=2")).text
+    assert MARKUP not in page and f"<bdi>{MARKUP}</bdi>" in unescape(page)
+
+
+async def test_the_editor_marks_each_criterion_that_would_be_asked_without_a_question(web):
+    http, wishes = await web.browser("operator"), "has a van\nCan you drive?\nnice to have: Welsh"
+    page = await http.post("/drafts", data={"csrf": http.csrf, "title": "Vans", "wishes": wishes})
+    assert page.text.count("No question") == 1 and "1 question still to write" in page.text
