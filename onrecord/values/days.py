@@ -38,7 +38,7 @@ _IN_WORDS = re.compile(
         |today|toni(?:ght|te)|this\ (?:morning|afternoon|evening))(?:['’]?s)?\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_WAY = re.compile(r"(last|past|next|coming) (.+)", re.IGNORECASE)
+_WAY = re.compile(r"\b(last|past|next|coming) (.+)", re.IGNORECASE)
 _STEPS = {"last": -1, "this": 0, "next": 1}
 
 
@@ -62,6 +62,10 @@ def either_way(words: str, writer: Writer) -> list[str]:
     matches = _IN_WORDS.finditer(writer.in_digits(words))
     days = [day for each in matches for day in _around(each, writer)]
     return [each.isoformat() for each in days or _without_a_year(words, writer)]
+
+
+def says_which_way(words: str) -> bool:
+    return _WAY.search(words) is not None
 
 
 def _without_a_year(words: str, writer: Writer) -> list[date]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from pydantic import JsonValue
 
@@ -29,6 +29,7 @@ _PARSERS = {
     "url": contacts.url,
 }
 _LONGEST = 1000
+_HALF_A_YEAR = timedelta(183)
 
 
 def with_values(
@@ -71,14 +72,26 @@ def _reading(spec: ValueSpec, claim: Claim, writer: Writer) -> Reading | None:
     citations = list(_pointed_at(claim))
     for citation in citations:
         if (value := parse(spec, citation.text, writer)) is not None:
-            own = _the_assessors_own(spec, claim, writer) if spec.type == "date" else None
-            # Code takes "5 January" to be in this year. The assessor knows which way it lies.
-            if own != value and own in days.either_way(citation.text, writer):
-                return Reading(value=own, citation=citation, by="model")
-            return Reading(value=value, citation=citation, by="code")
+            day = (
+                _in_its_year(value, spec, claim, citation, writer) if spec.type == "date" else value
+            )
+            return Reading(value=day, citation=citation, by="code" if day == value else "model")
     if (value := _the_assessors_own(spec, claim, writer)) is not None:
         return Reading(value=value, citation=citations[0], by="model")
     return None
+
+
+def _in_its_year(
+    day: JsonValue, spec: ValueSpec, claim: Claim, citation: Citation, writer: Writer
+) -> JsonValue:
+    """Code takes "5 January" to be in this year. The assessor knows which way it lies."""
+    around = days.either_way(citation.text, writer)
+    if (own := _the_assessors_own(spec, claim, writer)) in around:
+        return own
+    is_far = abs(date.fromisoformat(str(day)) - writer.at.date()) > _HALF_A_YEAR
+    if is_far and len(set(around)) > 1 and not days.says_which_way(citation.text):
+        raise Ambiguous  # In December it may well mean next month, and not eleven months ago.
+    return day
 
 
 def _is_another_rate(criterion: Criterion, claim: Claim, reading: Reading) -> bool:
