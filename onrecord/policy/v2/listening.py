@@ -14,6 +14,7 @@ from onrecord.policy.state import CaseState
 from onrecord.policy.v2 import questions, words
 from onrecord.policy.v2.facts import item, rests_on
 from onrecord.policy.verdicts import Act, Quote, Verdict
+from onrecord.rubrics.schema import State
 
 _ANSWERING = ("answers", "corrects")
 
@@ -44,7 +45,11 @@ def hear(state: CaseState, now: datetime) -> Heard:
     if used:
         corrected = any(each.kind == "corrects" for each in acts)
         corrected = corrected or any(item(state, id).supersedes for id in used)
-        cues.insert(0, Cue(kind="corrected" if corrected else "thanks"))
+        lost = [m for m in messages if corrected and _gives_no_value(state, m.evidence)]
+        cues.insert(0, Cue(kind="corrected" if corrected and not lost else "thanks"))
+        if lost:  # It may never be asked about again, and it has displaced the earlier value.
+            cues.insert(1, Cue(kind="left_for_staff"))
+            raised += [Raised(kind="unused", quote=each, at=now) for each in lost]
     if idle and conversation.acts is None and state.unread:
         # The failure is ours, so they are not asked to say it again.
         cues.append(Cue(kind="saved"))
@@ -66,6 +71,11 @@ def hear(state: CaseState, now: datetime) -> Heard:
         remind_at=max(named, default=None),
         ending=_ending(state, acts) or ("reply_budget" if spent else None),
     )
+
+
+def _gives_no_value(state: CaseState, evidence: str) -> bool:
+    verdicts = (state.verdict(each.id) for each in state.criteria if each.value)
+    return any(v.state is State.WEAK and not v.value and rests_on(v, [evidence]) for v in verdicts)
 
 
 def _respond(state: CaseState, act: Act, answered: bool, now: datetime) -> Iterator[Cue | Raised]:

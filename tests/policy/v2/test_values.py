@@ -251,3 +251,13 @@ def test_a_tool_gets_a_value_whatever_its_id_and_however_deep_the_argument():
 def test_a_check_that_fails_says_what_form_is_wanted(fields, told):
     run = Simulation(rubric({"id": "order", "check": {"pattern": r"A-\d+"}, **fields}))
     assert told in run.answer("It was seventeen").case.say
+
+
+def test_a_correction_is_called_noted_only_if_its_value_could_be_read():
+    read, unread = (
+        Simulation(NURSE).answer("years: 3 years").answer(f"years: {said}\n!corrects: sorry").case
+        for said in ("4 years", "a bit longer")
+    )
+    assert ("noted the correction" in read.say, read.raised) == (True, ())
+    assert "noted the correction" not in unread.say and "left it for the team" in unread.say
+    assert "a bit longer" in unread.raised[0].quote.text
