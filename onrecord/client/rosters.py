@@ -159,7 +159,10 @@ class Rosters:
             url = await self._invitations.link(case, life)
         except SettingsError:
             raise  # Every row would fail alike.
-        except (InputError, RefusedError, ErasedError, UnavailableError) as error:
+        except ErasedError:
+            problem = "this person's case was erased. Remove the row, or give it a new id."
+            return row.model_copy(update={"status": "refused", "problem": problem})
+        except (InputError, RefusedError, UnavailableError) as error:
             return row.model_copy(update={"status": "refused", "problem": str(error)})
         return row.model_copy(update={"case": case, "url": url})
 

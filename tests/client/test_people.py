@@ -190,3 +190,11 @@ async def test_a_second_upload_fills_in_a_missing_name_and_replaces_none(upload,
 async def test_a_table_can_be_invited_in_another_language(upload, client):
     (row,) = await upload("email\nann@example.com", language="de")
     assert (await client.show(row.case)).language == "de"
+
+
+@pytest.mark.long
+async def test_the_row_of_someone_who_was_erased_says_so(upload, client):
+    (first,) = await upload("email\nann@example.com")
+    await client.erase(first.case, by="Sam")
+    (again,) = await upload("email\nann@example.com")
+    assert again.url is None and "erased. Remove the row" in again.problem
