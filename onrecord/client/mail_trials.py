@@ -136,13 +136,26 @@ class MailTrials:
                 while True:
                     await asyncio.sleep(1)
                     before, sent = sent, (await self._sent(channel, shown.case))[len(earlier) :]
-                    if sent and sent == before:
+                    if (
+                        sent
+                        and sent == before
+                        and not _awaits_more(table, shown, [*earlier, *sent])
+                    ):
                         break
         return shown, [outbox_file(table.outbox, each.notice) for each in sent]
 
     async def _sent(self, channel: str, case: str) -> list[Delivered]:
         sends = (e for e in (await self._cases.read(case)).amendments if isinstance(e, Delivered))
         return [each for each in sends if (each.channel, each.status) == (channel, "sent")]
+
+
+def _awaits_more(table: EmailTable, case: Case, sent: Sequence[Delivered]) -> bool:
+    """A close mails the respondent and staff separately, and either can be seconds behind."""
+    if case.status != "closed":
+        return False
+    kinds = {each.kind for each in sent}
+    closing = ({"message"}, {"handoff", "result"})
+    return any(each.intersection(table.events) and each.isdisjoint(kinds) for each in closing)
 
 
 def _typed(
