@@ -117,9 +117,18 @@ def read_uploaded(
 
 def name_in(text: str) -> str | None:
     """The name in a subject's `text`. The first release kept it nowhere else."""
+    return _name(_cells_in(text))
+
+
+def email_in(text: str) -> str | None:
+    """The first release left an address there too, if its heading was such as "Work email"."""
+    return _address(_cells_in(text).get(_WORDY_EMAIL, "")) or None
+
+
+def _cells_in(text: str) -> dict[str, str]:
     lines = [line.partition(": ") for line in text.splitlines()]
     headings = _headings([label for label, _, _ in lines])
-    return _name({heading: cell for heading, (_, _, cell) in zip(headings, lines, strict=True)})
+    return {heading: cell for heading, (_, _, cell) in zip(headings, lines, strict=True)}
 
 
 def _name(cells: Mapping[str, str]) -> str | None:

@@ -32,7 +32,7 @@ from onrecord.frozen import Frozen
 from onrecord.policy.amendments import Identified, Readdressed
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
-from onrecord.subjects import BadRow, Subject, name_in, read_subjects
+from onrecord.subjects import BadRow, Subject, email_in, name_in, read_subjects
 from onrecord.workers.links import is_revoked
 
 _AT_ONCE = 8
@@ -267,13 +267,15 @@ class Rosters:
 
     async def _person(self, case: str) -> Person:
         name = (await self._cases.state(case)).terms.name
+        email = await self._cases.email((await self._cases.chain(case))[-1])
         if name is None:
             with suppress(NotFoundError):
                 record = await self._cases.read(case)
-                details = next((e for e in record.submissions if e.name == _DETAILS), None)
-                if (name := record.name) is None and details:
-                    name = name_in((await asyncio.to_thread(record.content, details)).text)
-        return Person(await self._cases.email((await self._cases.chain(case))[-1]), name)
+                name = record.name
+                if details := next((e for e in record.submissions if e.name == _DETAILS), None):
+                    row = (await asyncio.to_thread(record.content, details)).text
+                    email, name = email or email_in(row), name or name_in(row)
+        return Person(email, name)
 
     async def _is_revoked(self, chain: Sequence[str]) -> bool:
         for case in reversed(chain):

@@ -91,6 +91,16 @@ async def test_a_case_that_the_first_release_keyed_by_name_attaches_for_that_per
     assert (cy.status, bo.case) == ("refused", numbered.case)
 
 
+async def test_an_address_that_the_first_release_left_in_the_row_still_names_its_person(
+    client, standard, upload
+):
+    details = Text("Work email: di@example.com", "details", internal=True)
+    old = await client.start(standard, key="8", evidence=details)
+    (other,) = await upload("id,Work email\n8,ed@example.com")
+    (di,) = await upload("id,Work email\n8,Di@example.com")
+    assert (other.status, di.status, di.case) == ("refused", "existing", old.case)
+
+
 async def test_a_key_does_not_attach_for_another_person(client, standard):
     case = await client.start(standard, key="1", subject="Ann", email="ann@example.com")
     for other in ({"email": "bo@example.com"}, {"subject": "Bo"}):
