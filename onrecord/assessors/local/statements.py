@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from onrecord.assessors.local import languages
 from onrecord.assessors.local.classifiers import NO_QUESTION, Chances, Classifiers
 from onrecord.assessors.local.findings import WITHHELD, Finding
-from onrecord.assessors.local.hypotheses import describes, statement
+from onrecord.assessors.local.hypotheses import alternatives, describes, statement
 from onrecord.assessors.local.models import Pair
 from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Item, Sentence, as_text
+from onrecord.assessors.local.variants import is_a_variant
 from onrecord.policy.requests import Request
 from onrecord.rubrics.schema import Criterion, State
 
@@ -86,6 +87,9 @@ class Statements:
                 # A reply about one condition is near its neighbours too, and must entail them.
                 if odds < 0 and self._is_in_passing(unit):
                     chances["meets"] = 0
+
+        if is_a_variant(self._criterion) and sentences[0].passage.kind == "answer":
+            self._weigh_alternatives(read)
 
         def most(label: str) -> tuple[Item, float]:
             return max(((unit, chances[label]) for unit, chances in read), key=lambda e: e[1])
@@ -166,6 +170,14 @@ class Statements:
             chances["meets"] = 0
         for (_, chances), chance in zip(likeliest, raised, strict=True):
             chances["meets"] = _OWN_SHARE * chance + (1 - _OWN_SHARE) * support
+
+    def _weigh_alternatives(self, read: Sequence[tuple[Item, Chances]]) -> None:
+        """The model doubts that "I'm a student" meets "is a student or has just graduated"."""
+        for claim in filter(describes, alternatives(self._claim)):
+            for unit, chances in read:
+                if chances["opposite"] < _MEETS:  # "Does not own or rent" is not met by one half.
+                    alone = self._support([unit], f"{claim}.")[0]
+                    chances["meets"] = max(chances["meets"], alone["meets"])
 
     def _bears(self, denial: Item) -> bool:
         """A tool that was called about something else has to name this to count against it."""

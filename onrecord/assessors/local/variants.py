@@ -10,6 +10,10 @@ from onrecord.policy.verdicts import Claim
 from onrecord.rubrics.schema import Criterion, State
 
 
+def is_a_variant(criterion: Criterion) -> bool:
+    return criterion.id.startswith("variant.")
+
+
 def reconciled(
     models: Models, criteria: Sequence[Criterion], claims: Sequence[Claim]
 ) -> tuple[Claim, ...]:
@@ -17,7 +21,7 @@ def reconciled(
 
     A degree alone suggests a recent graduate, and beside six years of work it does not.
     """
-    conditions = {each.id: each for each in criteria if each.id.startswith("variant.")}
+    conditions = {each.id: each for each in criteria if is_a_variant(each)}
     met = [e for e in claims if e.criterion in conditions and e.state == State.SUFFICIENT]
     withdrawn = {}
     for first, rival in pairwise(met):

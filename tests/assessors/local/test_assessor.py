@@ -68,6 +68,12 @@ async def test_the_evidence_picks_the_variant(local, text, variant):
     assert next(iter(met), None) == variant
 
 
+async def test_an_answer_that_gives_one_of_a_variants_alternatives_picks_it(local):
+    said = document("I'm a student.").model_copy(update={"kind": "answer"})
+    found = await settled(local, load_rubric("career-profile").conditions, said)
+    assert found["variant.graduate"] == "sufficient"
+
+
 async def test_a_bare_job_line_settles_only_the_role(local):
     assert await settled(local, CAREER.values(), RESUME) == {"role": "sufficient"}
 
