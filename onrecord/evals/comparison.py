@@ -1,4 +1,4 @@
-"""Measures simulated interviews. docs/labelled-sets.md defines each measure."""
+"""Measures simulated interviews. docs/evaluation.md defines each measure."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, get_args

@@ -1,4 +1,4 @@
-"""Reads a set of cases: `criteria.json` and `cases.jsonl`. See docs/labelled-sets.md."""
+"""Reads a set of cases: `criteria.json` and `cases.jsonl`. See docs/evaluation.md."""
 
 import json
 from collections.abc import Iterator

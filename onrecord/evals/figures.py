@@ -1,4 +1,4 @@
-"""How well verdicts agree with labels. docs/labelled-sets.md defines each figure."""
+"""How well verdicts agree with labels. docs/evaluation.md defines each figure."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How a conversation went for the person in it. docs/labelled-sets.md defines each figure.
+"""How a conversation went for the person in it. docs/evaluation.md defines each figure.
 
 Everything here is read from the labels and from the case as the API shows it. None of it comes from
 the policy's own account of what it did, so any two policies can be compared.

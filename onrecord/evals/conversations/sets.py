@@ -1,4 +1,4 @@
-"""Reads a set of conversations: one YAML file a split. See docs/labelled-sets.md."""
+"""Reads a set of conversations: one YAML file a split. See docs/evaluation.md."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

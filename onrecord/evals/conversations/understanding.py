@@ -1,4 +1,4 @@
-"""How well single messages and tickets were read. docs/labelled-sets.md defines each figure."""
+"""How well single messages and tickets were read. docs/evaluation.md defines each figure."""
 
 from collections.abc import Sequence
 from typing import get_args
