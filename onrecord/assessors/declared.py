@@ -47,7 +47,7 @@ class DeclaredAssessor:
 
     def __init__(self, name: str, settings: Settings) -> None:
         self._model, self._seconds = f"{CUSTOM}:{name}", settings.model_timeout
-        loader = Loader(settings.config_file.parent, "assessors", "assessors.md")
+        loader = Loader(settings.config_file.parent, "assessors", "docs/models.md")
         loaded = loader.load(name, declaration(name, settings).function)
         try:
             self._own = own = loaded.function()

@@ -59,7 +59,7 @@ class Loaded:
 class Loader:
     """Finds functions, and keeps each with the source that it was made from."""
 
-    def __init__(self, folder: Path, section: str = "tools", page: str = "actions.md") -> None:
+    def __init__(self, folder: Path, section: str = "tools", page: str = "docs/actions.md") -> None:
         self._folder, self._section, self._page = folder, section, page
         self._files: dict[Path, tuple[bytes, ModuleType]] = {}
         self._imported: dict[str, Loaded] = {}
@@ -79,7 +79,7 @@ class Loader:
             raise SettingsError(
                 f"[{self._section}.{name}] function: cannot load {reference} "
                 f"({type(error).__name__}: {error}). A module must be installed; a file's path "
-                f"starts at {self._folder}.\nSee docs/{self._page}."
+                f"starts at {self._folder}.\nSee {self._page}."
             ) from None
 
     def _run(self, path: Path) -> tuple[bytes, ModuleType]:
