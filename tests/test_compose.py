@@ -91,6 +91,7 @@ def test_the_ui_and_the_server_know_each_others_addresses(compose, folder):
 
 
 @pytest.mark.long
+@pytest.mark.longest
 def test_its_commands_set_up_a_deployment_that_runs_a_case(
     services,
     temporal,

@@ -17,7 +17,7 @@ from tests.support.assessing import answer, passage, request
 from tests.support.llama import llama_server
 from tests.support.providers import verdict
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.long, pytest.mark.longest, pytest.mark.timeout(1800)]
 
 TICKET = passage("Fictional ticket. Order 4417 arrived broken, and we lost two days of work.")
 

@@ -64,8 +64,9 @@ def fuzz(operation, cases, headers, examples, statuses):
     send()
 
 
+@pytest.mark.long
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize("examples", [5, pytest.param(100, marks=pytest.mark.long)])
+@pytest.mark.parametrize("examples", [5, pytest.param(100, marks=pytest.mark.longest)])
 async def test_generated_requests_get_no_5xx(client, no_fetching, examples):
     async with on_loopback(client, web_requests_per_minute=10**6) as web:
         cases = [

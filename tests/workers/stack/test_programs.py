@@ -56,6 +56,7 @@ def test_an_unsupported_platform_is_told_the_alternatives(monkeypatch):
 
 
 @pytest.mark.long
+@pytest.mark.longest
 def test_a_pinned_program_installs_from_conda_forge_and_runs_where_it_is_put():
     version = subprocess.check_output([programs.install(programs.SEAWEEDFS), "version"], text=True)
     assert programs.SEAWEEDFS.version in version
