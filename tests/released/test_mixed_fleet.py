@@ -17,7 +17,7 @@ from tests.support.providers import ProviderServer
 from tests.support.receivers import until
 from tests.support.servers import Server
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1500)]
 
 TOPICS = ("order", "item", "reason", "date", "shop", "price")
 
@@ -67,10 +67,12 @@ async def next_refusal(old_worker):
 
 async def archived_replay(client, case):
     async def replayed():
+        await asyncio.sleep(1)
         replay = await client.replay(case)
         return not replay.notes and replay
 
-    return await eventually(replayed, 120)
+    # The old worker is offered the archiving too. Each failure doubles the pause, up to 100 s.
+    return await eventually(replayed, 900)
 
 
 async def test_the_old_worker_runs_its_own_cases_and_none_of_a_later_policy(

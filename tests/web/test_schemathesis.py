@@ -27,6 +27,8 @@ DECIDING = rubric(decision={"pass": 0.7, "reject": 0.4})
 # These close the case, which the other operations need open.
 LAST = ("/request-person", "/cancel")
 
+schemathesis.serializer.alias("message/rfc822", "application/octet-stream")
+
 
 @pytest.fixture
 def no_fetching(monkeypatch):
