@@ -164,7 +164,9 @@ class Classifiers:
     def way(self, wording: str, question: str) -> str:
         """How a reply to the question settles the criterion. See `examples/questions.txt`."""
         (chances,) = self._chances("way", [Pair(wording, "", question)])
-        is_a_detail = sum(chances[each] for each in _OF_A_DETAIL) > 0.5
+        # Any reply settles a detail, so a condition that is taken for one is met by its denial.
+        needed = 0.9 if self.kind(wording) == "condition" else 0.5
+        is_a_detail = sum(chances[each] for each in _OF_A_DETAIL) > needed
         return likeliest({k: v for k, v in chances.items() if (k in _OF_A_DETAIL) == is_a_detail})
 
     def stances(self, pairs: Sequence[Pair]) -> list[Chances]:

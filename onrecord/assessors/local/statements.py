@@ -16,7 +16,7 @@ from onrecord.assessors.local.search import Index, stems
 from onrecord.assessors.local.sentences import Item, Sentence, as_text
 from onrecord.assessors.local.variants import is_a_variant
 from onrecord.policy.requests import Request
-from onrecord.rubrics.schema import Criterion, State
+from onrecord.rubrics.schema import CallTool, Criterion, State
 
 _MEETS = 0.5
 _UNASKED, _UNASKED_BAR = 0.55, 0.75
@@ -85,7 +85,7 @@ class Statements:
             ):
                 chances["meets"] += chances["short"] * (odds > _RESTATED)
                 # A reply about one condition is near its neighbours too, and must entail them.
-                if odds < 0 and self._is_in_passing(unit):
+                if odds < 0 and (self._is_in_passing(unit) or self._would_spare_a_tool(unit)):
                     chances["meets"] = 0
 
         if is_a_variant(self._criterion) and sentences[0].passage.kind == "answer":
@@ -144,6 +144,12 @@ class Statements:
         if min(levels) in stated and chances["opposite"] > _OPPOSITE:
             return Finding(State.NEGATIVE, quote, reason)
         return Finding(State.WEAK, quote, reason, max(stated))
+
+    def _would_spare_a_tool(self, unit: Item) -> bool:
+        """A tool that can look the condition up is better than a guess from other evidence."""
+        actions = self._criterion.actions.get(State.NOT_OBSERVED, ())
+        is_its_own = unit[0].passage.criterion == self._criterion.id
+        return not is_its_own and any(isinstance(each, CallTool) for each in actions)
 
     def _is_in_passing(self, unit: Item) -> bool:
         passage = unit[0].passage

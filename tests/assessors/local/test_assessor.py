@@ -400,3 +400,13 @@ async def test_in_a_screening_a_level_that_the_text_states_decides(local, note, 
     reversing = Criterion(id="reversing", text="The applicant can reverse a lorry.", levels=levels)
     found = await verdicts(local, [reversing], document(note), purpose="screen")
     assert found["reversing"].score == score
+
+
+async def test_an_open_question_about_a_condition_is_not_met_by_its_denial(local):
+    encrypted = Criterion(
+        id="encrypted",
+        text="Stored data is encrypted.",
+        question="How is this system's stored data encrypted?",
+    )
+    reply = answer("It is all kept in plain text on the disks.", encrypted)
+    assert await settled(local, [encrypted], reply) == {"encrypted": "negative"}
