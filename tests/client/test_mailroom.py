@@ -35,7 +35,8 @@ class Post:
         async def found():
             amendments = (await self.client.services.cases.read(case)).amendments
             sends = [e for e in amendments if isinstance(e, Delivered) and e.kind == kind]
-            return len(sends) >= count and sends
+            # Each notice has its own workflow, so their sends may be recorded in another order.
+            return len(sends) >= count and sorted(sends, key=lambda each: each.sequence)
 
         return await eventually(found)
 
