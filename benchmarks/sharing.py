@@ -16,7 +16,7 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from benchmarks import rig
 from benchmarks.rig import timed
 from onrecord import Client, Settings, Text
-from onrecord.workflows.effects import HEARTBEAT_TIMEOUT
+from onrecord.workflows.effects import MODEL_HEARTBEAT_TIMEOUT
 from tests.support.cases import own_queue, rubric
 
 RATE = 10
@@ -93,7 +93,7 @@ async def beside_a_batch(settings: Settings) -> None:
 
 async def main() -> None:
     with rig.deployment() as settings:
-        print(f"\nAfter a worker dies (heartbeat timeout {HEARTBEAT_TIMEOUT.seconds} s)")
+        print(f"\nAfter a worker dies (heartbeat timeout {MODEL_HEARTBEAT_TIMEOUT.seconds} s)")
         for name, how in (
             ("killed, the case idle", {}),
             ("killed mid-call", {"mid_call": True}),
