@@ -3,7 +3,7 @@
 An assessor says what a message does, and quotes it. This module says what follows from that.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from datetime import datetime
 from typing import assert_never
 
@@ -20,44 +20,26 @@ _ANSWERING = ("answers", "corrects")
 
 
 def hear(state: CaseState, now: datetime) -> Heard:
-    conversation, asked = state.conversation, state.open_question
+    conversation = state.conversation
     messages = [
         each for each in conversation.unheard if not item(state, each.evidence).superseded_by
     ]
     acts = [each for each in conversation.acts or () if not _changes_nothing(state, each)]
     verdicts = state.verdicts.values()
     used = {m.evidence for m in messages if any(rests_on(v, [m.evidence]) for v in verdicts)}
-    # To write in another language is not to have said anything in it.
-    other = {each.quote.evidence for each in acts if each.kind not in (*_ANSWERING, "language")}
-    other -= {each.evidence for each in messages if _insists(state, each, acts)}
-    asks_for_a_language = {each.kind for each in acts} == {"language"}
-    idle = [m for m in messages if m.evidence not in used | other and not asks_for_a_language]
+    idle = _idle(state, [each for each in messages if each.evidence not in used], acts)
+    answered = _was_answered(state, used, idle)
 
-    tried = {each.evidence for each in idle}
-    if asked:
-        tried |= {id for id in used if any(rests_on(v, [id]) for v in _about(state, asked))}
-    answered = asked is not None and any(item(state, id).question == asked.id for id in tried)
-    answered = answered and not conversation.confirming
-
+    thanks, lost = _acknowledge(state, messages, acts, used)
     responses = [each for act in acts for each in _respond(state, act, answered, now)]
-    cues = [each for each in responses if isinstance(each, Cue)]
+    cues = [*thanks, *(each for each in responses if isinstance(each, Cue))]
     raised = [each for each in responses if isinstance(each, Raised)]
-    if used:
-        corrected = any(each.kind == "corrects" for each in acts)
-        corrected = corrected or any(item(state, id).supersedes for id in used)
-        lost = [m for m in messages if corrected and _gives_no_value(state, m.evidence)]
-        cues.insert(0, Cue(kind="corrected" if corrected and not lost else "thanks"))
-        if lost:  # It may never be asked about again, and it has displaced the earlier value.
-            cues.insert(1, Cue(kind="left_for_staff"))
-            raised += [Raised(kind="unused", quote=each, at=now) for each in lost]
+    raised += [Raised(kind="unused", quote=each, at=now) for each in lost]
     if idle and conversation.acts is None and state.unread:
         # The failure is ours, so they are not asked to say it again.
         cues.append(Cue(kind="saved"))
         raised += [Raised(kind="unread", quote=each, at=now) for each in idle]
         idle = []
-    if asked and len(state.questions) == 1:
-        # What crossed with the first question is part of the opening, and that question answers it.
-        idle = [each for each in idle if item(state, each.evidence).question]
 
     spent = not answered and conversation.replies >= state.rubric.budget.replies
     named = [each.until for each in acts if each.until and now < each.until < state.deadline]
@@ -66,11 +48,51 @@ def hear(state: CaseState, now: datetime) -> Heard:
         answered=answered,
         cues=tuple(cues),
         raised=tuple(raised),
-        unclear=tuple(idle),
+        unclear=tuple(each for each in idle if not _crossed_the_opening(state, each)),
         language=next((a.language for a in acts if words.speaks(state.rubric, a.language)), None),
         remind_at=max(named, default=None),
         ending=_ending(state, acts) or ("reply_budget" if spent else None),
     )
+
+
+def _idle(state: CaseState, unused: Sequence[Quote], acts: Sequence[Act]) -> list[Quote]:
+    """Of the messages that no verdict rests on, those that do nothing else either."""
+    if {each.kind for each in acts} == {"language"}:
+        return []
+    # To write in another language is not to have said anything in it.
+    other = {each.quote.evidence for each in acts if each.kind not in (*_ANSWERING, "language")}
+    return [each for each in unused if each.evidence not in other or _insists(state, each, acts)]
+
+
+def _was_answered(state: CaseState, used: Set[str], idle: Sequence[Quote]) -> bool:
+    """Whether they tried to answer the open question, however poorly."""
+    asked = state.open_question
+    if asked is None or state.conversation.confirming:
+        return False
+    tried = {each.evidence for each in idle}
+    tried |= {id for id in used if any(rests_on(v, [id]) for v in _about(state, asked))}
+    return any(item(state, id).question == asked.id for id in tried)
+
+
+def _acknowledge(
+    state: CaseState, messages: Sequence[Quote], acts: Sequence[Act], used: Set[str]
+) -> tuple[list[Cue], list[Quote]]:
+    """What we say of the messages that were used, and the corrections that staff must read."""
+    if not used:
+        return [], []
+    corrects = any(each.kind == "corrects" for each in acts)
+    if not corrects and not any(item(state, id).supersedes for id in used):
+        return [Cue(kind="thanks")], []
+    if lost := [each for each in messages if _gives_no_value(state, each.evidence)]:
+        # It may never be asked about again, and it has displaced the earlier value.
+        return [Cue(kind="thanks"), Cue(kind="left_for_staff")], lost
+    return [Cue(kind="corrected")], []
+
+
+def _crossed_the_opening(state: CaseState, message: Quote) -> bool:
+    """What crossed with the first question is part of the opening, and that question answers it."""
+    is_first = state.open_question is not None and len(state.questions) == 1
+    return is_first and not item(state, message.evidence).question
 
 
 def _gives_no_value(state: CaseState, evidence: str) -> bool:
