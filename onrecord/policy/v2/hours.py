@@ -37,11 +37,12 @@ def next_open(terms: Terms, at: datetime) -> datetime:
     return next(_periods(terms.calendar, at))[0] if terms.calendar else at
 
 
-def as_told(terms: Terms, at: datetime) -> str:
+def on_the_clock(terms: Terms, at: datetime) -> tuple[datetime, str]:
+    """The time as the respondent is told it, and the name of its zone."""
     calendar = terms.calendar
     if calendar is None or calendar.zone == "UTC":
-        return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-    return f"{calendar.local(at):%Y-%m-%d %H:%M} ({calendar.zone})"
+        return at.astimezone(UTC), "UTC"
+    return calendar.local(at), f"({calendar.zone})"
 
 
 def _periods(calendar: Calendar, start: datetime) -> Iterator[tuple[datetime, datetime]]:

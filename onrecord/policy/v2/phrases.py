@@ -71,6 +71,11 @@ PHRASES = {
     "opening_why": "Your answer decides which questions apply to you.",
     "about": "Could you tell me about this: {topic}?",
     "stop": "Would you like to stop here?",
+    # A library's names and formats change with its data, so dates are written from these.
+    "moment": "{day} {month} {year} at {time}",
+    "months": (
+        "January February March April May June July August September October November December"
+    ),
     "yes": "Yes",
     "no": "No",
 }

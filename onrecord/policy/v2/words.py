@@ -51,7 +51,7 @@ def _for_cue(
             entry = (_translation(state).faq or state.rubric.faq)[cue.faq - 1]
             return f"“{entry.question}” {entry.answer}" if names_the_faq else entry.answer
         case "later" | "too_late":
-            return own(state, cue.kind).format(deadline=hours.as_told(state.terms, state.deadline))
+            return own(state, cue.kind).format(deadline=_deadline(state))
         case "form" if example := _example(state, state.criterion(cue.criterion or "")):
             return f"{own(state, 'form')} {own(state, 'example').format(example=example)}"
         case "closing":
@@ -91,6 +91,12 @@ def yes_or_no(text: str) -> bool | None:
         if any(said == each.gettext(PHRASES[phrase]).casefold() for each in _CATALOGUES.values()):
             return phrase == "yes"
     return None
+
+
+def _deadline(state: CaseState) -> str:
+    at, zone = hours.on_the_clock(state.terms, state.deadline)
+    month, time = own(state, "months").split()[at.month - 1], f"{at:%H:%M} {zone}"
+    return own(state, "moment").format(day=at.day, month=month, year=at.year, time=time)
 
 
 def _example(state: CaseState, criterion: Criterion) -> str | None:

@@ -110,7 +110,7 @@ def test_a_worker_that_comes_back_at_night_sends_no_reminder(start):
 
 def test_tomorrow_said_on_friday_is_reminded_of_on_monday_and_the_deadline_is_local(start):
     run = start(rubric(every="10m"), at(FRIDAY)).answer("!defers: I'll answer tomorrow")
-    assert "until 2030-07-09 16:00 (Europe/London)." in run.case.say
+    assert "until 9 July 2030 at 16:00 (Europe/London)." in run.case.say
     assert reminders(run.wait(days=3))[0] == at("2030-07-08 09:00")
     told = own_words("de").minute(run.case.deadline, run.state.terms.calendar)
     assert told == "9. Juli 2030, 16:00 (Europe/London)"

@@ -61,7 +61,7 @@ def test_with_nothing_to_say_there_is_no_say():
         ("!asks_why: What for?", "So that we can find it.", None),
         ("!asks_other 1: Are you open?", "At nine.", None),
         ("!asks_other 7: Do you deliver?", PHRASES["no_answer"], "question"),
-        ("!defers: Can I answer later?", "until 2030-01-15 00:00 UTC", None),
+        ("!defers: Can I answer later?", "until 15 January 2030 at 00:00 UTC", None),
         ("!frustrated: Is anyone reading these?", PHRASES["sorry"], "frustrated"),
         ("!other_matter: You charged us twice.", PHRASES["other_matter"], "other_matter"),
         ("!language ja: 日本語で", PHRASES["no_language"], "language"),
@@ -309,7 +309,7 @@ def test_words_that_crossed_with_a_later_question_and_settle_nothing_reach_staff
 
 def test_a_time_after_the_deadline_is_not_called_fine():
     case = Simulation(shop(budget={"time": "1d"})).answer("!defers: I will look in 3 days").case
-    assert case.say == PHRASES["too_late"].format(deadline="2030-01-02 00:00 UTC")
+    assert case.say == PHRASES["too_late"].format(deadline="2 January 2030 at 00:00 UTC")
 
 
 def test_an_answer_that_is_repeated_in_annoyance_is_not_asked_for_a_third_time():
