@@ -13,7 +13,7 @@ from onrecord.policy.messages import Message
 from onrecord.policy.receipts import Decision, Option, Outcome, Score
 from onrecord.policy.requests import Request
 from onrecord.policy.snapshots import Snapshot
-from onrecord.policy.state import CaseState
+from onrecord.policy.state import CaseState, Pending
 from onrecord.policy.steps import Step
 from onrecord.policy.verdicts import Findings, Reply, Verdict
 from onrecord.rubrics.schema import Bands, CallTool, Criterion, Rubric, SendMessage, ValueSpec
@@ -24,6 +24,10 @@ Contents = Mapping[str, Content]
 
 def _none(state: CaseState) -> tuple[str, ...]:
     return ()
+
+
+def _after_ordinary_time(state: CaseState, pending: Pending) -> datetime:
+    return pending.since + state.rubric.approval.expires
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,7 @@ class Policy:
     is_repeat: Callable[[CaseState, Sequence[Message], Message], bool]
     admit: Callable[[CaseState, Sequence[Message], Message, datetime], Message]
     may_approve: Callable[[Sequence[str], str], bool]
+    approval_expiry: Callable[[CaseState, Pending], datetime] = _after_ordinary_time
 
     # What an assessor is given, and what is accepted from it.
     model_request: Callable[[CaseState, Snapshot, int, Sequence[Item]], Request]

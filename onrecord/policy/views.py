@@ -258,7 +258,7 @@ def approval_request(state: CaseState, pending: Pending) -> ApprovalRequest:
         text=text,
         approvers=pending.approvers,
         requested_at=pending.since,
-        expires_at=min(pending.since + state.rubric.approval.expires, state.deadline),
+        expires_at=min(policy_of(state).approval_expiry(state, pending), state.deadline),
     )
 
 

@@ -9,7 +9,7 @@ from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.messages import Message, Skip, Submit, Unskip
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import admission
-from onrecord.policy.v2 import words
+from onrecord.policy.v2 import approvals, words
 
 
 def admit(state: CaseState, queued: Sequence[Message], message: Message, now: datetime) -> Message:
@@ -20,6 +20,8 @@ def admit(state: CaseState, queued: Sequence[Message], message: Message, now: da
         raise ClosedError("the case's deadline has passed")
 
     _refuse_if_forestalled(state, queued, body)
+    if isinstance(body, messages.Review):
+        state = approvals.in_ordinary_time(state)
 
     def admitted(body: messages.Body) -> messages.Body:
         return admission.admit(state, queued, message.model_copy(update={"body": body}), now).body

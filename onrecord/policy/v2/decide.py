@@ -10,6 +10,7 @@ from onrecord.policy.v1 import choosing, closing, menu
 from onrecord.policy.v1.decide import before_dispatch
 from onrecord.policy.v1.transitions import changed
 from onrecord.policy.v2 import (
+    approvals,
     arguments,
     hours,
     listening,
@@ -35,6 +36,8 @@ def _next(state: CaseState, now: datetime) -> Step:
     if closure := _forced_close(state, with_staff):
         return choosing.by_rule(state, closure, now)
     if state.pending and state.pending.stage != "dispatched":
+        state = approvals.in_ordinary_time(state)
+        assert state.pending is not None
         return before_dispatch(state, state.pending, now)
 
     if plan := planning.next_assessment(state, now):

@@ -10,9 +10,8 @@ from onrecord.policy.v1.admission import MAX_LIFE
 _DAY = timedelta(days=1)
 
 
-def deadline(terms: Terms, start: datetime) -> datetime:
-    """When the rubric's time is used up. The search stops once it is past a case's longest life."""
-    left = terms.rubric.budget.time
+def after(terms: Terms, start: datetime, left: timedelta) -> datetime:
+    """When that much working time is used up. The search stops past a case's longest life."""
     if terms.calendar is None:
         return start + left
     periods = _periods(terms.calendar, start)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from onrecord.policy.v1.policy import POLICY as POLICY_1
 from onrecord.policy.v2 import (
     admission,
+    approvals,
     arguments,
     notices,
     questions,
@@ -25,6 +26,7 @@ POLICY = replace(
     decide=decide,
     notices_for=notices.notices_for,
     admit=admission.admit,
+    approval_expiry=approvals.expiry,
     model_request=requesting.model_request,
     check_request=requesting.check_request,
     accept=validation.accept,

@@ -23,7 +23,7 @@ MAX_RAISED = 100
 def begin(opened: events.Opened) -> CaseState:
     terms = opened.terms
     state = changed(transitions.begin(opened), variant_is_fixed=terms.variant is not None)
-    deadline = hours.deadline(terms, opened.at)
+    deadline = hours.after(terms, opened.at, terms.rubric.budget.time)
     state = changed(state, deadline=deadline, inapplicable=values.inapplicable(state))
     return owing(talking(state, language=terms.language or terms.rubric.language), "greeting")
 

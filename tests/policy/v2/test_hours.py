@@ -13,12 +13,13 @@ from onrecord.gate.changes import Harness
 from onrecord.gate.models import Models
 from onrecord.gate.replay import replay
 from onrecord.gate.scenarios import scenario_of
-from onrecord.policy.events import Opened, Reminded, Terms
+from onrecord.lookback.replay import rederive
+from onrecord.policy.events import Observed, Opened, Reminded, Terms
 from onrecord.policy.messages import Extend, HandBack, TakeOver
 from onrecord.policy.versions import LATEST
 from onrecord.rubrics import places
 from onrecord.rubrics.loading import load_rubric
-from onrecord.rubrics.schema import Rubric
+from onrecord.rubrics.schema import Approval, Rubric
 from tests.support.cases import ScriptedAssessor
 from tests.support.simulation import Simulation, Simulation1
 
@@ -62,6 +63,21 @@ def test_a_ticket_from_friday_afternoon_waits_out_the_weekend(start):
     run = start(rubric(), at(FRIDAY)).wait(days=30)
     assert reminders(run) == [at("2030-07-08 09:00"), at("2030-07-08 13:00")]
     assert (run.case.reason, run.state.at) == ("deadline", at("2030-07-09 16:00"))
+
+
+def test_an_approval_that_is_asked_for_on_friday_can_be_given_on_monday(start):
+    approval = Approval(questions=True, expires="4h")
+    held = rubric().model_copy(update={"approval": approval})
+    run = start(held, at(FRIDAY)).wait(days=2, hours=19)
+    request = run.case.approval
+    assert (request.requested_at, request.expires_at) == (at(FRIDAY), at("2030-07-08 11:30"))
+    assert run.review().asking == "invoice"
+    assert rederive(run.record).ok
+
+    run = start(held, at(FRIDAY)).wait(days=3)
+    lapse = next(each for each in run.events if isinstance(each, Observed))
+    assert (lapse.result, lapse.at) == ("expired", request.expires_at)
+    assert start(held, at(FRIDAY), Simulation1).case.approval.expires_at == at("2030-07-05 20:00")
 
 
 @pytest.mark.parametrize(
