@@ -20,7 +20,8 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
     if value is None:
         # "I have never worked on a ward" is the opposite of the criterion, and has no value.
         state = State.NEGATIVE if verdict.state is State.NEGATIVE else State.WEAK
-        score = None if verdict.score is None else min(verdict.score, defaults.bar(criterion) - 1)
+        highest = defaults.bar(criterion) - 1.0
+        score = None if verdict.score is None else min(verdict.score, highest)
         return verdict.model_copy(update={"state": state, "score": score})
     state, score = State.SUFFICIENT, verdict.score
     if spec.type == "text" and spec.pattern is None:
@@ -29,7 +30,8 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
             return verdict
         state = verdict.state
     elif not is_within_limits(spec, value.value):
-        state, score = State.NEGATIVE, min(levels, default=None)
+        # A float, as it is once stored, because digests of the state tell 1 from 1.0.
+        state, score = State.NEGATIVE, min(map(float, levels), default=None)
     elif levels and score is not None and score < defaults.bar(criterion):
         state = State.WEAK
     quotes = tuple(dict.fromkeys(filter(None, [value.quote, *verdict.quotes])))[:MAX_QUOTES]

@@ -7,6 +7,7 @@ from onrecord.cases.handoff import handoff
 from onrecord.errors import RubricError
 from onrecord.lookback.replay import rederive
 from onrecord.policy.requests import Setup
+from onrecord.policy.state import CaseState
 from onrecord.policy.tools import ToolInfo
 from onrecord.rubrics.loading import dump_rubric, load_rubric, parse_rubric
 from tests.support.cases import reply_from, rubric
@@ -261,3 +262,12 @@ def test_a_correction_is_called_noted_only_if_its_value_could_be_read():
     assert ("noted the correction" in read.say, read.raised) == (True, ())
     assert "noted the correction" not in unread.say and "left it for the team" in unread.say
     assert "a bit longer" in unread.raised[0].quote.text
+
+
+def test_a_pick_outside_the_limits_leaves_a_state_that_continue_as_new_carries_unchanged():
+    value, levels = {"type": "boolean", "is": True}, {1: "None", 5: "All"}
+    state = (
+        Simulation(rubric({"id": "a", "value": value, "levels": levels}, "b")).answer("No").state
+    )
+    assert state.verdict("a").state == "negative"
+    assert CaseState.model_validate_json(state.model_dump_json()).digest == state.digest
