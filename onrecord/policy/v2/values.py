@@ -20,8 +20,8 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
     if value is None:
         # "I have never worked on a ward" is the opposite of the criterion, and has no value.
         state = State.NEGATIVE if verdict.state is State.NEGATIVE else State.WEAK
-        highest = defaults.bar(criterion) - 1.0
-        score = None if verdict.score is None else min(verdict.score, highest)
+        if (score := verdict.score) is not None:
+            score = min(score, defaults.bar(criterion) - 1.0)
         return verdict.model_copy(update={"state": state, "score": score})
     state, score = State.SUFFICIENT, verdict.score
     if spec.type == "text" and spec.pattern is None:
