@@ -19,6 +19,7 @@ from onrecord.intake.redaction import redact_text
 from onrecord.judging import requirements
 from onrecord.judging.prompting import LEVELS, STRING, Level, UnusableWording, ask, closed
 from onrecord.rubrics.loading import dump_rubric, parse_rubric
+from onrecord.rubrics.naming import id_from_keywords, keywords
 from onrecord.rubrics.schema import MAX_CRITERIA, Budget, Criterion, Rubric
 from onrecord.rubrics.warnings import warnings_for
 
@@ -36,12 +37,6 @@ _NEED = re.compile(
     r"|nice[- ]to[- ]haves?\b|(?:optional|desirable|preferred|bonus)(?=:))"
 )
 _SEVERAL = re.compile(r";|,.*,|, (?:and|but) ")
-_FILLERS = frozenset(
-    """
-    a about all also always an and are as at be by for from has have in is it its matters most must
-    of on or should that the their they this to was were with
-    """.split()  # noqa: SIM905
-)
 
 Topic = Literal["purpose", "wishes", "complaints", "priority"]
 
@@ -306,8 +301,8 @@ def _prioritised(
     criteria: Sequence[Criterion], points: Sequence[Point], words: str
 ) -> tuple[list[Criterion], Point]:
     """The one point that shares most words with what matters most gets the greatest weight."""
-    named = set(_keywords(words))
-    shared = {each.criteria: len(named & set(_keywords(each.words))) for each in points}
+    named = set(keywords(words))
+    shared = {each.criteria: len(named & set(keywords(each.words))) for each in points}
     shared.pop((), None)
     best = [ids for ids, count in shared.items() if count and count == max(shared.values())]
     if len(best) != 1:
@@ -322,13 +317,6 @@ def _prioritised(
 
 
 def _id(words: str, taken: Mapping[str, Criterion]) -> str:
-    own = words.rpartition(": ")[2]  # Its heading is the same for all that stand under it.
-    parts = [each.rstrip("+#") for each in _keywords(own) or _keywords(words)]
-    id = "_".join(parts[:4])[:40] or "criterion"
+    id = id_from_keywords(words) or "criterion"
     numbered = (f"{id}_{number}" for number in range(2, MAX_CRITERIA + 2))
     return next(each for each in (id, *numbered) if each not in taken)
-
-
-def _keywords(words: str) -> list[str]:
-    found = re.findall(r"[^\W_]+[+#]*", re.sub("['’]", "", words.lower()))
-    return [each for each in found if each not in _FILLERS]

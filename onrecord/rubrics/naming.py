@@ -1,5 +1,6 @@
 """Ids for those who gave only words, and words for those who should not have to read ids."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from itertools import chain, count
@@ -10,8 +11,12 @@ from onrecord.rubrics.schema import Criterion, Rubric
 
 _LONGEST_ID = 60
 _LONGEST_TITLE = 80
-_CUT_WORDS = 3
-"""People choose shorter ids than this from a text's words, such as `order_number`."""
+_FILLERS = frozenset(
+    """
+    a about all also always an and are as at be by for from has have in is it its matters most must
+    of on or should that the their they this to was were with
+    """.split()  # noqa: SIM905
+)
 
 
 def id_from(words: str, joiner: str = "_", most: int = 4) -> str:
@@ -19,6 +24,17 @@ def id_from(words: str, joiner: str = "_", most: int = 4) -> str:
     return unicodedata.normalize("NFC", joiner.join(_words(words)[:most]))[:_LONGEST_ID].strip(
         joiner
     )
+
+
+def id_from_keywords(words: str) -> str:
+    own = words.rpartition(": ")[2]  # Its heading is the same for all that stand under it.
+    parts = [each.rstrip("+#") for each in keywords(own) or keywords(words)]
+    return "_".join(parts[:4])[:40]
+
+
+def keywords(words: str) -> list[str]:
+    found = re.findall(r"[^\W_]+[+#]*", re.sub("['’]", "", words.lower()))
+    return [each for each in found if each not in _FILLERS]
 
 
 def unused(id: str, taken: Collection[str]) -> str:
@@ -31,16 +47,19 @@ def title_of(criterion: Criterion) -> str:
     return criterion.label or _shortened(criterion.text)
 
 
-def is_cut_from(id: str, text: str) -> bool:
-    """Whether an id is only some of its text's words, as one that nobody chose is."""
-    parts = regex.sub(r"_\d+$", "", id).split("_")
-    words = _words(text)
-    return len(parts) >= _CUT_WORDS and set(parts) <= set(words)
+def is_made_from(id: str, text: str) -> bool:
+    """Whether nobody chose this id. Policy 2 asks by this, so its answers must never change."""
+    for made in filter(None, (id_from(text), id_from_keywords(text))):
+        # The last word may have been edited since, as when "within 4 weeks" becomes 6.
+        stem = made.rpartition("_")[0] if made.count("_") >= 3 else None
+        if re.fullmatch(rf"{re.escape(made)}(_\d+)?", id) or (stem and id.startswith(f"{stem}_")):
+            return True
+    return False
 
 
 def name_of(id: str, label: str | None, text: str) -> str:
     """What its owner calls a criterion: by its label, or by its id if they chose that."""
-    return label or (_shortened(text) if is_cut_from(id, text) else id)
+    return label or (_shortened(text) if is_made_from(id, text) else id)
 
 
 def titles_in(rubric: Rubric) -> dict[str, str]:

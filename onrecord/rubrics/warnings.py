@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from onrecord.rubrics.naming import is_cut_from
+from onrecord.rubrics.naming import is_made_from
 from onrecord.rubrics.schema import Criterion, Rubric, State, ValueSpec, Wording
 from onrecord.rubrics.week import minutes_a_week, shifts
 
@@ -155,9 +155,9 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
 
 
 def _by_name(unworded: Sequence[Criterion]) -> str:
-    cut = (each.id for each in unworded if not each.label and is_cut_from(each.id, each.text))
-    words = next(cut, "").replace("_", " ")
-    return "label or the id" + (f", with no more words than “{words}”" if words else "")
+    if any(not each.label and is_made_from(each.id, each.text) for each in unworded):
+        return "text, which respondents then see"
+    return "label or the id"
 
 
 def _every_criterion(rubric: Rubric) -> list[Criterion]:

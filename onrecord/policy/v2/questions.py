@@ -8,6 +8,7 @@ from onrecord.policy.v1 import defaults, facts
 from onrecord.policy.v2 import values, words
 from onrecord.policy.v2.facts import talking
 from onrecord.policy.v2.phrases import PHRASES
+from onrecord.rubrics.naming import is_made_from
 from onrecord.rubrics.schema import Criterion, State
 
 _GIVEAWAY_WORDS = 5
@@ -91,7 +92,12 @@ def _written(criterion: Criterion) -> str | None:
 
 
 def _topic(criterion: Criterion) -> str:
-    return criterion.label or re.sub(r"[_.-]+", " ", criterion.id).strip()
+    if criterion.label:
+        return criterion.label
+    if is_made_from(criterion.id, criterion.text):
+        # The id would give away the same words, cut off in the middle.
+        return " ".join(criterion.text.split()).rstrip(".!;:。")
+    return re.sub(r"[_.-]+", " ", criterion.id).strip()
 
 
 def _draft(state: CaseState, about: str) -> str | None:

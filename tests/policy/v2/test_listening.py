@@ -268,6 +268,24 @@ def test_a_respondent_never_sees_the_bar():
     assert Simulation(rubric(secret, show_criteria=True)).case.question.why == secret["text"]
 
 
+@pytest.mark.parametrize(
+    ("fields", "topic"),
+    [
+        ({"id": "can_start_within_4"}, "Can start within 4 weeks"),
+        ({"id": "can_start_within_4_2"}, "Can start within 4 weeks"),
+        ({"id": "can_start_within_6"}, "Can start within 4 weeks"),
+        ({"id": "least_18", "text": "Must be at least 18."}, "Must be at least 18"),
+        ({"id": "can_start_within_4", "label": "Start date"}, "Start date"),
+        ({"id": "can_start"}, "can start"),
+        ({"id": "right_to_work", "text": "Right to work in the UK."}, "right to work"),
+    ],
+)
+def test_an_id_that_nobody_chose_is_never_asked(fields, topic):
+    unworded = {"text": "Can start within 4 weeks.", "question": None} | fields
+    question = Simulation(rubric(unworded, wording="rubric")).case.question
+    assert question.text == f"Could you tell me about this: {topic}?"
+
+
 def test_our_own_words_earn_no_credit_when_they_come_back():
     code = {"id": "code", "question": "Which order? One is A-1234.", "example": "A-9999"}
     run = Simulation(rubric(code | {"check": {"pattern": r"A-\d{4}"}}))
