@@ -49,7 +49,7 @@ def correction(
     if score is not None:
         _check_level(criterion, score)
     read = None if value is None else _read(case, criterion, value, now)
-    found = _named(state) if state else _implied(case, criterion, score, read)
+    found = _named(state) if state else _implied(case, criterion, score, read, now)
     if found not in SCORED and (score is not None or read is not None):
         raise InputError(f"a verdict of {found} has no level and no value; leave one of them out")
     if found is State.SUFFICIENT and criterion.value and read is None and id not in case.values:
@@ -77,17 +77,22 @@ def _named(state: str) -> State:
     return State(typed)
 
 
-def _implied(case: CaseState, criterion: Criterion, score: float | None, value: JsonValue) -> State:
+def _implied(
+    case: CaseState, criterion: Criterion, score: float | None, value: JsonValue, now: datetime
+) -> State:
     if score is None and value is None:
         raise InputError("a correction needs a value, a state or a level")
     policy = policy_of(case)
     value = case.values.get(criterion.id) if value is None else value
+    # A mended date is held against the day on which the respondent gave it.
+    before = case.verdict(criterion.id).value
+    today = (before and before.written_on) or now.date()
     is_within = policy.is_within_limits
     if (
         criterion.value
         and is_within
         and value is not None
-        and not is_within(criterion.value, value)
+        and not is_within(criterion.value, value, today)
     ):
         return State.NEGATIVE
     return State.WEAK if score is not None and score < policy.bar(criterion) else State.SUFFICIENT

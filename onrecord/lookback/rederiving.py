@@ -147,7 +147,8 @@ def _keeps_its_limits(record: CaseRecord, criterion: Criterion, verdict: Verdict
     if spec is None or is_within is None or value is None:
         return value is None and not (spec and is_within and verdict.state is State.SUFFICIENT)
     is_negative = verdict.state is State.NEGATIVE
-    return value.quote in verdict.quotes and is_within(spec, value.value) != is_negative
+    agrees = is_within(spec, value.value, value.written_on) != is_negative
+    return value.quote in verdict.quotes and agrees
 
 
 def _checks(

@@ -53,6 +53,7 @@ CueKind = Literal[
     "not_found",
     "one_not_found",
     "form",
+    "passed",
     "more_detail",
     "conflict",
     "left_for_staff",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from pydantic import JsonValue
 
@@ -56,7 +56,7 @@ class Policy:
     check_request: Callable[[CaseState, Snapshot, Sequence[Item]], Request]
     accept: Callable[[Request, Reply, Contents | None], Findings]
     check: Callable[[Request, Contents | None], dict[str, Verdict]]
-    is_within_limits: Callable[[ValueSpec, JsonValue], bool] | None = None
+    is_within_limits: Callable[[ValueSpec, JsonValue, date | None], bool] | None = None
     """`None` in a version that has no values."""
 
     # What a criterion means where its rubric is silent.

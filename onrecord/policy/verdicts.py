@@ -1,7 +1,7 @@
 """What an assessor claims, and the verdicts that code accepts from those claims."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, Self
 
 from pydantic import JsonValue
@@ -63,6 +63,7 @@ class Reading(Frozen):
     value: JsonValue
     citation: Citation
     by: Literal["code", "model"]
+    written_on: date | None = None
 
 
 class Claim(Frozen):
@@ -133,6 +134,8 @@ class Value(Stored):
     """`None` only for a value from `staff`, which rests on a named person's correction."""
     by: Literal["code", "model", "respondent", "staff"]
     """Who turned the words into the value. A `respondent` picked one of the question's options."""
+    written_on: date | None = None
+    """For a date, the day of the words, in UTC. A limit such as `today + 4w` counts from it."""
 
 
 class Verdict(Stored):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from typing import Literal
 
 from pydantic import JsonValue
 
@@ -70,14 +71,16 @@ def parse(spec: ValueSpec, words: str, writer: Writer) -> JsonValue:
 def _reading(spec: ValueSpec, claim: Claim, writer: Writer) -> Reading | None:
     """What is ambiguous gets a question, and not a model's guess."""
     citations = list(_pointed_at(claim))
+    on = writer.at.date() if spec.type == "date" else None
     for citation in citations:
         if (value := parse(spec, citation.text, writer)) is not None:
             day = (
                 _in_its_year(value, spec, claim, citation, writer) if spec.type == "date" else value
             )
-            return Reading(value=day, citation=citation, by="code" if day == value else "model")
+            by: Literal["code", "model"] = "code" if day == value else "model"
+            return Reading(value=day, citation=citation, by=by, written_on=on)
     if (value := _the_assessors_own(spec, claim, writer)) is not None:
-        return Reading(value=value, citation=citations[0], by="model")
+        return Reading(value=value, citation=citations[0], by="model", written_on=on)
     return None
 
 

@@ -68,7 +68,8 @@ def test_a_label_and_a_sentence_make_a_rubric():
         (1, {"id": "Two words"}, "id", "as in two-words"),
         (2, {"value__type": "choice", "value__options": "Day"}, "value.options", "two or more"),
         (2, {"value__type": "duration", "value__min": "6m"}, "value.min", "6 months"),
-        (2, {"value__type": "money", "value__max": "£5"}, "value.max", "plain number"),
+        (2, {"value__type": "money", "value__max": "38.000 €"}, "value.max", "plain number"),
+        (2, {"value__type": "date", "value__max": "4 weeks"}, "value.max", "today + 4 weeks"),
         (2, {"value__type": "integer", "value__min": "5", "value__max": "2"}, "value.min", "more"),
         (2, {"value__type": "money", "value__currency": "£"}, "value.currency", "GBP"),
         (0, {"name": "Ward nurse"}, "name", "as in ward-nurse"),
@@ -100,6 +101,29 @@ def test_no_level_is_dropped_for_having_anothers_number():
     form = Entry.of(rubric({"id": "a", "levels": {1: "None", 2: "Some", 3: "All"}}))
     (last := form.criteria[0].parts[2]).typed["level"] = "2"
     assert read(form).problems == {last.field("level"): "There is already a level 2."}
+
+
+@pytest.mark.parametrize(
+    ("typed", "given", "limit", "currency"),
+    [
+        ("£550", "", "550", "GBP"),
+        ("£38,000.50", "gbp", "38000.50", "GBP"),
+        ("550 EUR", "", "550", "EUR"),
+        ("$550", "CAD", "550", "CAD"),
+        ("550", "", "550", None),
+    ],
+)
+def test_a_limit_on_money_may_name_its_currency(typed, given, limit, currency):
+    original = rubric({"id": "rate", "value": {"type": "money"}})
+    form, _ = edited(original, of=1, value__max=typed, value__currency=given)
+    spec = read(form).rubric.criteria[0].value
+    assert (spec.max, spec.currency) == (limit, currency)
+
+
+def test_a_limit_in_another_currency_is_refused():
+    original = rubric({"id": "rate", "value": {"type": "money", "currency": "EUR"}})
+    (problem,) = read(edited(original, of=1, value__max="£550")[0]).problems.values()
+    assert "an amount in EUR" in problem
 
 
 def test_a_limit_that_is_out_of_sight_is_not_applied():

@@ -52,6 +52,7 @@ PHRASES = {
     "one_not_found": "I could not find the answer to this next one. Could you say it another way?",
     "form": "I could not find that in the form that I need.",
     "example": "It looks like this: {example}",
+    "passed": "That date has passed. Please give today or a later date.",
     "more_detail": "Could you be a little more specific?",
     "conflict": ("I have two different answers to this, and would like to be sure which is right."),
     "left_for_staff": (

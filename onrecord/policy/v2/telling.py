@@ -10,14 +10,14 @@ from onrecord.policy.receipts import Closure
 from onrecord.policy.state import CaseState
 from onrecord.policy.steps import Step, Wait
 from onrecord.policy.v1 import facts
-from onrecord.policy.v2 import outages, questions, rounds, words
+from onrecord.policy.v2 import outages, questions, rounds, values, words
 from onrecord.policy.v2.facts import has_a_respondent, item
 from onrecord.rubrics.schema import State
 
 # Each of these says why the question on show is the same as before.
 _EXPLAINING = {"help", "why", "reworded", "no_help", "later", "confirm", "carry_on", "unskipped"}
 _EXPLAINING |= {"not_found", "form", "more_detail", "conflict", "still_open", "switched"}
-_EXPLAINING |= {"one_not_found", "too_late"}
+_EXPLAINING |= {"one_not_found", "too_late", "passed"}
 # The others speak of questions to come, or of a case that is still open.
 _AT_THE_CLOSE = {"faq", "why", "no_answer", "other_matter", "picture", "left_for_staff"}
 
@@ -96,6 +96,12 @@ def _shortfall(state: CaseState, question: Question, again: bool) -> CueKind | N
         return "form"
     # A draft names what is missing. What internal evidence shows is not the respondent's to know.
     is_theirs = not any(item(state, each.evidence).internal for each in verdict.quotes)
+    if (
+        verdict.state is State.WEAK
+        and is_theirs
+        and values.has_passed(criterion.value, verdict.value)
+    ):
+        return "passed"
     if verdict.state is State.WEAK and is_theirs and not question.drafted:
         if verdict.conflict and not facts.has_internal_evidence(state):
             return "conflict"

@@ -71,7 +71,9 @@ def _value(
         return None
     passages = [(each, Quotable(each.text)) for each in request.passages]
     quote = validation.locate(reading.citation, passages, contents or {})
-    return Value(value=reading.value, quote=quote, by=reading.by) if quote else None
+    if quote is None:
+        return None
+    return Value(value=reading.value, quote=quote, by=reading.by, written_on=reading.written_on)
 
 
 def _acts(request: Request, reply: Reply) -> Iterator[Act]:

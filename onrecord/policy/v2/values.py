@@ -1,6 +1,7 @@
 """No quote, no value. The assessor points at words, and a value's limits decide the verdict."""
 
 import re
+from datetime import date
 
 from pydantic import JsonValue
 
@@ -29,9 +30,12 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
         if verdict.state is State.NEGATIVE:
             return verdict
         state = verdict.state
-    elif not is_within_limits(spec, value.value):
+    elif not is_within_limits(spec, value.value, value.written_on):
         # A float, as it is once stored, because digests of the state tell 1 from 1.0.
         state, score = State.NEGATIVE, min(map(float, levels), default=None)
+    elif has_passed(spec, value):
+        state = State.WEAK
+        score = None if score is None else float(min(score, defaults.bar(criterion) - 1))
     elif levels and score is not None and score < defaults.bar(criterion):
         state = State.WEAK
     quotes = tuple(dict.fromkeys(filter(None, [value.quote, *verdict.quotes])))[:MAX_QUOTES]
@@ -39,7 +43,7 @@ def judged(criterion: Criterion, verdict: Verdict, value: Value | None) -> Verdi
     return verdict.model_copy(update=changes)
 
 
-def is_within_limits(spec: ValueSpec, value: JsonValue) -> bool:
+def is_within_limits(spec: ValueSpec, value: JsonValue, today: date | None) -> bool:
     if spec.equals is not None:
         return value is spec.equals
     if spec.one_of:
@@ -47,8 +51,20 @@ def is_within_limits(spec: ValueSpec, value: JsonValue) -> bool:
     if spec.min is None and spec.max is None:
         return True
     found = limits.magnitude(spec.type, value)
-    is_too_low = spec.min is not None and found < limits.limit(spec.type, spec.min)
-    return not is_too_low and not (spec.max and found > limits.limit(spec.type, spec.max))
+    is_too_low = spec.min is not None and found < limits.limit(spec.type, spec.min, today)
+    return not is_too_low and not (spec.max and found > limits.limit(spec.type, spec.max, today))
+
+
+def has_passed(spec: ValueSpec | None, value: Value | None) -> bool:
+    """A past date for "within 4 weeks" is more likely a slip than a yes or a no."""
+    if not (spec and spec.max and limits.is_relative(spec.max)) or spec.min:
+        return False
+    if value is None or value.written_on is None:
+        return False
+    today = value.written_on.toordinal()
+    looks_ahead = limits.limit("date", spec.max, value.written_on) > today
+    # Yesterday in UTC may still be today where they are.
+    return looks_ahead and limits.magnitude("date", value.value) < today - 1
 
 
 def options(state: CaseState, criterion: Criterion) -> tuple[str, ...]:

@@ -271,3 +271,49 @@ def test_a_pick_outside_the_limits_leaves_a_state_that_continue_as_new_carries_u
     )
     assert state.verdict("a").state == "negative"
     assert CaseState.model_validate_json(state.model_dump_json()).digest == state.digest
+
+
+def dated(**limits):
+    return Simulation(rubric({"id": "start", "value": {"type": "date", **limits}}))
+
+
+@pytest.mark.parametrize(
+    ("limits", "day", "state"),
+    [
+        ({"max": "today + 4 weeks"}, "2030-01-29", "sufficient"),
+        ({"max": "today+4w"}, "2030-01-30", "negative"),
+        ({"max": "today+4w"}, "2029-12-31", "sufficient"),
+        ({"max": "today+4w"}, "2029-12-30", "weak"),
+        ({"min": "today", "max": "2030-06-01"}, "2029-12-30", "negative"),
+        ({"min": "today - 1y", "max": "today + 1mo"}, "2029-03-01", "sufficient"),
+        ({"max": "today"}, "2020-03-01", "sufficient"),
+        ({"max": "Today - 18 years"}, "2012-01-01", "sufficient"),
+        ({"max": "today - 18y"}, "2012-01-02", "negative"),
+    ],
+)
+def test_a_limit_on_a_date_can_count_from_today(limits, day, state):
+    run = dated(**limits).answer(f"start: {day}")
+    assert (run.state.values["start"], run.states["start"]) == (day, state)
+    assert rederive(run.record).ok
+
+
+def test_a_start_date_that_has_passed_is_asked_again_and_counts_from_the_day_of_the_answer():
+    run = dated(max="today + 4w").answer("start: 3 March 2020")
+    assert run.asking == "start" and "That date has passed." in run.case.say
+    run.wait(days=5).answer("start: in 4 weeks")
+    assert (run.state.values["start"], run.case.outcome) == ("2030-02-03", "complete")
+    assert rederive(run.record).ok
+
+
+@pytest.mark.parametrize(
+    ("limits", "said"),
+    [
+        ({"max": "today + 4m"}, "today - 18 years"),
+        ({"max": "today + 1.5y"}, "today - 18 years"),
+        ({"max": "today - 9999y"}, "today - 18 years"),
+        ({"min": "today + 1d", "max": "today"}, "min is above max"),
+    ],
+)
+def test_a_relative_limit_that_means_nothing_is_refused(limits, said):
+    with pytest.raises(ValueError, match=said):
+        dated(**limits)
