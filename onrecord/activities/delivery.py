@@ -13,6 +13,7 @@ from onrecord.activities.notices import FOR_RESPONDENT, compose, notice_id
 from onrecord.activities.payloads import DELIVER, ROUTE, Delivery, Sending
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.casebook import Casebook
+from onrecord.cases.disclosures import disclosure_note
 from onrecord.cases.mail_wording import disclosure
 from onrecord.cases.mailings import mailing
 from onrecord.outbound import retries
@@ -24,7 +25,6 @@ from onrecord.policy.amendments import (
     Confirmed,
     Corrected,
     Delivered,
-    Disclosed,
     NoticeKind,
     Overridden,
 )
@@ -101,15 +101,11 @@ class Deliveries:
         return notice
 
     def _note_disclosure(self, record: CaseRecord, sent: Mailing) -> None:
-        """Once for each wording. The first release could not read it, so not under policy 1."""
-        text = disclosure(record.state)
-        told = (each.text for each in record.amendments if isinstance(each, Disclosed))
-        if record.policy.version > 1 and text in sent.plain and text not in told:
-            said = Disclosed(at=datetime.now(UTC), text=text, language=sent.language, via="mail")
-            digest = self.casebook.records.keyed_digest(
-                "disclosure", f"{record.case}/{text}".encode()
-            )
-            self.casebook.amend(record.case, said, f"disclosed-{digest[:16]}")
+        text, records = disclosure(record.state), self.casebook.records
+        if text in sent.plain and (
+            note := disclosure_note(records, record, text, sent.language, "mail")
+        ):
+            self.casebook.amend(record.case, *note)
 
     async def _record(
         self, delivery: Delivery, status: _Status, problem: str | None = None, *, final: bool = True

@@ -13,13 +13,14 @@ from temporalio.client import WorkflowFailureError, WorkflowHandle
 from temporalio.service import RPCError
 
 from onrecord.activities.checkpoint_payloads import CHECKPOINT_WORKFLOW, Checkpointing
+from onrecord.cases.disclosures import disclosure_note
 from onrecord.client.arguments import check_id, person
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection, unreachable
 from onrecord.errors import DamagedError, ErasedError, InputError, RefusedError, UnavailableError
 from onrecord.lookback.kept import File, expectations
 from onrecord.lookback.verifying import verify_case
-from onrecord.policy.amendments import Disclosed, Exported
+from onrecord.policy.amendments import Exported
 from onrecord.record.entries import Checkpointed
 from onrecord.record.records import Records
 from onrecord.record.verification import LogVerification, Problem, Verification
@@ -119,13 +120,12 @@ class Proofs:
         return receipt.canonical().decode() + "\n"
 
     async def note_disclosure(self, case: str, text: str, language: str) -> None:
-        """Once for each wording. The first release could not read it, so not under policy 1."""
+        """For a page that was served. A closed case takes no answers, so its page is not noted."""
         record = await self._cases.read(case)
-        told = (each.text for each in record.amendments if isinstance(each, Disclosed))
-        if record.policy.version > 1 and not record.state.closure and text not in told:
-            disclosed = Disclosed(at=datetime.now(UTC), text=text, language=language)
-            digest = self._records.keyed_digest("disclosure", f"{case}/{text}".encode())
-            await self._cases.amend(case, disclosed, f"disclosed-{digest[:16]}")
+        if not record.state.closure and (
+            note := disclosure_note(self._records, record, text, language, "page")
+        ):
+            await self._cases.amend(case, *note)
 
     async def public_keys(self) -> tuple[str, ...]:
         """The keys that a verifier can pin, oldest first. The first verifies everything."""
