@@ -22,7 +22,8 @@ def require(extra: str) -> None:
 
 def libraries(extra: str) -> list[str]:
     table = _table()[extra]
-    return [*table["needs"], *(name for each in table.get("with", ()) for name in libraries(each))]
+    inherited = (name for each in table.get("with", ()) for name in libraries(each))
+    return list(dict.fromkeys([*table["needs"], *inherited]))
 
 
 def release() -> str:

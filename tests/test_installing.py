@@ -30,6 +30,26 @@ for path in sorted(root.rglob("*.py")):
         importlib.import_module(".".join(parts).removesuffix(".__init__"))
 print(root)
 """
+_PROGRAM = """
+import asyncio, json, sys
+from temporalio.client import Client as Temporal
+from temporalio.worker import Worker
+from onrecord import Client, File, Plugin
+
+async def main():
+    plugin = await Plugin.load()
+    given = plugin.settings
+    temporal = await Temporal.connect(
+        given.temporal_address, namespace=given.temporal_namespace or "default", plugins=[plugin]
+    )
+    async with Worker(temporal, task_queue=given.task_queue), await Client.connect() as client:
+        case = await client.start("career-profile", variant="graduate", evidence=File("resume.md"))
+        case = await client.answer(case.case, sys.argv[1])
+        states = [each.state for each in case.criteria.values()]
+        print(json.dumps({"states": states, "ok": (await client.verify(case.case)).ok}))
+
+asyncio.run(main())
+"""
 
 
 def run(*command, cwd, **variables):
@@ -60,6 +80,14 @@ def install(source, constraints, folder):
         pip = [sys.executable, "-m", "pip", "--python", "venv/bin/python", "install"]
         pip.append("--no-compile")
     run(*pip, "-c", constraints, source, cwd=folder)
+    return folder / "venv/bin"
+
+
+def install_plainly(source, constraints, folder):
+    """As `pip install` leaves it, with bytecode. Only pip itself is kept out of the environment."""
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
+    pip = [sys.executable, "-m", "pip", "--python", "venv/bin/python"]
+    run(*pip, "install", "--compile", "-c", constraints, source, cwd=folder)
     return folder / "venv/bin"
 
 
@@ -114,13 +142,14 @@ def test_the_slim_distribution_runs_a_case_with_one_provider(
         run(sys.executable, "-m", "build", "--outdir", "dist", committed / "slim", cwd=tmp_path)
         (wheel,) = (tmp_path / "dist").glob("*.whl")
         address = wheel.as_uri()
-    source = f"onrecord-slim[{provider}] @ {address}"
-    programs = install(source, committed / "constraints.txt", tmp_path)
+    constraints = committed / "constraints.txt"
+    programs = install_plainly(f"onrecord-slim[{provider}] @ {address}", constraints, tmp_path)
     (packages,) = programs.parent.glob("lib/*/site-packages")
     tracked = run("git", "ls-files", cwd=committed / "onrecord").splitlines()
     assert [name for name in tracked if not (packages / "onrecord" / name).is_file()] == []
     megabytes = sum(each.lstat().st_size for each in programs.parent.rglob("*")) / 1e6
-    print(f"{provider}: {megabytes:.0f} MB in {len([*packages.glob('*.dist-info')])} packages")
+    print(f"{provider}: {megabytes:.1f} MB in {len([*packages.glob('*.dist-info')])} packages")
+    assert any((packages / provider).rglob("*.pyc"))
     assert megabytes < 250
 
     (tmp_path / "resume.md").write_text(RESUME)
@@ -138,6 +167,13 @@ def test_the_slim_distribution_runs_a_case_with_one_provider(
             command = [programs / "onrecord", *arguments]
             return subprocess.run(command, capture_output=True, text=True, **options).stderr
 
+        program = [programs / "python", "-c", _PROGRAM, f"My project: {ANSWER}"]
+        found = json.loads(run(*program, cwd=tmp_path, **options["env"]))
+        assert ("sufficient" in found["states"], "unassessed" in found["states"]) == (True, False)
+        assert found["ok"]
+        assert "onrecord-slim[cli]" in refusal("worker")
+
+        install_plainly(f"onrecord-slim[{provider},cli] @ {address}", constraints, tmp_path)
         worker = subprocess.Popen([programs / "onrecord", "worker"], **options)
         try:
             start = ("start", "career-profile", "--variant", "graduate")

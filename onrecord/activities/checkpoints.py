@@ -10,6 +10,7 @@ from cryptography import x509
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from onrecord import extras
 from onrecord.activities import checkpoint_payloads as payloads
 from onrecord.activities.checkpoint_payloads import Carrying, Checkpointing, Stamping, Written
 from onrecord.activities.liveness import heartbeating, is_last_attempt
@@ -39,6 +40,7 @@ class Authority:
     def from_settings(cls, settings: Settings) -> Self | None:
         if settings.timestamp_url is None:
             return None
+        extras.require("timestamps")
         url, path = settings.timestamp_url.get_secret_value(), settings.timestamp_certificate
         try:
             check_url(url)

@@ -2,10 +2,11 @@
 
 import re
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from onrecord import extras
 from onrecord.cases import wording
 from onrecord.cases.case_record import CaseRecord
 from onrecord.cases.findings import outermost
@@ -15,6 +16,9 @@ from onrecord.lookback.seeing import marked
 from onrecord.lookback.withholding import without_internal
 from onrecord.record.verification import Verification
 from onrecord.rubrics.schema import State
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 MAX_UNQUOTED = 200_000
 """Characters. A longer stretch of evidence with no quote in it is shortened, and says so."""
@@ -55,8 +59,11 @@ def report(record: CaseRecord, found: Verification | None = None, *, internal: b
     )
 
 
-def pages() -> Environment:
+def pages() -> "Environment":
     """For the pages that leave as files, and so can rely on nothing outside themselves."""
+    extras.require("reports")
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

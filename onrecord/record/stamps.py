@@ -5,21 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cryptography import x509
-from rfc3161_client import (
-    HashAlgorithm,
-    PKIStatus,
-    TimestampRequestBuilder,
-    TimeStampResponse,
-    VerificationError,
-    VerifierBuilder,
-    decode_timestamp_response,
-)
 
+from onrecord import extras
 from onrecord.errors import UnreadableError
 from onrecord.record.checkpoints import Checkpoint
 from onrecord.record.cipher import Flaw
+
+if TYPE_CHECKING:
+    from rfc3161_client import TimeStampResponse
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +29,9 @@ class Stamp:
 
 class StampRequest:
     def __init__(self, checkpoint: Checkpoint) -> None:
+        extras.require("timestamps")
+        from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
+
         builder = TimestampRequestBuilder(checkpoint.note.encode(), HashAlgorithm.SHA256)
         self._checkpoint = checkpoint
         self._request = builder.build()
@@ -46,6 +45,9 @@ class StampRequest:
 
 
 def read_stamp(data: bytes, checkpoint: Checkpoint, roots: Sequence[x509.Certificate]) -> Stamp:
+    extras.require("timestamps")
+    from rfc3161_client import PKIStatus, VerificationError, VerifierBuilder
+
     reply, digest = _decode(data), hashlib.sha256(checkpoint.note.encode()).digest()
     try:
         if reply.status != PKIStatus.GRANTED:
@@ -89,7 +91,9 @@ def read_certificates(path: Path) -> tuple[x509.Certificate, ...]:
         raise UnreadableError(f"{path} holds no X.509 certificate in PEM or DER.") from None
 
 
-def _decode(data: bytes) -> TimeStampResponse:
+def _decode(data: bytes) -> "TimeStampResponse":
+    from rfc3161_client import decode_timestamp_response
+
     try:
         return decode_timestamp_response(data)
     except ValueError:

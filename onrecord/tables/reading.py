@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from onrecord import extras
 from onrecord.errors import UnreadableError
 from onrecord.tables.decoding import Warn, decode_file
 from onrecord.tables.delimited import split_text
@@ -59,6 +60,7 @@ def open_sheets(
         raise UnreadableError(
             f"{name}: this is an old Office file or has a password; save it as plain XLSX or CSV"
         )
+    extras.require("xlsx")
     from onrecord.tables.workbook import open_workbook  # openpyxl is slow to import.
 
     return open_workbook(data, name, max_bytes)

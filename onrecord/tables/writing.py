@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import Any, BinaryIO, TextIO
 
+from onrecord import extras
+
 Cell = str | int | float | bool | None
 SheetCell = Cell | date
 
@@ -33,6 +35,7 @@ def write_xlsx(
     percentages: Collection[int] = (),
 ) -> None:
     """One sheet, whose header and first column stay in view. Times are in UTC."""
+    extras.require("xlsx")
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
