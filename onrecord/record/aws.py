@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 import boto3
 import botocore.session
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
+from botocore.utils import determine_content_length
 
 from onrecord.errors import SettingsError, UnavailableError
 from onrecord.settings import Settings
@@ -25,6 +27,7 @@ _CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 3},
 )
 _DIRECT = Config(proxies={}, use_fips_endpoint=False, use_dualstack_endpoint=False)
+_SMALL_BODY = 64 << 10
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _PASSING = {"RequestTimeout", "SlowDown", "Throttling", "ThrottlingException"}
 
@@ -54,7 +57,7 @@ def s3_client(settings: Settings) -> "S3Client":
         session: Callable[[], boto3.Session] = boto3.Session
         if secret and urlsplit(settings.s3_endpoint or "").hostname in _LOOPBACK:
             session, ours = _bare_session, ours.merge(_DIRECT)
-        return session().client(
+        client = session().client(
             "s3",
             endpoint_url=settings.s3_endpoint,
             region_name=settings.s3_region,
@@ -64,6 +67,14 @@ def s3_client(settings: Settings) -> "S3Client":
         )
     except (ValueError, BotoCoreError) as error:
         raise SettingsError(f"The S3 settings cannot be used: {error}") from None
+    client.meta.events.register("before-sign.s3.PutObject", _send_small_bodies_at_once)
+    return client
+
+
+def _send_small_bodies_at_once(request: AWSRequest, **_: object) -> None:
+    """boto3 asks leave before it sends any body. For an entry, that doubles the round trips."""
+    if determine_content_length(request.data) <= _SMALL_BODY:
+        del request.headers["Expect"]
 
 
 def _bare_session() -> boto3.Session:

@@ -9,8 +9,10 @@ from botocore.exceptions import ClientError
 from pydantic import SecretStr
 
 from onrecord.errors import DamagedError, InputError, NotFoundError, SettingsError, UnavailableError
+from onrecord.record.aws import s3_client
 from onrecord.record.chain import folder_of
 from onrecord.record.records import Records
+from onrecord.record.store import Buckets, Store
 from tests.support.records import T0, Site, Writer, later, new_case
 
 
@@ -50,6 +52,16 @@ def test_a_listing_of_many_pages_gives_the_same_record(site):
     report = records.verify(writer.case)
     assert writer.bodies() == [b"a", b"b", b"c"]
     assert (report.ok, len(report.foreign_versions), len(report.delete_markers)) == (True, 2, 2)
+
+
+def test_only_a_large_object_waits_for_leave_to_be_sent(site):
+    s3 = s3_client(site.settings)
+    writer, asked = Writer(Records(Store.open(Buckets.open(site.settings, s3)))).seal(b"a"), []
+    s3.meta.events.register(
+        "before-send.s3.PutObject", lambda request, **_: asked.append("Expect" in request.headers)
+    )
+    writer.seal(b"b").blob(os.urandom(1 << 20))
+    assert asked == [False, True]
 
 
 def test_a_head_that_is_not_on_the_chain_is_damage(records):
