@@ -60,6 +60,8 @@ class CaseRecord:
     """Those that sealed its entries, as far as the entries say."""
     size: int = 0
     """Roughly how many bytes this holds once every document is fetched."""
+    unamended: "CaseRecord | None" = field(default=None, repr=False, compare=False)
+    """If it ends in amendments, the record before them, which is where its workflow goes on."""
     _documents: dict[str, Content] = field(default_factory=dict, repr=False)
     """By digest, so every extension of this record can share it."""
 
@@ -103,6 +105,7 @@ class CaseRecord:
             held=body.amendment.held if isinstance(body.amendment, Held) else self.held,
             builds=tuple(dict.fromkeys(filter(None, (*self.builds, body.build)))),
             size=self.size + 8 * stored + 8000 * len(body.events),
+            unamended=(self.unamended or self) if body.amendment else None,
         )
 
     @property

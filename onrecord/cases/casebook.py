@@ -41,7 +41,9 @@ class Casebook:
         if known and known.head == through:
             return known
         record = None
-        if known and (through is None or known.head.sequence < through.sequence):
+        if known and known.unamended and known.unamended.head == through:
+            record = known.unamended
+        elif known and (through is None or known.head.sequence < through.sequence):
             record = self._catch_up(known, through)
         if record is None:
             entries = self.records.read(case, through=through)

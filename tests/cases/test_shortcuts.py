@@ -2,6 +2,7 @@ import pytest
 
 from onrecord.cases import shortcuts
 from onrecord.cases.casebook import Casebook
+from onrecord.policy.amendments import Identified
 from onrecord.record.bucket import Bucket
 from tests.support.cases import eventually, rubric
 
@@ -27,7 +28,18 @@ async def test_a_cold_read_takes_one_request_and_gives_the_same_record(client, s
     monkeypatch.setattr(Bucket, "get", lambda *a, **k: fetched.append(a[1]) or get(*a, **k))
     cold = Casebook(client.services.records).read(saved.case, saved.head)
     assert [each for each in fetched if saved.case in each and "/entries/" in each] == []
-    assert {**vars(cold), "fetch": None} == {**vars(saved), "fetch": None}
+    unsaved = {"fetch": None, "unamended": None}
+    assert vars(cold) | unsaved == vars(saved) | unsaved
+
+
+async def test_an_amendment_does_not_make_the_next_turn_read_the_chain(client, saved, monkeypatch):
+    casebook, turn = Casebook(client.services.records), saved.events[-1][0]
+    before = casebook.read(saved.case, turn)
+    casebook.amend(saved.case, Identified(at=saved.state.at, name="Sam"), "name")
+    fetched, get = [], Bucket.get
+    monkeypatch.setattr(Bucket, "get", lambda *a, **k: fetched.append(a[1]) or get(*a, **k))
+    assert casebook.read(saved.case, turn).view() == before.view()
+    assert [each for each in fetched if "/entries/" in each] == []
 
 
 async def test_a_shortcut_that_is_behind_is_caught_up(client, saved):
