@@ -1,5 +1,6 @@
 import queue
 import threading
+from unittest.mock import Mock
 
 from onrecord.errors import DamagedError
 from onrecord.workers.indexing import Indexer
@@ -28,6 +29,18 @@ def test_what_comes_during_a_slow_write_is_written_next_and_only_at_its_latest()
     indexer.soon(last := history.answer("Two.").record)
     index.free.set()
     assert [index.noted.get(timeout=20) for _ in range(2)] == [first, last]
+
+
+def test_a_round_that_took_long_is_followed_by_a_longer_rest_up_to_a_limit(monkeypatch):
+    clock, timers = iter([0, 0.2, 0, 60, 0, 0.001]), []
+    monkeypatch.setattr("onrecord.workers.indexing.time", Mock(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(threading, "Timer", lambda *given: timers.append(given) or Mock())
+    indexer, record = Indexer(Mock()), History(rubric()).record
+    for _ in range(3):
+        indexer.soon(record)
+        timers[-1][1]()
+    indexer.soon(record)
+    assert [lag for lag, _ in timers] == [0.5, 2, 10, 0.5]
 
 
 def test_one_failed_write_does_not_stop_the_rest(caplog):
