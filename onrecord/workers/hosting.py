@@ -9,7 +9,7 @@ from typing import Any
 
 from temporalio import activity
 from temporalio.client import Client
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from onrecord.activities import payloads
@@ -149,6 +149,9 @@ class Host:
             max_cached_workflows=500,
             # How long an idle case waits for a worker that has died, before another takes it.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+            # A frozen worker takes a task with each poll that it has open, and each must time out.
+            # With the default of five, it could spend all of an assessment's attempts that way.
+            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
             # The server enforces this across workers, but not on activities that start eagerly.
             max_task_queue_activities_per_second=limit and limit / 60,
             disable_eager_activity_execution=limit is not None,
