@@ -20,9 +20,13 @@ from benchmarks import rig
 from benchmarks.rig import timed
 from onrecord import Client, Settings
 from onrecord.record.entries import KEY_CACHE_SECONDS
+from onrecord.workflows.case import QUIET
 from tests.support.web import on_loopback
 
-_CASES, _ROUNDS = 3, 3
+_CASES = 3
+# Each round adds two turns, so the rounds lie on either side of the age. Those at 100 span a whole
+# run of the workflow, from the shortest history that a case is left with to the longest.
+_ROUNDS_BY_AGE = {5: 3, 100: 7}
 _MODEL_SECONDS = 30
 _BILLED = {
     EventType.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_ACCEPTED: "updates",
@@ -44,12 +48,11 @@ async def cold(client: Client, worker: Popen[bytes]) -> None:
     """Neither worker nor client has the case or its key. The turn straight after it is warm."""
     print("\nA cold turn against a warm one, p50")
     other = await aged(client, 1)
-    for age in (5, 100):
-        # Each round adds two turns, so the rounds lie on either side of that age.
-        cases = await asyncio.gather(*(aged(client, age - _ROUNDS) for _ in range(_CASES)))
+    for age, rounds in _ROUNDS_BY_AGE.items():
+        cases = await asyncio.gather(*(aged(client, age - rounds) for _ in range(_CASES)))
         first, second = [], []
-        for _ in range(_ROUNDS):
-            await asyncio.sleep(KEY_CACHE_SECONDS + 1)
+        for _ in range(rounds):
+            await asyncio.sleep(max(KEY_CACHE_SECONDS, QUIET.total_seconds()) + 2)
             worker.send_signal(signal.SIGUSR1)
             await asyncio.sleep(3)
             await client.answer(other, rig.ANSWER)  # Opens the new worker's connections.
@@ -58,6 +61,10 @@ async def cold(client: Client, worker: Popen[bytes]) -> None:
                 first.append(await timed(partial(client.answer, case, rig.ANSWER)))
                 second.append(await timed(partial(client.answer, case, rig.ANSWER)))
         _print_ratio(f"at turn {age}", first, second)
+        by_round = (median(first[n : n + _CASES]) for n in range(0, len(first), _CASES))
+        print(
+            f"    round by round: {', '.join(f'{each / median(second):.2f}' for each in by_round)}"
+        )
 
 
 async def http(client: Client) -> None:

@@ -39,7 +39,11 @@ with workflow.unsafe.imports_passed_through():
     )
     from onrecord.workflows.send import SendWorkflow
 
-HISTORY_EVENTS_PER_RUN = 600  # About 45 turns. A short history is quick to replay after a crash.
+HISTORY_EVENTS_PER_RUN = 600  # About 40 turns. A short history is quick to replay after a crash.
+# An answer that comes days later finds no worker that remembers the case, and waits for a replay.
+# So from about a dozen turns on, a case that goes quiet starts a new run while nobody is waiting.
+HISTORY_EVENTS_AT_REST = 200
+QUIET = timedelta(seconds=5)
 _MAX_WAITERS = 6  # Temporal allows ten updates in flight. Beyond these, callers poll.
 _EVENTS_IN_A_TURN = 5  # Received, Snapshotted, Assessed, Heard, Decided.
 _LONGEST_PAUSE = timedelta(minutes=15)
@@ -60,7 +64,7 @@ class CaseWorkflow:
             self._unsealed.append(opened)
         self._inbox = list(run.inbox)
         self._head = run.head
-        self._resting = self._closing = self._leaving = False
+        self._resting = self._closing = self._leaving = self._has_gone_quiet = False
         self._waiters = self._failed_seals = 0
         self._turn: tuple[SealedEvents, ...] = ()
         self._alarm: tuple[datetime, asyncio.Task[None]] | None = None
@@ -138,7 +142,7 @@ class CaseWorkflow:
         return self._policy.admit(self._state, self._inbox, message, workflow.now())
 
     async def _work(self) -> None:
-        while not self._state.closure and not _history_is_long():
+        while not (self._state.closure or self._has_gone_quiet or _history_is_long()):
             while self._inbox:
                 self._note(events.Received(at=workflow.now(), message=self._inbox.pop(0)))
             try:
@@ -250,12 +254,15 @@ class CaseWorkflow:
             self._note(events.Observed(at=workflow.now(), receipt=step.receipt, result="queued"))
 
     async def _wait(self, until: datetime) -> None:
+        history = workflow.info().get_current_history_length()
+        moves_on = self._policy.version > 1 and history > HISTORY_EVENTS_AT_REST
         # Under policy 1 a timer that is due sooner is left to ring, and its histories must replay.
         if self._alarm is None or self._alarm[1].done() or until < self._alarm[0]:
             if self._alarm:
                 self._alarm[1].cancel()
-            summary = readable(self._story.waiting(self._state, until))
-            sleep = workflow.sleep(until - workflow.now(), summary=summary)
+            summary = readable(self._story.waiting(self._state, until, moves_on=moves_on))
+            pause = until - workflow.now()
+            sleep = workflow.sleep(min(pause, QUIET) if moves_on else pause, summary=summary)
             self._alarm = until, asyncio.create_task(sleep)
         alarm = self._alarm[1]
         self._come_to_rest()
@@ -263,6 +270,7 @@ class CaseWorkflow:
             lambda: bool(self._inbox) or alarm.done() or _history_is_long()
         )
         self._resting = False
+        self._has_gone_quiet = moves_on and not self._inbox
         if self._policy.version > 1:
             # A timer for each wait is what shows the questions in the UI's timeline.
             alarm.cancel()

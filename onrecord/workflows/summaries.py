@@ -70,8 +70,9 @@ class Story:
         arrived, self._arrived = self._arrived, []
         return self._told(arrived) if arrived else None
 
-    def waiting(self, state: CaseState, until: datetime) -> str:
-        return self._told([*self._news(state), f"await {_awaited(state, until)}"])
+    def waiting(self, state: CaseState, until: datetime, *, moves_on: bool = False) -> str:
+        where = ", soon in a new run" if moves_on else ""
+        return self._told([*self._news(state), f"await {_awaited(state, until)}{where}"])
 
     def closing(self, state: CaseState, receipt: Receipt) -> str:
         assert receipt.closure is not None

@@ -151,7 +151,11 @@ async def test_answers_that_race_the_close_are_either_kept_or_refused(client):
     assert len((await client.wait(case.case)).evidence) == 12 - len(refused)
 
 
-async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_linearly(client):
+async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_linearly(
+    client, monkeypatch
+):
+    monkeypatch.setattr("onrecord.workflows.case.QUIET", timedelta(hours=1))
+
     async def talk(turns):
         case = await client.start(rubric(budget={"questions": 100, "per_criterion": 100}))
         for turn in (*range(turns), 0):
@@ -165,6 +169,23 @@ async def test_a_long_case_continues_as_new_keeps_its_message_ids_and_grows_line
     short, long = await talk(5), await talk(50)
     assert (short[:2], long[:2]) == ((True, 1), (True, 2))
     assert long[2] <= 12 * short[2]
+
+
+async def test_a_long_case_that_goes_quiet_waits_on_in_a_new_run(client, monkeypatch):
+    monkeypatch.setattr("onrecord.workflows.case.HISTORY_EVENTS_AT_REST", 30)
+    monkeypatch.setattr("onrecord.workflows.case.QUIET", timedelta(milliseconds=100))
+    case = (await client.start(rubric(*"abcd"))).case
+    for each in "abc":
+        asked = await client.answer(case, f"{each}: yes")
+
+    await eventually(lambda: archives(client, case))
+
+    assert len(await history(client, case)) < 30
+    assert (await client.wait(case)).question == asked.question
+    closed = await client.answer(case, "d: yes")
+    assert (closed.outcome, closed.questions_asked) == ("complete", 4)
+    replay = await client.replay(case)
+    assert replay.ok and len(replay.histories) == 2
 
 
 async def test_a_slow_archive_of_an_earlier_run_is_not_overtaken_by_the_last(client, monkeypatch):
