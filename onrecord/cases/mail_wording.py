@@ -116,7 +116,7 @@ def sent_to(record: CaseRecord, references: Sequence[str]) -> Sent:
     said = [e.say.text for _, e in record.events if isinstance(e, Telling) and e.say]
     said += [letter.text for _, letter in record.letters if isinstance(letter, Said)]
     return Sent(
-        questions=[asked(each) for each in (*state.questions, *numbered)],
+        questions=[asked(each) for each in (*state.answerable, *numbered)],
         numbered=[each.id for each in numbered],
         passages=[*said, *_in_every_language(_OTHERS)],
         endings=_in_every_language(_ENDINGS),

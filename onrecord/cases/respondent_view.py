@@ -223,6 +223,8 @@ def _for_respondent(state: CaseState, lines: Sequence[Line], can_undo: bool) -> 
         is_for_staff |= line.role == "staff" and line.kind != "message"
         if is_for_staff or line.kind == "document" or (item and item.superseded_by):
             continue
+        if line.kind == "question" and asked in state.conversation.offered:
+            continue  # Only the mail asked it. The page will, when its turn comes.
         is_skipped = line.kind == "skip" and line.question in state.conversation.skipped
         yield Remark(
             **line.model_dump(exclude={"evidence", "criterion"}),

@@ -16,6 +16,7 @@ from onrecord.client.inputs import Retrieved
 from onrecord.client.resolver import Resolver
 from onrecord.client.submissions import Submissions
 from onrecord.errors import SettingsError, UnconfirmedError
+from onrecord.outbound.channels import converses_by_mail
 from onrecord.policy.events import Terms
 from onrecord.record.records import Records
 from onrecord.settings import Settings
@@ -48,6 +49,9 @@ class Launcher:
         carried = (
             [self._submissions.carry_over(after, staging)] if after and after.state.evidence else []
         )
+        is_mailed = bool(terms.email) and terms.mode == "interview" and terms.ticket is None
+        by_mail = is_mailed and converses_by_mail(self._settings, rubric.name)
+        terms = terms.model_copy(update={"invited_by_mail": by_mail})
         return Run(
             origin=with_calendar(terms, datetime.now(UTC)),
             inbox=(*carried, *(self._submissions.submit(staging, e) for e in evidence)),

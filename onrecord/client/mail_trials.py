@@ -23,6 +23,7 @@ from onrecord.client.resolver import Resolver, RubricSource
 from onrecord.errors import InputError, RefusedError
 from onrecord.frozen import Frozen
 from onrecord.intake import limits
+from onrecord.outbound.channels import converses_by_mail
 from onrecord.outbound.mail import outbox_file
 from onrecord.outbound.mail_table import EmailTable
 from onrecord.policy.amendments import Delivered
@@ -79,10 +80,9 @@ class MailTrials:
         language = checking.language_code(language) if language else None
         terms = checking.new_terms("case-preview", loaded, model, name=name, language=language)
         context = dict.fromkeys(policy_of(terms).context_needed(loaded), "")
-        terms, now = (
-            checking.checked(terms.model_copy(update={"context": context})),
-            datetime.now(UTC),
-        )
+        by_mail = converses_by_mail(self._settings, loaded.name)
+        terms = terms.model_copy(update={"context": context, "invited_by_mail": by_mail})
+        terms, now = checking.checked(terms), datetime.now(UTC)
         case = InMemoryCase(with_calendar(terms, now), _NoModel(), now=now)
         await case.run()
         if case.state.open_question is None:

@@ -205,8 +205,11 @@ class _Replay(InMemoryCase):
         then = self._scenario.record.state
         if (question := then.question(recorded)) is None:
             return None
-        alike = self.state.questions_about(question.criterion)
-        nth = then.questions_about(question.criterion).index(question)
+        before, alike = (
+            [each for each in state.answerable if each.criterion == question.criterion]
+            for state in (then, self.state)
+        )
+        nth = before.index(question)
         return alike[min(nth, len(alike) - 1)].id if alike else None
 
     def _number(self, first: int, count: int) -> None:

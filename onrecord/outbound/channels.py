@@ -17,7 +17,7 @@ from onrecord.outbound.slack import SlackTable, send_slack
 from onrecord.outbound.webhook import WebhookTable, send_webhook
 from onrecord.settings import Settings
 
-__all__ = ["Channels", "SendError"]
+__all__ = ["Channels", "SendError", "converses_by_mail"]
 
 Channel = WebhookTable | EmailTable | SlackTable | DeskTable
 _KINDS: dict[str, type[Table]] = {
@@ -100,3 +100,17 @@ class Channels:
             case _:
                 assert_never(channel)
         return "sent"
+
+
+def converses_by_mail(settings: Settings, rubric: str) -> bool:
+    """Whether a channel mails this rubric's questions, and takes the replies.
+
+    A process that only starts cases may lack a channel's secrets. That must not stop it.
+    """
+    mail = {name: each for name, each in settings.channels.items() if each.get("kind") == "email"}
+    try:
+        channels = Channels.from_settings(settings.model_copy(update={"channels": mail}))
+    except SettingsError:
+        return False
+    tables = (channels.declared[name] for name in channels.names_for("question", rubric))
+    return any(isinstance(each, EmailTable) and each.takes_replies for each in tables)

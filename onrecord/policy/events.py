@@ -56,6 +56,8 @@ class Terms(Stored):
     """The language to begin in, if not the rubric's own."""
     calendar: Calendar | None = None
     """What the rubric's `hours` came to when the case began."""
+    invited_by_mail: bool = False
+    """Whether, when the case began, a channel was set to mail `email` and to take the reply."""
     ticket: TicketRef | None = None
     """The helpdesk ticket that the case is held on. Only that helpdesk's channel sets it."""
     policy: int = 1

@@ -75,6 +75,8 @@ class Conversation(Stored):
     """Their latest answer came by mail."""
     together: int = 1
     """How many of the latest questions were put at once."""
+    offered: tuple[Question, ...] = ()
+    """Put beside the first question in a mailed invitation, and not counted as asked."""
 
 
 class Outage(Stored):
@@ -181,7 +183,12 @@ class CaseState(Stored):
         return self.verdicts.get(criterion, _NOTHING_YET)
 
     def question(self, id: str | None) -> Question | None:
-        return next((each for each in reversed(self.questions) if each.id == id), None)
+        return next((each for each in reversed(self.answerable) if each.id == id), None)
+
+    @property
+    def answerable(self) -> tuple[Question, ...]:
+        """Every question that the respondent has been shown, whether or not it counts as asked."""
+        return (*self.conversation.offered, *self.questions)
 
     @property
     def open_question(self) -> Question | None:
@@ -199,7 +206,9 @@ class CaseState(Stored):
         if self.open_question is None or self.conversation.aside:
             return ()
         states = {each.id: self.verdict(each.id).state for each in self.criteria}
-        return tuple(q for q in self.last_asked[1:] if states.get(q.criterion or "") is q.state)
+        offered = self.conversation.offered if len(self.questions) == 1 else ()
+        others = (*self.last_asked[1:], *offered)
+        return tuple(q for q in others if states.get(q.criterion or "") is q.state)
 
     def questions_about(self, criterion: str | None) -> list[Question]:
         return [question for question in self.questions if question.criterion == criterion]

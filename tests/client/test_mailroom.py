@@ -220,7 +220,8 @@ async def test_an_invitation_is_its_preview_and_the_page_gets_no_mail_for_each_q
     case = (await client.start(RUBRIC, email=someone())).case
     ours = await post.sent(case)
     assert "questions from Example, about this: Returns." in preview.text
-    assert text_of(ours).split("\n\n")[:2] == preview.text.split("\n\n")[:2]
+    assert "3. reason?" in preview.text
+    assert text_of(ours).split("\n\n")[:4] == preview.text.split("\n\n")[:4]
     async with in_process(client) as web:
         form = {"question": "q1", "turn": "0", "text": "order: A-17"}
         await web.anonymous().post(f"{await web.link(case)}/answer", data=form)
@@ -235,6 +236,15 @@ async def test_an_invitation_is_its_preview_and_the_page_gets_no_mail_for_each_q
     assert (response.status_code, response.json()["case"]) == (202, case)
     assert "Ein KI-Modell" in page.text and "no translations" in page.text
     assert "1. reason?" in text_of(await post.sent(case, count=3))
+
+
+async def test_an_invitation_takes_three_answers_in_one_reply(post):
+    case = (await post.client.start(RUBRIC, email=someone())).case
+    under = {"order?": "order: A-17", "item?": "item: kettle", "reason?": "reason: it leaks"}
+    shown = await post.give(reply(await post.sent(case), under=under))
+    assert (shown.question.criterion, shown.questions_asked) == ("shop", 4)
+    assert [each.question for each in shown.evidence] == ["q1", "q1-2", "q1-3"]
+    assert (await post.client.replay(case)).ok
 
 
 async def test_staff_get_one_mail_for_a_close_and_it_names_the_ticket(post):

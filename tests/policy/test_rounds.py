@@ -2,11 +2,17 @@
 
 import pytest
 
+from onrecord.cases.respondent_view import interview
+from onrecord.gate.changes import Harness
+from onrecord.gate.models import Models
+from onrecord.gate.replay import replay
+from onrecord.gate.scenarios import scenario_of
+from onrecord.lookback.replay import rederive
 from onrecord.policy.events import Received
 from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.messages import Message, Submit
 from onrecord.policy.v2.phrases import PHRASES
-from tests.support.cases import rubric
+from tests.support.cases import ScriptedAssessor, rubric
 from tests.support.simulation import Simulation
 
 FIVE = ("order", "item", "reason", "size", "shop")
@@ -105,3 +111,41 @@ def test_an_answer_from_the_faq_says_what_it_answers():
     faq = [{"question": "When do you open?", "answer": "At nine."}]
     case = mail(after_one_mail(faq=faq), q2="order: A-17\n!asks_other 1: Open today?")
     assert case.case.say == "Thank you.\n\n“When do you open?” At nine."
+
+
+def invited(**fields):
+    return Simulation(rubric(*FIVE, **fields), invited_by_mail=True)
+
+
+def test_an_invitation_asks_three_which_count_once_it_is_answered_by_mail():
+    case = invited()
+    assert put(case) == ["order", "item", "reason"] and case.case.questions_asked == 1
+    mail(case, **{"q1": "order: A-17", "q1-2": "item: kettle", "q1-3": "reason: leaks"})
+    assert put(case) == ["size", "shop"] and case.case.questions_asked == 5
+    assert rederive(case.record).ok
+    assert len(put(invited(budget={"questions": 2}))) == 2
+
+
+def test_someone_who_follows_the_link_is_asked_one_at_a_time_and_loses_no_budget():
+    case = invited(budget={"questions": 5, "per_criterion": 1})
+    assert [each.text for each in interview(case.record).lines] == ["order?"]
+    for id in FIVE:
+        assert case.asking == id
+        assert not case.answer(f"{id}: given").state.also_open
+    assert case.case.outcome == "complete" and rederive(case.record).ok
+
+
+def test_an_invitation_can_still_be_answered_after_the_page_has_moved_on():
+    case = mail(invited().answer("order: A-17"), **{"q1-3": "reason: leaks"})
+    assert (case.record.submissions[-1].asked, case.states["reason"]) == ("reason?", "sufficient")
+    assert put(case) == ["item"] and case.case.questions_asked == 2
+
+
+@pytest.mark.parametrize("on_the_page", [False, True])
+async def test_the_gate_replays_the_answers_to_an_invitation(on_the_page):
+    case = invited().answer("order: A-17") if on_the_page else invited()
+    first = {} if on_the_page else {"q1": "order: A-17"}
+    mail(case, **first, **{"q1-3": "reason: leaks"})
+    models = Models(lambda model: ScriptedAssessor(), "local", max_calls=10)
+    again = await replay(scenario_of(case.record), Harness(rubric=case.state.rubric), models)
+    assert again.record.state.evidence == case.state.evidence

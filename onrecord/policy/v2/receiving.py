@@ -8,7 +8,7 @@ from onrecord.policy.evidence import Content, Submission
 from onrecord.policy.state import CaseState
 from onrecord.policy.v1 import transitions
 from onrecord.policy.v1.transitions import changed, move
-from onrecord.policy.v2 import correcting, hours, values, variants, words
+from onrecord.policy.v2 import correcting, hours, rounds, values, variants, words
 from onrecord.policy.v2.facts import assessable, has_a_respondent, owing, talking
 from onrecord.policy.verdicts import MAX_QUOTE_LENGTH, Quote
 from onrecord.rubrics.schema import State
@@ -21,6 +21,8 @@ def receive(state: CaseState, event: events.Received) -> CaseState:
     counted = changed(state, messages={**state.messages, message.id: message.digest})
     if _is_written_by_the_respondent(message):
         counted = talking(counted, by_mail=message.via == "mail")
+    if message.via == "mail":
+        counted = rounds.after_a_mail(counted)
     match body := message.body:
         case messages.Submit():
             # The question stays open until it is known whether this answers it.

@@ -53,7 +53,7 @@ def check_request(state: CaseState, snapshot: Snapshot, items: Sequence[Item]) -
 
 def _without_our_words(state: CaseState, request: Request) -> Request:
     """Our words come back in forwards and pasted threads, and an example in them is no answer."""
-    ours = {each.text for each in state.questions}
+    ours = {each.text for each in state.answerable}
     for criterion in state.all_criteria:
         ours.add(words.of_criterion(state, criterion.id, "help") or "")
         if criterion.example:

@@ -10,6 +10,7 @@ from onrecord.policy.v2 import (
     questions,
     receiving,
     revising,
+    rounds,
     second_look,
     values,
     variants,
@@ -64,7 +65,7 @@ def _with_the_others(before: CaseState, state: CaseState, event: events.Telling)
     if len(state.questions) == len(before.questions):
         return state
     also = event.also if isinstance(event, events.Decided) else ()
-    return talking(changed(state, questions=(*state.questions, *also)), together=1 + len(also))
+    return rounds.with_the_others(state, also)
 
 
 def _heard(state: CaseState, heard: events.Heard) -> CaseState:
@@ -98,7 +99,8 @@ def _reworded(state: CaseState, question: events.Question | None) -> CaseState:
     others = (questions.as_written(state, each) for each in state.also_open)
     reworded = {each.id: each for each in (question, *others)}
     asked = tuple(reworded.get(each.id, each) for each in state.questions)
-    state = changed(state, questions=asked)
+    offered = tuple(reworded.get(each.id, each) for each in state.conversation.offered)
+    state = talking(changed(state, questions=asked), offered=offered)
     if state.conversation.aside:
         return talking(state, aside=question)
     return move(state, question=question)
