@@ -9,7 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from onrecord.assessors.base import Assessor, ModelError
+    from onrecord.assessors.base import ModelError
+    from onrecord.assessors.own import Assessor, Selector
     from onrecord.cases.handoff import Handoff
     from onrecord.cases.profile import Profile
     from onrecord.cases.transcript import Transcript
@@ -59,7 +60,8 @@ if TYPE_CHECKING:
     from onrecord.workflows.interface import Ending
 
 _MODULES = {
-    "assessors.base": ("Assessor", "ModelError"),
+    "assessors.base": ("ModelError",),
+    "assessors.own": ("Assessor", "Selector"),
     "cases.handoff": ("Handoff",),
     "cases.profile": ("Profile",),
     "cases.transcript": ("Transcript",),
@@ -164,6 +166,7 @@ __all__ = [
     "Rubric",
     "Screened",
     "Seen",
+    "Selector",
     "Settings",
     "Setup",
     "State",

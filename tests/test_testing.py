@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from onrecord import Citation, Claim, Pick, Reply, Text
 from onrecord.errors import ClosedError, InputError, RefusedError, RubricError
 from onrecord.gate.examples import run_examples
 from onrecord.rubrics.loading import dump_rubric, parse_rubric
@@ -84,6 +85,46 @@ async def test_an_irreversible_tool_waits_for_approval():
 def test_a_finding_refuses_an_unknown_act():
     with pytest.raises(InputError, match="wants_person"):
         Finding("help", does="wants_human")
+
+
+class OnlyAssesses:
+    async def assess(self, request):
+        (passage,) = request.passages
+        quote = Citation(evidence=passage.evidence, text=re.search(r"A-\d+", passage.text)[0])
+        return Reply(claims=[Claim(criterion="order", state="sufficient", citations=[quote])])
+
+
+class OnlySelects:
+    async def select(self, ballot):
+        return Pick(option=ballot.choices[1].id, confidence=1)
+
+
+async def test_an_assessor_needs_only_assess_and_its_bugs_reach_the_test():
+    case = await simulate(rubric("order"), replies={"order": "A-17"}, model=OnlyAssesses())
+    assert case.outcome == "complete"
+    with pytest.raises(TypeError, match="not subscriptable"):
+        await simulate(rubric("order"), replies={"order": "No idea"}, model=OnlyAssesses())
+
+
+async def test_a_selector_needs_only_select():
+    picked = rubric("order", "item", selection={"by": "model"})
+    run = await Simulation.start(picked, selector=OnlySelects())
+    assert run.case.question.criterion == "item"
+
+
+@pytest.mark.parametrize(
+    ("given", "problem"),
+    [
+        ({"model": ScriptedAssessor(Finding("A", criterion="ordre"))}, 'did you mean "order"'),
+        ({"model": OnlyAssesses}, "an instance with `assess`"),
+        ({"model": OnlySelects()}, "an instance with `assess`"),
+        ({"documents": [Text("A-17")]}, "as a str, not a Text"),
+        ({"replies": {"order": False}}, 'a reply about "order" must be the words'),
+    ],
+)
+async def test_a_slip_in_a_test_is_named(given, problem):
+    with pytest.raises(InputError, match=problem):
+        await simulate(rubric("order"), **given)
 
 
 async def problems_of(text):

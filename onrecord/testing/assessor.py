@@ -46,6 +46,8 @@ class ScriptedAssessor:
     """
 
     def __init__(self, *findings: Finding) -> None:
+        if not all(isinstance(each, Finding) for each in findings):
+            raise InputError("give each `Finding` as an argument of its own")
         self.findings = list(findings)
         self.failure: Failure | None = None
         """While this is set, as to `unreachable`, every call fails that way."""

@@ -5,13 +5,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Self, TypeVar
 
-from onrecord.assessors.base import Assessor
+from onrecord.assessors import base
 from onrecord.assessors.models import assessor_for
+from onrecord.assessors.own import Assessor, OwnModel, Selector
 from onrecord.cases.in_memory import InMemoryCase, submit
-from onrecord.cases.playing import Replies, play
+from onrecord.cases.playing import Replies, check_criteria, play
 from onrecord.cases.transcript import Transcript, transcript
 from onrecord.client import terms as checking
 from onrecord.errors import InputError, RefusedError
+from onrecord.frozen import Frozen
 from onrecord.policy import messages
 from onrecord.policy.amendments import NoticeKind
 from onrecord.policy.events import Mode
@@ -26,6 +28,35 @@ from onrecord.settings import Settings
 from onrecord.testing.assessor import ScriptedAssessor
 
 T = TypeVar("T")
+
+
+class Notice(Frozen):
+    """Something that a channel would have been given to send."""
+
+    at: datetime
+    kind: NoticeKind
+
+
+class _UnderTest(OwnModel):
+    def _explained(self, error: BaseException) -> base.ModelError:
+        """A test wants the traceback of a bug, which a worker keeps out of its log."""
+        if isinstance(error, TimeoutError | ConnectionError):
+            return super()._explained(error)
+        raise error
+
+
+def _model(given: str | Assessor | Selector, method: str) -> base.Assessor:
+    if isinstance(given, str):
+        return assessor_for(given, Settings.load())
+    if isinstance(given, type) or not hasattr(given, method):
+        raise InputError(f"{given!r} is neither a model's name nor an instance with `{method}`")
+    return _UnderTest(given, "scripted", Settings.model_fields["model_timeout"].default)
+
+
+def _document(text: str) -> messages.Submit:
+    if not isinstance(text, str):
+        raise InputError(f"a simulation takes a document as a str, not a {type(text).__name__}")
+    return submit(text, "document")
 
 
 class _Instant(InMemoryCase):
@@ -52,6 +83,7 @@ class Simulation:
         opening: str | None = None,
         documents: Sequence[str] = (),
         model: str | Assessor | None = None,
+        selector: str | Selector | None = None,
         mode: Mode = "interview",
         variant: str | None = None,
         language: str | None = None,
@@ -63,8 +95,9 @@ class Simulation:
         """Runs the case up to its first question.
 
         `opening` is the respondent's first message, and `documents` are texts. `model` is a
-        model's name or an assessor, and by default a `ScriptedAssessor`. `tools` has the text that
-        each tool returns, or `None` for one that fails; those in `irreversible` need approval.
+        model's name or an assessor, and by default a `ScriptedAssessor`. It also picks, unless
+        there is a `selector`. `tools` has the text that each tool returns, or `None` for one that
+        fails; those in `irreversible` need approval.
         """
         if now and now.utcoffset() is None:
             raise InputError("`now` needs a time zone")
@@ -77,6 +110,8 @@ class Simulation:
             language=language,
             context=dict(context or {}),
         )
+        if isinstance(model, ScriptedAssessor):
+            check_criteria(terms.rubric, (f.criterion for f in model.findings if f.criterion))
         returns = dict(tools or {})
 
         def result(_: CaseState, option: Option) -> Sequence[Submission] | None:
@@ -87,15 +122,14 @@ class Simulation:
 
         driver = _Instant(
             checking.checked(terms),
-            assessor_for(model, Settings.load())
-            if isinstance(model, str)
-            else model or ScriptedAssessor(),
+            _model(ScriptedAssessor() if model is None else model, "assess"),
+            selector=None if selector is None else _model(selector, "select"),
             tools={n: ToolInfo(fingerprint=n, irreversible=n in irreversible) for n in returns},
             results=result,
             now=now or datetime.now(UTC),
         )
         for text in [documents] if isinstance(documents, str) else documents:
-            driver.receive(submit(text, "document"))
+            driver.receive(_document(text))
         if opening:
             driver.receive(submit(opening))
         await driver.run()
@@ -114,11 +148,11 @@ class Simulation:
         return transcript(self._driver.record)
 
     @property
-    def notices(self) -> list[tuple[datetime, NoticeKind]]:
+    def notices(self) -> list[Notice]:
         """What channels would have been given to send, oldest first."""
         record = self._driver.record
         return [
-            (moment.event.at, kind)
+            Notice(at=moment.event.at, kind=kind)
             for moment in record.moments()
             for kind in record.policy.notices_for(moment.after, moment.event)
         ]
@@ -135,7 +169,7 @@ class Simulation:
         return await self._send(messages.Skip())
 
     async def add(self, document: str) -> Case:
-        return await self._send(submit(document, "document"))
+        return await self._send(_document(document))
 
     async def approve(self, *, by: str) -> Case:
         return await self._review(True, by)

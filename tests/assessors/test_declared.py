@@ -75,6 +75,7 @@ async def test_it_cannot_supply_a_value_that_code_did_not_read(declare):
         ("raise ConnectionResetError", "unreachable"),
         ("await asyncio.sleep(60)", "timeout"),
         ("raise ModelError('throttled', 'Busy.')", "throttled"),
+        ("raise ModelError('busy', 'Busy.')", "rejected"),
     ],
 )
 async def test_its_failures_are_classified_and_quote_no_evidence(declare, body, failure):
@@ -83,6 +84,14 @@ async def test_its_failures_are_classified_and_quote_no_evidence(declare, body, 
         await assessor.assess(request(passage("Zelda Quill")))
     assert (raised.value.failure, raised.value.__context__) == (failure, None)
     assert "Zelda" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("given", "seconds"), [("5", 5), ("Fri, 1 Jan", None), (-1, None)])
+async def test_its_retry_after_is_a_number_of_seconds_or_nothing(declare, given, seconds):
+    assessor = assessor_for(MODEL, declare(doing(f"raise ModelError('throttled', '', {given!r})")))
+    with pytest.raises(ModelError) as raised:
+        await assessor.assess(request(passage("A-17")))
+    assert raised.value.retry_after == seconds
 
 
 def test_only_a_declared_name_is_ever_imported(declare):
