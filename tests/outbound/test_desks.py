@@ -24,7 +24,7 @@ from onrecord.workers.diagnosis import channels as diagnosis
 from tests.support.cases import rubric
 from tests.support.imitated_desks import AGENT, GROUP, RULE, STRANGER, Chatwoot, Zendesk
 from tests.support.notices import failure
-from tests.support.receivers import HttpServer
+from tests.support.receivers import HttpServer, Reply
 from tests.support.simulation import Simulation, submit
 
 RUBRIC = rubric(
@@ -128,6 +128,18 @@ async def test_a_comment_whose_answer_was_lost_is_not_posted_again(stage, vendor
     assert (await failure(stage.send(run, "question"))).retryable
     assert await stage.send(run, "question") == "sent"
     assert (len(vendor.public(stage.id)), stage.ticket.status) == (1, "pending")
+
+
+@pytest.mark.parametrize("vendor", [Chatwoot], indirect=True)
+@pytest.mark.parametrize("slow", [Reply(504), Reply(200, delay=60)], ids=["proxy", "ours"])
+async def test_a_post_that_timed_out_is_given_time_to_appear(stage, vendor, slow):
+    stage.connect(timeout=1)
+    run = stage.case()
+    vendor.faults.append((vendor.POSTING, slow, True))
+    error = await failure(stage.send(run, "question"))
+    assert (error.retryable, error.retry_after) == (True, 120)
+    assert await stage.send(run, "question") == "sent"
+    assert len(vendor.public(stage.id)) == 1
 
 
 async def test_a_question_that_was_answered_meanwhile_leaves_the_status_alone(stage, vendor):

@@ -33,6 +33,10 @@ class Missing(HelpdeskError):
     """HTTP 404."""
 
 
+class TimedOut(HelpdeskError):
+    """We or a proxy stopped waiting. The helpdesk may still be carrying out the call."""
+
+
 class Credentials(Protocol):
     async def headers(self) -> dict[str, str]: ...
 
@@ -128,7 +132,7 @@ async def _client(timeout: float) -> AsyncIterator[httpx2.AsyncClient]:
             ):
                 yield client
     except TimeoutError:
-        raise HelpdeskError(f"no answer within {timeout:g} seconds") from None
+        raise TimedOut(f"no answer within {timeout:g} seconds") from None
     except httpx2.HTTPError as error:
         raise HelpdeskError(f"the connection failed ({type(error).__name__}); check url") from None
 
@@ -140,6 +144,6 @@ def _raise_for(response: httpx2.Response, call: str) -> None:
     wait = retry_after(response.headers.get("retry-after", ""))
     if status == HTTPStatus.TOO_MANY_REQUESTS and wait is None:
         wait = _USUAL_WAIT
-    kind = {404: Missing, 409: Conflict}.get(status, HelpdeskError)
+    kind = {404: Missing, 409: Conflict, 504: TimedOut}.get(status, HelpdeskError)
     detail = f"the helpdesk answered {call} with HTTP {status}" + (f"; {advice}" if advice else "")
     raise kind(detail, retryable=status not in _FINAL, retry_after=wait)

@@ -24,12 +24,13 @@ from onrecord.helpdesk import (
     Update,
 )
 from onrecord.outbound.declarations import FromEnv, reveal
-from onrecord.outbound.desks.api import Api, Missing, as_text, check_signature
+from onrecord.outbound.desks.api import Api, Missing, TimedOut, as_text, check_signature
 from onrecord.outbound.desks.tables import DeskTable, Site
 from onrecord.settings import Settings
 
 _MARK = "onrecord_mark"
 _INCOMING, _OUTGOING = 0, 1
+_SLOW_POST_SECONDS = 120
 _OVERLAP = 120
 """Seconds of activity that are listed twice, since Chatwoot's clock is not ours."""
 
@@ -119,10 +120,10 @@ class Chatwoot:
         return await self._user.download(attachment.url, signed_in=False)
 
     async def reply(self, ticket: Ticket, reply: PublicReply) -> None:
-        await self._post(ticket, "messages", _message(reply) | {"private": False})
+        await self._comment(ticket, _message(reply) | {"private": False})
 
     async def note(self, ticket: Ticket, note: PrivateNote) -> None:
-        await self._post(ticket, "messages", _message(note) | {"private": True})
+        await self._comment(ticket, _message(note) | {"private": True})
 
     async def update(self, ticket: Ticket, update: Update) -> None:
         """Attributes and labels are replaced whole. The status is last, since it calls people."""
@@ -206,6 +207,14 @@ class Chatwoot:
         path, inbox = f"{self._account}/conversations", self._table.inbox
         found = await self._user.call("GET", path, inbox_id=inbox, status="all", page=page)
         return list(found["data"]["payload"])
+
+    async def _comment(self, ticket: Ticket, message: Mapping[str, object]) -> None:
+        """Chatwoot cannot refuse a repeat, so a slow post must be over before it is looked for."""
+        try:
+            await self._post(ticket, "messages", message)
+        except TimedOut as error:
+            wait = max(error.retry_after or 0, _SLOW_POST_SECONDS)
+            raise HelpdeskError(str(error), retry_after=wait) from None
 
     async def _post(self, ticket: Ticket, what: str, body: Mapping[str, object]) -> None:
         await self._bot.call("POST", f"{self._path(ticket.id)}/{what}", body)
