@@ -23,6 +23,7 @@ from onrecord.tables.rows import Sheet
 
 __all__ = [
     "dump_rubric",
+    "is_named_after_its_file",
     "load_rubric",
     "parse_rubric",
     "shipped_names",
@@ -84,6 +85,15 @@ def parse_rubric(
     for each in problems.ignored:
         (on_warning or _log.warning)(each)
     return rubric
+
+
+def is_named_after_its_file(text: str | bytes, name: str) -> bool:
+    """True of a spreadsheet that has no `name` row."""
+    renamed = f"other-{Path(name).name}"
+    first, second = (
+        parse_rubric(text, each, on_warning=lambda _: None) for each in (name, renamed)
+    )
+    return first.name != second.name
 
 
 def _read(content: str | bytes, problems: Problems) -> Node:

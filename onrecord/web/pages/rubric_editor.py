@@ -80,6 +80,7 @@ async def publish_rubric(
     edit = await asyncio.to_thread(Edit.posted, fields)
     action, _, agreed = fields.get("do", "").partition(":")
     try:
+        await asyncio.to_thread(edit.show_what_is_owed)
         if not (rubric := (await asyncio.to_thread(edit.read)).rubric) or edit.unconfirmed():
             return await editor(request, site, edit, Outcome(insist=True, confirming=True))
         clash = await asyncio.to_thread(clash_of, site, edit, rubric) if action else None

@@ -16,7 +16,7 @@ from onrecord.errors import InputError, RubricError
 from onrecord.policy.events import Event
 from onrecord.rubrics.form.entries import DAMAGED, Entry
 from onrecord.rubrics.form.reading import Reading, read
-from onrecord.rubrics.loading import parse_rubric
+from onrecord.rubrics.loading import is_named_after_its_file, parse_rubric
 from onrecord.rubrics.nodes import MAX_BYTES
 from onrecord.rubrics.rewriting import rewritten
 from onrecord.rubrics.schema import Rubric
@@ -100,6 +100,16 @@ class Edit:
     def show_form(self) -> None:
         source = self.source
         self.form = Entry.of(parse_rubric(source, FILE)) if source.strip() else Entry.blank()
+        if source.strip() and is_named_after_its_file(source, FILE):  # A pasted sheet has no file.
+            self.form.typed["name"], self.source = "", ""
+
+    def show_what_is_owed(self) -> None:
+        """Only the form can ask for a draft's confirmations, or for a pasted sheet's title."""
+        if self.form is None and (rubric := self.read().rubric):
+            waiting = self.drafted.origins.keys() - set(self.drafted.confirmed)
+            is_unconfirmed = any(each.id in waiting for each in rubric.criteria)
+            if is_unconfirmed or is_named_after_its_file(self.source, FILE):
+                self.show_form()
 
     def take_up(self, number: int) -> str | None:
         """Makes a criterion of something that the draft left out. Returns the field to focus."""

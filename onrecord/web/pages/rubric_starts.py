@@ -9,7 +9,12 @@ from onrecord.errors import InputError, NotFoundError, OnrecordError
 from onrecord.judging import drafting
 from onrecord.judging.prompting import writer_for
 from onrecord.rubrics.form.entries import Entry
-from onrecord.rubrics.loading import parse_rubric, shipped_names, shipped_source
+from onrecord.rubrics.loading import (
+    is_named_after_its_file,
+    parse_rubric,
+    shipped_names,
+    shipped_source,
+)
 from onrecord.rubrics.naming import id_from
 from onrecord.rubrics.schema import Rubric
 from onrecord.rubrics.warnings import warnings_for
@@ -49,16 +54,22 @@ async def _upload(request: Request, site: Site, files: list[UploadFile]) -> Resp
     try:
         if len(given := await forms.uploads(files)) != 1:
             raise InputError("choose one file")
-        edit = await asyncio.to_thread(_from_file, given[0].data, given[0].name, told)
+        title = " ".join((await forms.texts(request)).get("file_title", "").split())
+        edit = await asyncio.to_thread(_from_file, given[0].data, given[0].name, title, told)
     except OnrecordError as error:
         return await _starts(request, site, error)
     return await editor(request, site, edit, Outcome(told=tuple(told)))
 
 
-def _from_file(data: bytes, name: str, told: list[str]) -> Edit:
+def _from_file(data: bytes, name: str, title: str, told: list[str]) -> Edit:
     rubric = parse_rubric(data, name, on_warning=told.append)
     text = "" if is_workbook(data) else decode_file(data, name, told.append)
-    return Edit(Entry.of(rubric), text if name.lower().endswith((".yaml", ".yml")) else "")
+    form = Entry.of(rubric)
+    if title:
+        form.typed["title"] = title
+        if is_named_after_its_file(data, name):
+            form.typed["name"] = ""
+    return Edit(form, text if name.lower().endswith((".yaml", ".yml")) else "")
 
 
 @router.get("/drafts", dependencies=_inspect)

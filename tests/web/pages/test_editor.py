@@ -151,6 +151,32 @@ async def test_a_draft_is_published_only_once_each_criterion_is_confirmed(web, h
     assert (refused.status_code, "Knows JavaScript" in refused.text) == (422, True)
 
 
+async def test_a_draft_cannot_skip_its_confirmations_as_yaml(web, http, name):
+    said = {"csrf": http.csrf, "title": name, "wishes": "Knows Java\r\nKnows Go"}
+    page = Page((await http.post("/drafts", data=said)).text)
+    first = page.tree.css("[name=confirmed]")[0].attributes["value"]
+    page = await page.set("confirmed", first).press(http, "View as YAML")
+    page = await page.press(http, "Publish")
+    assert page.status == 422 and "1 thing to put right" in page.text("#outcome")
+    page.fields.append(("confirmed", page.tree.css("[name=confirmed]")[1].attributes["value"]))
+    await (await page.press(http, "View as YAML")).press(http, "Publish")
+    assert len((await web.client.rubric(name)).criteria) == 2
+
+
+async def test_a_sheet_is_named_by_its_owner(web, http, name):
+    sheet = "id,text\norder,The order is named."
+    for data, named in ((sheet, name), (f"name,own-{name}\n\n{sheet}", f"own-{name}")):
+        said, files = {"csrf": http.csrf, "file_title": name}, {"files": ("Book1.csv", data)}
+        await Page((await http.post("/drafts", data=said, files=files)).text).press(http, "Publish")
+        assert (await web.client.rubric(named)).title == name
+
+    page = await (await opened(http, "/rubrics/-/new?like=nothing")).press(http, "View as YAML")
+    page = await page.set("source", sheet).press(http, "Publish")
+    assert page.status == 422 and "Give the rubric a title" in page.text()
+    await page.type("Title", f"pasted-{name}").press(http, "Publish")
+    assert len((await web.client.rubric(f"pasted-{name}")).criteria) == 1
+
+
 async def test_the_example_spreadsheet_opens_and_a_bad_one_says_why(http):
     async def upload(data):
         files = {"files": ("ward.csv", data)}
