@@ -1,14 +1,19 @@
 """`say`, `note` and `transcript`."""
 
+import secrets
 import sys
 from textwrap import indent
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onrecord.cli import running
-from onrecord.cli.case_output import print_case
 from onrecord.cli.running import AsJson, By, CaseId, MessageId, print_json, with_client
+from onrecord.errors import OnrecordError
+
+if TYPE_CHECKING:
+    from onrecord.client import Client
+    from onrecord.policy.views import Case
 
 app = typer.Typer()
 
@@ -20,8 +25,41 @@ def say(
     case: CaseId, text: _Text, by: By, message_id: MessageId = None, as_json: AsJson = False
 ) -> None:
     """Write to the respondent in your name, also after the close."""
-    words = _read(text)
-    print_case(lambda client: client.say(case, words, by=by, message_id=message_id), as_json)
+    words, id = _read(text), message_id or secrets.token_hex(16)
+
+    async def write(client: "Client") -> "tuple[Case, list[str]]":
+        shown = await client.say(case, words, by=by, message_id=id)
+        return shown, [] if as_json else await _how_it_went(client, case, id)
+
+    shown, report = with_client(write)
+    if as_json:
+        print_json(shown)
+        return
+    from onrecord.cli.scorecard import show_case
+
+    show_case(shown)
+    running.say("\n".join(["", *report]))
+
+
+async def _how_it_went(client: "Client", case: str, message_id: str) -> list[str]:
+    services, later = client.services, f"`onrecord show {case}` lists a send that fails."
+    try:
+        sends = await services.notices.await_letter(
+            case, services.messenger.id_of(case, message_id)
+        )
+    except OnrecordError as error:  # It is written, so this must not look like a reason to repeat.
+        return [f"Your message is in the record. Whether it was sent is not known: {error}", later]
+    report = []
+    for channel, send in sends.items():
+        if send is None:
+            report.append(f'Not sent yet by "{channel}". It will keep trying, and {later}')
+        elif send.status == "sent":
+            report.append(f'Sent by "{channel}".')
+        elif send.status == "failed":
+            report.append(f"Not sent: {send.problem}")
+    return report or [
+        "No channel here sends it to this respondent. They see it when they next open their link."
+    ]
 
 
 @app.command()

@@ -14,11 +14,13 @@ from onrecord.activities.payloads import Sending
 from onrecord.cases.case_record import CaseRecord
 from onrecord.client.cases import Cases
 from onrecord.client.connection import Connection, unreachable
-from onrecord.policy.amendments import Amendment, NoticeKind
+from onrecord.outbound.channels import Channels
+from onrecord.policy.amendments import Amendment, Delivered, NoticeKind
 from onrecord.record.records import Records
 from onrecord.settings import Settings
 
 _STARTING = timedelta(seconds=10)
+_SENDING_SECONDS = 10
 
 
 @dataclass
@@ -39,6 +41,28 @@ class Notices:
             id = f"{case}/send/{head.sequence}/{each.kind}/{each.channel}"
             await self._start("onrecord.Send", sending, id)
         return len(failed)
+
+    async def await_letter(self, case: str, id: str) -> dict[str, Delivered | None]:
+        """How sending a person's message has ended on each channel. `None` is not yet."""
+        record = await self._cases.read(case)
+        sequence = next(head.sequence for head, letter in record.letters if letter.id == id)
+        found: dict[str, Delivered | None] = dict.fromkeys(self._channels_for_a_message(record))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SENDING_SECONDS):
+                while True:
+                    sends = (each for each in record.amendments if isinstance(each, Delivered))
+                    found |= {each.channel: each for each in sends if each.sequence == sequence}
+                    if all(found.values()):
+                        break
+                    await asyncio.sleep(0.5)
+                    record = await self._cases.read(case)
+        return found
+
+    def _channels_for_a_message(self, record: CaseRecord) -> list[str]:
+        channels, terms = Channels.from_settings(self._settings), record.state.terms
+        other_desks = set(channels.desks) - {terms.ticket and terms.ticket.channel}
+        names = channels.names_for("message", terms.rubric.name)
+        return [each for each in names if each not in other_desks]
 
     async def amend_and_tell(
         self, case: str, amendment: Amendment, operation: str, kind: NoticeKind

@@ -119,6 +119,7 @@ async def test_the_terminal_replies_before_it_asks_and_staff_can_join_in(onrecor
     id = out.split("onrecord show ")[1].strip()
     _, shown, _ = await onrecord("say", id, "We have refunded it.", "--by", "Ann")
     assert "We have refunded it." in shown and "Charged twice" in shown
+    assert "No channel here sends it" in shown
     assert "Ann wrote to the respondent" in (await onrecord("transcript", id))[1]
 
 

@@ -256,6 +256,16 @@ async def test_staff_get_one_mail_for_a_close_and_it_names_the_ticket(post):
     assert [each.status for each in others] == ["skipped", "skipped"]
 
 
+async def test_staff_learn_whether_their_message_was_sent(post):
+    services = post.client.services
+    for email, status in ((someone(), "sent"), (None, "skipped")):
+        case = (await post.client.start(RUBRIC, email=email)).case
+        await post.client.say(case, "Sam here.", by="Sam", message_id="m1")
+        await post.sends(case, "message")
+        sends = await services.notices.await_letter(case, services.messenger.id_of(case, "m1"))
+        assert {name: each.status for name, each in sends.items()} == {"mail": status}
+
+
 async def test_no_machine_butts_in_on_someone_who_is_writing_to_staff(post):
     case, _, ours = await post.opened()
     await post.client.take_over(case, by="Sam")
