@@ -40,6 +40,9 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.catalog
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.checkpoints
+	$(BIN)/python -m benchmarks.verify_memory
+	$(BIN)/python -m benchmarks.intake
+	$(BIN)/python -m benchmarks.local_assessor
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

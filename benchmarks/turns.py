@@ -139,7 +139,7 @@ async def length(client: Client) -> None:
     for name, column in (("latency", 0), ("history bytes", 1)):
         then, now = (median(each[column] for each in side) for side in (early, late))
         print(f"  {name:<26}{now / then:7.2f} times ({then:.4g}, {now:.4g})")
-    print(f"  {'carried to the last run':<26}{carried:7} bytes, once in about 45 turns")
+    print(f"  {'carried to the last run':<26}{carried:7} bytes, once a run")
     print(f"  {'model calls a turn':<26}{case.usage.calls / len(case.evidence):7.2f}")
 
 
