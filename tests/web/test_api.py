@@ -284,3 +284,10 @@ async def test_extreme_values_are_never_a_server_error(web):
         nested = '{"rubric": {"name": ' + "[" * depth + "]" * depth + "}}"
         as_json = {"Content-Type": "application/json"}
         assert (await admin.post("/v1/cases", content=nested, headers=as_json)).status_code < 500
+
+
+async def test_an_unknown_filter_is_refused_and_not_ignored(api):
+    response = await api.get("/v1/cases", params={"key": "T-1"})
+    assert response.status_code == 422
+    assert "'key' is not a parameter" in response.text and "search" in response.text
+    assert (await api.get("/v1/cases", params={"search": "T-1", "_": 1})).status_code == 200
