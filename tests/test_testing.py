@@ -151,6 +151,13 @@ async def test_an_example_says_how_it_differs(old, new, problem):
     assert problem in (await problems_of(YAML.replace(old, new)))[0]
 
 
+async def test_an_example_says_why_the_assessor_failed():
+    assessor = ScriptedAssessor()
+    assessor.failure = "rejected"
+    results = await run_examples(parse_rubric(YAML.encode()), "scripted", assessor)
+    assert "the assessor failed: the test made the assessor fail" in results[0].problems
+
+
 def test_examples_survive_being_written_out():
     read = parse_rubric(YAML.replace("Eight months", '["Why?", "Well, eight months"]').encode())
     assert read.examples[1].replies["years"] == ("Why?", "Well, eight months")

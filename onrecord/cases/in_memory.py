@@ -79,6 +79,8 @@ class InMemoryCase:
         now: datetime = EPOCH,
     ) -> None:
         self.now = now
+        self.failures: list[str] = []
+        """Why the assessor gave no output. A worker would have logged these."""
         self._assessor, self._selector = assessor, selector or assessor
         self._tools, self._results = {} if tools is None else tools, results
         terms = terms if terms.calendar else with_calendar(terms, now)
@@ -162,6 +164,8 @@ class InMemoryCase:
     async def _judge(self, request: Request, plan: Plan) -> Findings:
         call = partial(self._assessor.assess, request)
         reply, calls = await with_retries(call, plan.attempts, self._pause)
+        if isinstance(reply, ModelError):
+            self.failures.append(str(reply))
         return snapshotting.accept(self.record, request, reply).costing(calls)
 
     async def _select(self, step: steps.Select) -> None:

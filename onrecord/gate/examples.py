@@ -35,6 +35,8 @@ async def _run(example: Example, terms: Terms, assessor: Assessor) -> ExampleRes
     problems = [
         f'the assessor could not judge "{id}": {cause}' for id, cause in case.state.unread.items()
     ]
+    if problems:
+        problems += (f"the assessor failed: {each}" for each in dict.fromkeys(case.failures))
     problems += _differences(example.expect, case.record.view())
     lines = transcript(case.record).lines
     return ExampleResult(name=example.name, problems=tuple(problems), lines=lines)

@@ -109,3 +109,20 @@ async def test_the_doctor_loads_it_and_can_call_it(declare):
         assert told in str(await services.model(declare(model=MODEL), fix=False, call=call))
     with pytest.raises(SettingsError, match="cannot load"):
         await services.model(declare("import absent", model=MODEL), fix=False, call=False)
+
+
+async def test_the_doctor_does_not_pass_a_verdict_that_a_case_would_refuse(declare):
+    inventing = EXAMPLE.replace("text=line", "text='words that nobody wrote'")
+    for source, status in [(EXAMPLE, "ok"), (inventing, "warning")]:
+        found = await services.model(declare(source, model=MODEL), fix=False, call=True)
+        assert found.status == status
+    assert "words that are not in the evidence" in str(found)
+
+
+async def test_the_doctor_names_a_misspelt_assessor_that_is_not_the_default(declare):
+    tables = {
+        name.lower(): {"kind": "python", "function": f"keywords.py:{name}"}
+        for name in ("Keywords", "Keywrods")
+    }
+    found = await services.model(declare(model=MODEL, assessors=tables), fix=False, call=False)
+    assert found.status == "warning" and "cannot load keywords.py:Keywrods" in found.detail

@@ -8,8 +8,11 @@ from onrecord.assessors.endpoints import uses_own_server
 from onrecord.assessors.models import assessor_for, check_model
 from onrecord.assessors.providers import CUSTOM
 from onrecord.assessors.rendering import render
+from onrecord.cases.wording import CAUSES
+from onrecord.errors import InputError
 from onrecord.outbound.tools import Toolbox
 from onrecord.policy.requests import Passage, Request
+from onrecord.policy.versions import LATEST
 from onrecord.rubrics.schema import Criterion
 from onrecord.settings import Settings
 from onrecord.workers.diagnosis.findings import Finding, failed, ok, warning
@@ -55,10 +58,27 @@ async def model(settings: Settings, *, fix: bool, call: bool) -> Finding:
                     "Run `onrecord doctor --fix` to download them now.",
                 )
             await asyncio.to_thread(download.prepare, settings)
-    if call:
-        return await _call(settings)
     has = _HAS.get(provider, "a key or a server of its own")
-    return ok(f"{name} has {has}. It was not called; --call-model does that.", fixed=downloaded)
+    unused = ok(f"{name} has {has}. It was not called; --call-model does that.", fixed=downloaded)
+    found = await _call(settings) if call else unused
+    if found.fix is None and (problems := await asyncio.to_thread(_unloadable, settings)):
+        return warning(
+            "\n".join([found.detail, *problems]),
+            "Correct or remove each table. A case that names one is left unassessed.",
+        )
+    return found
+
+
+def _unloadable(settings: Settings) -> list[str]:
+    """Starting a case imports nothing, so it cannot tell that a declared assessor is broken."""
+    problems = []
+    for name, table in settings.assessors.items():
+        if table.get("enabled", True) and (model := f"{CUSTOM}:{name}") != settings.model:
+            try:
+                assessor_for(model, settings)
+            except InputError as error:
+                problems.append(str(error).splitlines()[0])
+    return problems
 
 
 async def _call(settings: Settings) -> Finding:
@@ -88,4 +108,10 @@ async def _call(settings: Settings) -> Finding:
             "Use a model and a server with structured output; see docs/models.md.",
         )
     seconds = time.monotonic() - began
+    if cause := LATEST.accept(request, reply, None).verdicts["order"].cause:
+        return warning(
+            f"{settings.model} answered, but its verdict would not count. {CAUSES[cause]}",
+            "A case asks for one repair, and then leaves the criterion unassessed; "
+            "see docs/models.md.",
+        )
     return ok(f"{settings.model} answered in {seconds:.1f} s, with {reply.usage.tokens} tokens.")
