@@ -125,8 +125,9 @@ async def test_the_python_example_in_the_docs_runs(local, monkeypatch, capsys):
     code = block("integrating.md", "python", "asyncio.run(main())")
     monkeypatch.setattr(Settings, "load", lambda: local.settings)
     await asyncio.to_thread(exec, code, {})
-    question, state, status = capsys.readouterr().out.splitlines()
-    assert (question[-1], state.split()[0], status) == ("?", "sufficient", "intact")
+    question, states, status = capsys.readouterr().out.splitlines()
+    assert (question[-1], status) == ("?", "intact")
+    assert "'outcome'" in states.partition("]")[0]
 
 
 async def test_the_dispute_example_in_the_docs_runs(local, monkeypatch, tmp_path):

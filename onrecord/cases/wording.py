@@ -88,7 +88,7 @@ CAUSES: dict[str, str] = {
     "server_error": "The provider had an error.",
     "quota": "The provider's quota or credit is spent.",
     "auth": "The provider refused the API key.",
-    "rejected": "The request was refused; the worker's log says why.",
+    "rejected": "The model refused the request or failed on it; the worker's log says why.",
     "budget": "The budget did not cover the call.",
     "abstained": "The assessor abstained.",
 }

@@ -16,7 +16,7 @@ def check_id(case: str) -> str:
     if not CASE_ID.fullmatch(case):
         raise NotFoundError(
             f"{case[:60]!r} is not a case id, which looks like case-3f9c… with 24 digits and "
-            "letters; `onrecord list` shows the cases"
+            "letters; `onrecord list --search KEY` finds a case by your key"
         )
     return case
 

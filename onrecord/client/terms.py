@@ -80,6 +80,7 @@ def checked(terms: Terms) -> Terms:
         raise InputError(
             f'the tools of rubric "{rubric.name}" need context: give '
             + " ".join(f"--context {name}=VALUE" for name in missing)
+            + ", or `context` in Python and the API"
         )
     if len(rubric.model_dump_json(exclude_defaults=True)) > _MAX_RUBRIC_BYTES:
         raise InputError(f'rubric "{rubric.name}" is over the limit of {_MAX_RUBRIC_BYTES:,} bytes')

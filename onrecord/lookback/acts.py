@@ -58,7 +58,7 @@ def _of_event(moment: Moment) -> Iterator[tuple[Actor, Act]]:
                 yield "person", act.model_copy(update={"named": event.message.named})
         case events.Snapshotted():
             plan = event.snapshot.plan
-            purpose = "the one repair" if plan.flaws else "assessment"
+            purpose = "one repair" if plan.flaws else "assessment"
             purpose = "second look" if plan.second_look else purpose
             yield did("code", f"Sealed snapshot {plan.number} before its {purpose}.")
         case events.Assessed():

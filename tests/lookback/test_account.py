@@ -132,6 +132,7 @@ async def test_a_refused_verdict_and_a_fallback_are_shown_as_such(client, assess
     account = await client.explain(case.case)
 
     assert "no verdict on order from snapshot 1. The model quoted words" in said(account.by_code)
+    assert "Sealed snapshot 2 before its one repair." in said(account.by_code)
     assert account.snapshots[1].repairs["order"] == "invented_quote"
     assert account.decisions[0].basis.startswith("The model abstained, so the rubric's fallback")
 
