@@ -128,6 +128,8 @@ class Site:
                 return turn
         try:
             return await send(False)
+        except UnconfirmedError:
+            raise
         except UnavailableError as error:
             raise UnconfirmedError(
                 f"{error} The message may have reached the case. Sending it again with the same "

@@ -2,11 +2,15 @@ import asyncio
 import base64
 import json
 import time
+from pathlib import Path
 
 import pytest
 
 from onrecord.catalog.versions import Candidate
 from onrecord.client.inputs import Text
+from onrecord.errors import UnavailableError, UnconfirmedError
+from onrecord.web.problems import _KINDS
+from onrecord.web.site import Site
 from tests.support.cases import eventually, reply_from, rubric
 
 WAIT = {"wait": 60}
@@ -291,3 +295,20 @@ async def test_an_unknown_filter_is_refused_and_not_ignored(api):
     assert response.status_code == 422
     assert "'key' is not a parameter" in response.text and "search" in response.text
     assert (await api.get("/v1/cases", params={"search": "T-1", "_": 1})).status_code == 200
+
+
+@pytest.mark.parametrize("error", [UnavailableError("Down."), UnconfirmedError("It counts once.")])
+async def test_an_unconfirmed_message_is_explained_once(client, error):
+    async def send(wait):
+        if not wait:
+            raise error
+        await asyncio.Event().wait()
+
+    with pytest.raises(UnconfirmedError) as raised:
+        await Site(client).sent(send, 0.01)
+    assert str(raised.value).count("counts once") == 1
+
+
+def test_the_manual_names_every_type_of_problem():
+    page = (Path(__file__).parents[2] / "docs/integrating.md").read_text()
+    assert [name for _, name, _ in _KINDS.values() if f"`{name}`" not in page] == []
