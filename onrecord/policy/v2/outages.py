@@ -7,7 +7,7 @@ from onrecord.policy.events import Assessed
 from onrecord.policy.state import CaseState, Outage
 from onrecord.policy.v1 import planning
 from onrecord.policy.v1.transitions import changed
-from onrecord.policy.v2.facts import has_a_respondent, owing
+from onrecord.policy.v2.facts import assessable, has_a_respondent, owing
 from onrecord.policy.verdicts import TRANSIENT
 
 PATIENCE = timedelta(hours=1)
@@ -17,12 +17,14 @@ LONGEST_PAUSE = timedelta(minutes=5)
 
 def retry_at(state: CaseState) -> datetime | None:
     """When the assessor is tried next, if the case is waiting for it."""
-    return state.outage.retry_at if state.outage else None
+    return state.outage.retry_at if state.outage and assessable(state) else None
 
 
 def after(state: CaseState, event: Assessed) -> CaseState:
     """`state` has taken in the assessment."""
-    if not any(cause in TRANSIENT for cause in state.unread.values()):
+    # While the variant is open, nothing but its conditions can be tried again.
+    ids = [each.id for each in state.rubric.conditions] if state.choosing_variant else state.unread
+    if not any(state.unread.get(id) in TRANSIENT for id in ids):
         return changed(state, outage=None)
     patience, now, outage = _patience(state), event.at, state.outage
     if outage is None or (outage.retry_at is None and now - outage.latest > patience):

@@ -19,6 +19,9 @@ def next_assessment(state: CaseState, now: datetime) -> Plan | None:
     if state.assessed < numbers[-1]:
         return _plan(state, _due(state))
     failed = [c for c in _due(state) if c.id in state.unread and state.unread[c.id] not in FINAL]
+    if not failed and outages.retry_at(state):
+        # A pick, say, has settled what the outage left unread. Only an assessment ends the wait.
+        failed = list(_due(state))
     if failed and _is_due_again(state, now):
         retry = _plan(state, failed)
         # With no attempts left, this is what ends the waiting.

@@ -152,3 +152,15 @@ def test_an_irreversible_action_that_fails_goes_to_a_person():
     tools = {"refund": ToolInfo(fingerprint="1", irreversible=True)}
     case = Simulation(asked, "order: 1", tools=tools).review().case
     assert (case.outcome, case.reason) == ("escalated", "action_failed")
+
+
+def test_an_outage_ends_though_a_pick_has_settled_all_that_it_left_unread():
+    run = Simulation(
+        rubric({"id": "a", "value": {"type": "boolean"}}), assessor=lambda _: "unreachable"
+    )
+    run.answer("!other_matter: You charged us twice.").answer("Yes")
+    run.assessor = reply_from
+    run.driver.now += timedelta(minutes=1)
+    case = run.run().case
+    assert (case.outcome, case.values) == ("complete", {"a": True})
+    assert [each.kind for each in case.raised] == ["other_matter"]
