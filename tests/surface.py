@@ -4,7 +4,7 @@ Before a release, `python -m tests.surface` adds what is new to the promise. It 
 
 Each line is a subject and its words. A subject that begins with `takes` lists inputs: `@0` is a
 position, and `?` marks one that can be left out. One that begins with `has` lists names, fields
-or values.
+or values. A protocol `takes` its methods, because a new one would break those who implement it.
 
 A model goes by its class name alone, because the module that holds it is internal and may move.
 So two lines may share a subject, and each is kept if some model of that name keeps all of it.
@@ -13,34 +13,44 @@ So two lines may share a subject, and each is kept if some model of that name ke
 import ast
 import inspect
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from enum import Enum
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import Literal, Protocol, get_args, get_origin, get_type_hints
 
 from fastapi.dependencies.utils import get_flat_params
 from pydantic import BaseModel
 from typer.main import get_command
 
 import onrecord
-from onrecord import Client, Plugin, Settings, errors
+from onrecord import Client, Plugin, Settings, errors, helpdesk, testing
 from onrecord.activities.notices import compose
 from onrecord.cli import app, batch, main
+from onrecord.client import rosters
 from onrecord.evals.report import Report
 from onrecord.lookback.bundles import read_bundle
 from onrecord.lookback.replay import Replay
 from onrecord.outbound.webhook import payload_of
 from onrecord.record.backup import Restoration
 from onrecord.record.bundle import Bundle
-from onrecord.web import api, codec, health, openapi
+from onrecord.web import api, codec, health, hooks, openapi
 from onrecord.workers.diagnosis.findings import Finding
 from onrecord.workers.stack import StackStatus
+from onrecord.workflows import interface
+from tests.released.written import TABLES
 
 PROMISE = Path(__file__).with_name("surface.txt")
 RELEASED = Path(__file__).with_name("released") / "format-1"
 # No method returns what `status`, `doctor`, `eval` and `keys restore` print.
 PRINTED = (StackStatus, Finding, Report, Restoration)
+# The methods that the docs offer on results, beside their fields.
+METHODS = ("Handoff.markdown", "LabelledSet.write", "Passage.quotable")
+# Fields of public types that onrecord fills in for its own use.
+INTERNAL = ("Subject.former_id", "Subject.titled", "Claim.reading", "ActClaim.until")
+# The keys within these are the user's own names.
+_USERS_OWN = ("context", "arguments", "states", "levels", "values")
 
 Line = tuple[str, list[str]]
 Lines = Iterator[Line]
@@ -53,7 +63,7 @@ def promised() -> list[Line]:
 
 def present() -> list[Line]:
     commands = _commands(get_command(app), "onrecord")
-    lines = sorted([*_python(), *commands, *_printed(), *_routes(), *_notices()])
+    lines = sorted([*_python(), *commands, *_printed(), *_routes(), *_notices(), *_deployed()])
     return [line for line, _ in groupby(lines)]
 
 
@@ -82,19 +92,29 @@ def error_names() -> list[str]:
 
 
 def _python() -> Lines:
-    yield "has onrecord", onrecord.__all__
     for name in error_names():
-        yield (
-            f"has bases of {name}",
-            [each.__name__ for each in getattr(errors, name).__mro__[1:-2]],
-        )
+        yield _bases(getattr(errors, name))
     calls = {f"Client.{name}": getattr(Client, name) for name in client_methods()}
     calls |= {"Plugin.load": Plugin.load, "Settings.load": Settings.load}
-    for name in onrecord.__all__:
-        value = getattr(onrecord, name)
-        if inspect.isfunction(value) or hasattr(value, "__dataclass_fields__"):
-            calls[name] = value
-        yield from _fields(value)
+    calls |= {name: attrgetter(name)(onrecord) for name in METHODS}
+    for module in (onrecord, helpdesk, testing):
+        yield f"has {module.__name__}", module.__all__
+        for name in module.__all__:
+            value = getattr(module, name)
+            yield from _fields(value)
+            if inspect.isfunction(value) or is_dataclass(value):
+                calls[name] = value
+            elif issubclass(value, Exception) and name not in error_names():
+                yield _bases(value)
+                calls[name] = value.__init__
+            elif (is_protocol := Protocol in value.__bases__) or module is testing:
+                members = [each for each in vars(value) if not each.startswith("_")]
+                yield f"{'takes' if is_protocol else 'has'} {name}", members
+                for each in members:
+                    if callable(member := getattr(value, each)):
+                        calls[f"{name}.{each}"] = member
+    calls["ScriptedAssessor"] = testing.ScriptedAssessor.__init__
+    yield "has attributes of ScriptedAssessor", list(vars(testing.ScriptedAssessor()))
     for name, call in calls.items():
         given = [
             each for each in inspect.signature(call).parameters.values() if each.name != "self"
@@ -104,6 +124,10 @@ def _python() -> Lines:
         yield from _fields(hints.get("return"))
         for argument, hint in hints.items():
             yield from _values(f"{name}.{argument}", hint)
+
+
+def _bases(error: type) -> Line:
+    return f"has bases of {error.__name__}", [each.__name__ for each in error.__mro__[1:-2]]
 
 
 def _parameter(place: int, parameter: inspect.Parameter) -> str:
@@ -139,6 +163,7 @@ def _fields(kind: object, within: tuple[type, ...] = ()) -> Lines:
         yield f"has {subject}", [each.value for each in kind]
     elif issubclass(kind, BaseModel):
         fields = {field.alias or name: field for name, field in kind.model_fields.items()}
+        fields = {name: f for name, f in fields.items() if f"{subject}.{name}" not in INTERNAL}
         if kind.model_config.get("extra") == "forbid":  # A request's body, a rubric or settings.
             yield f"takes {subject}", [_input(n, f.is_required()) for n, f in fields.items()]
         else:
@@ -191,6 +216,17 @@ def _printed() -> Lines:
         yield from _fields(model)
 
 
+def _deployed() -> Lines:
+    """What configuration files, queries in Temporal and readers of a table rely on."""
+    for section, kinds in TABLES.items():
+        yield f"has kinds of {section}", list(kinds)
+        for table in kinds.values():
+            yield from _fields(table)
+    keys = (interface.RUBRIC, interface.STATUS, interface.OUTCOME)
+    yield "has search attributes", [each.name for each in keys]
+    yield "has columns of invitations", [f"{n}@{place}" for place, n in enumerate(rosters.COLUMNS)]
+
+
 def _notices() -> Lines:
     """The webhook's body for each kind of notice, as these two cases would send it now."""
     paths: dict[str, set[str]] = {}
@@ -212,13 +248,16 @@ def _paths(value: object, at: str = "") -> Iterator[str]:
     elif isinstance(value, dict):
         for key, each in value.items():
             yield at + key
-            if key not in ("context", "arguments"):  # Their keys are the user's own.
+            if key not in _USERS_OWN:
                 yield from _paths(each, f"{at}{key}.")
 
 
 def _routes() -> Lines:
     routers = [("/v1", each) for each in api.routers]
-    for prefix, router in [*routers, *(("", each.router) for each in (codec, health, openapi))]:
+    for prefix, router in [
+        *routers,
+        *(("", each.router) for each in (codec, health, hooks, openapi)),
+    ]:
         for route in router.routes:
             (method,) = route.methods
             subject = f"{method} {prefix}{route.path_format}"
@@ -232,7 +271,7 @@ def _routes() -> Lines:
                 for name, field in fields.items():
                     yield from _values(f"{subject} body.{name}", field.annotation)
                     yield from _fields(field.annotation)
-            yield f"takes {subject}", words
+            yield f"takes {subject}", list(dict.fromkeys(words))
             yield from _fields(route.response_model)
 
 
