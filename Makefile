@@ -28,7 +28,7 @@ chaos-short: .venv/.installed-dev
 
 mutation: .venv/.installed-dev
 	$(INSTALL) -e '.[mutation]'
-	$(BIN)/python -m tests.released.mutation
+	$(BIN)/python -m tests.released.mutation 1
 
 bench: .venv/.installed-dev
 	$(INSTALL) -e '.[bench]'

@@ -1,4 +1,4 @@
-"""Replays the event logs that the first release's policy made, and compares every result.
+"""Replays the event logs that a release's policy made, and compares every result.
 
 A record holds only what the policy concluded. A log also holds what it concluded that from, and
 what it did besides. Each line of the file is one case, with a list of these steps:
@@ -12,6 +12,9 @@ what it did besides. Each line of the file is one case, with a list of these ste
     until, at        The policy rested until then
     amendment        An amendment
     view             The fields of the case's view that differ from the view before
+
+From policy 2, a step also has what `derived` gives for its event. The words of a `say` are not
+compared, so that a translation can be mended.
 """
 
 import hashlib
@@ -21,7 +24,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from onrecord.assessors.rendering import render
+from onrecord.assessors.exchanges import prompt_digest
+from onrecord.assessors.rendering import render, render_ballot
 from onrecord.cases import snapshotting
 from onrecord.cases.bodies import Body
 from onrecord.cases.case_record import CaseRecord
@@ -31,10 +35,11 @@ from onrecord.lookback.replay import rederive
 from onrecord.policy import events, steps
 from onrecord.policy.amendments import Amendment
 from onrecord.policy.messages import Message
-from onrecord.policy.verdicts import Reply, unassessed
+from onrecord.policy.verdicts import Findings, Reply, unassessed
 from onrecord.record.entries import Head
 
-FILE = Path(__file__).with_name("policy-1") / "logs.jsonl.xz"
+FOLDERS = {1: "policy-1"}
+"""Where each policy's logs are."""
 
 
 class Step(Frozen):
@@ -50,6 +55,7 @@ class Step(Frozen):
     until: datetime | None = None
     amendment: Amendment | None = None
     view: dict[str, Any] | None = None
+    derived: dict[str, Any] = {}
 
 
 class Log(Frozen):
@@ -59,8 +65,8 @@ class Log(Frozen):
     """How each decision ended, by its receipt's id."""
 
 
-def read():
-    with lzma.open(FILE) as lines:
+def read(policy):
+    with lzma.open(Path(__file__).with_name(FOLDERS[policy]) / "logs.jsonl.xz") as lines:
         return [Log.model_validate(json.loads(line)) for line in lines]
 
 
@@ -111,7 +117,9 @@ class _Case:
                 yield "the admitted message", event.message, self._inbox.pop(0)
                 return
             case events.Assessed():
-                yield "the verdicts", event.verdicts, self._validate(step.replies)
+                found = findings(self.record, self._snapshot, step.replies)
+                for name in ("verdicts", "acts", "drafts"):
+                    yield f"the {name}", getattr(event, name), getattr(found, name)
                 return
             case events.Observed() if self.record.interruption():
                 return  # The result of a tool call or a message comes from outside.
@@ -123,16 +131,19 @@ class _Case:
                 then = steps.Select.model_validate(dict(event.ballot))
             case _:
                 then = event
-        yield "the step", then, self.record.policy.decide(self.record.state, event.at)
+        now = self.record.policy.decide(self.record.state, event.at)
+        yield "the step", _unworded(then), _unworded(now)
 
     def _after(self, step):
         record, event = self.record, step.event
         yield "the notices", step.notices, record.policy.notices_for(record.state, event)
+        if step.derived:
+            yield "what follows from it", step.derived, derived(record, event)
         if isinstance(event, events.Opened):
             yield "the context", step.context, record.policy.context_needed(event.terms.rubric)
         elif isinstance(event, events.Snapshotted):
             self._snapshot = event.snapshot
-            yield "the prompts", step.prompts, [_digest(each) for each in self._requests()]
+            yield "the prompts", step.prompts, prompts(record, event.snapshot)
 
     def _admit(self, message, now):
         policy, state = self.record.policy, self.record.state
@@ -144,25 +155,51 @@ class _Case:
             return type(error).__name__
         return "admitted"
 
-    def _requests(self):
-        calls = range(len(self._snapshot.plan.calls))
-        return [self.record.request(self._snapshot, call) for call in calls]
-
-    def _validate(self, replies):
-        record, snapshot = self.record, self._snapshot
-        verdicts = snapshotting.check(record, snapshot)
-        for request, reply in zip(self._requests(), replies, strict=True):
-            if isinstance(reply, str):
-                verdicts |= unassessed((each.id for each in request.criteria), reply)
-            else:
-                verdicts |= record.policy.accept(
-                    request, reply, record.contents(snapshot.plan)
-                ).verdicts
-        return verdicts
-
     def _extend(self, body):
         head = Head(sequence=self.record.head.sequence + 1 if self.record else 0, digest="")
         self.record = (self.record or CaseRecord.begin(head, body, None)).extended(head, body)
+
+
+def requests(record, snapshot):
+    return [record.request(snapshot, call) for call in range(len(snapshot.plan.calls))]
+
+
+def prompts(record, snapshot):
+    return [_digest(each) for each in requests(record, snapshot)]
+
+
+def findings(record, snapshot, replies):
+    """What the policy accepts of the replies to the latest snapshot."""
+    found = Findings(verdicts=snapshotting.check(record, snapshot))
+    for request, reply in zip(requests(record, snapshot), replies, strict=True):
+        if isinstance(reply, str):
+            found += Findings(verdicts=unassessed((each.id for each in request.criteria), reply))
+        else:
+            found += record.policy.accept(request, reply, record.contents(snapshot.plan))
+    return found
+
+
+def derived(record, event):
+    """The digests that workers and replay compare after an event, and the arguments of a tool."""
+    state, policy = record.state, record.policy
+    found = {"state": state.digest[:8]}
+    if isinstance(event, events.Snapshotted):
+        found["exchanges"] = [
+            [each.sha256()[:8], prompt_digest(render(each))[:8]]
+            for each in requests(record, event.snapshot)
+        ]
+    elif isinstance(event, events.Balloted):
+        found["exchanges"] = [prompt_digest(render_ballot(event.ballot))[:8]]
+    elif isinstance(event, events.Dispatched) and state.pending.tool:
+        call = policy.action_of(state, state.pending.receipt.option)
+        found["arguments"] = policy.arguments(state, call)
+    return found
+
+
+def _unworded(step):
+    if say := getattr(step, "say", None):
+        return step.model_copy(update={"say": say.model_copy(update={"text": ""})})
+    return step
 
 
 def as_far_as(then, now):

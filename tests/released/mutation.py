@@ -1,6 +1,6 @@
-"""Changes policy 1 in one small way at a time, and counts the changes that the logs catch.
+"""Changes a policy in one small way at a time, and counts the changes that the logs catch.
 
-    make mutation        # python -m tests.released.mutation [FILE[:LINE]...]
+    make mutation        # python -m tests.released.mutation POLICY [FILE[:LINE]...]
 
 The changes are mutmut's, and a few that it lacks. Its runner is not used, because that leaves out
 constants, and starts pytest for each change. Here each change gets a fork of a process that has
@@ -9,6 +9,7 @@ read the logs, and the fork replays only those that reach the changed code.
 
 import gc
 import os
+import re
 import signal
 import sys
 from collections import Counter, defaultdict
@@ -23,10 +24,9 @@ from libcst import matchers
 from libcst.metadata import MetadataWrapper, PositionProvider, WhitespaceInclusivePositionProvider
 from mutmut.mutation.mutators import mutation_operators
 
-from onrecord.policy import v1, versions
+from onrecord.policy import versions
 from tests.released import logs
 
-FOLDER = Path(v1.__file__).parent
 SECONDS = 30
 OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any", "reversed": "list"}
 
@@ -102,9 +102,9 @@ def mutants(path, wanted):
             yield Mutant(str(path), line, function, words(node), words(new), changed)
 
 
-def reach(cases):
+def reach(cases, folder):
     """For each function in the folder, the cases that call it, shortest first."""
-    callers, folder = defaultdict(list), str(FOLDER)
+    callers = defaultdict(list)
     for case in sorted(cases, key=lambda each: len(each.steps)):
         called = set()
         sys.settrace(lambda frame, *_, note=called.add: note(frame.f_code))
@@ -121,7 +121,7 @@ def reach(cases):
 @cache
 def modules():
     """In the order in which their imports ended, so each comes after those that it uses."""
-    ours = [m for name, m in sys.modules.items() if name.startswith(f"{v1.__name__}.")]
+    ours = [m for name, m in sys.modules.items() if re.match(r"onrecord\.policy\.v\d+\.", name)]
     return [(m, m.__loader__.get_code(m.__name__)) for m in (*ours, versions)]
 
 
@@ -146,12 +146,12 @@ def catcher(mutant, cases):
     return passed if os.waitpid(pid, 0)[1] else None
 
 
-def main(wanted):
-    cases = logs.read()
-    callers, tried, caught = reach(cases), Counter(), Counter()
+def main(policy, wanted):
+    cases, folder = logs.read(policy), Path(versions.__file__).with_name(f"v{policy}")
+    callers, tried, caught = reach(cases, str(folder)), Counter(), Counter()
     modules()
     gc.freeze()  # Or each fork would copy all of its parent's memory to look for garbage.
-    for path in sorted(FOLDER.glob("*.py")):
+    for path in sorted(folder.glob("*.py")):
         unchanged = Mutant(str(path), 0, None, "", "", path.read_text())
         assert catcher(unchanged, cases[:3]) is None, f"{path.name} fails with no change at all"
         for mutant in mutants(path, wanted):
@@ -168,4 +168,4 @@ def main(wanted):
 
 
 if __name__ == "__main__":
-    main(set(sys.argv[1:]))
+    main(int(sys.argv[1]), set(sys.argv[2:]))

@@ -17,21 +17,22 @@ default_policy = 1.3.6.1.4.1.32473.1
 digests = sha256, sha512
 ess_cert_id_alg = sha256
 """
-_NEW_KEY = "req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+_NEW_KEY = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
 
 
 class Authority:
     """Set `down` to have it answer 503, or `answer` to a function that changes its replies."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, days=2):
         folder.mkdir(exist_ok=True)
         self._folder, self.certificate = folder, folder / "root.pem"
         self.down, self.answer, self.asked = False, bytes, 0
         (folder / "tsa.cnf").write_text(_CONFIG)
         (folder / "serial").write_text("01\n")
-        self._openssl(f"{_NEW_KEY} -subj /CN=Fictional-root -keyout root.key -out root.pem")
+        new_key = f"{_NEW_KEY} -days {days}"
+        self._openssl(f"{new_key} -subj /CN=Fictional-root -keyout root.key -out root.pem")
         self._openssl(
-            f"{_NEW_KEY} -subj /CN=Fictional-authority -keyout signer.key -out signer.pem "
+            f"{new_key} -subj /CN=Fictional-authority -keyout signer.key -out signer.pem "
             "-CA root.pem -CAkey root.key -addext basicConstraints=critical,CA:false "
             "-addext extendedKeyUsage=critical,timeStamping"
         )

@@ -1,0 +1,1 @@
+"""Stores fictional data as this release does. CONTRIBUTING.md says when to run it."""
