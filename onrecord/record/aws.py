@@ -73,7 +73,8 @@ def s3_client(settings: Settings) -> "S3Client":
 
 def _send_small_bodies_at_once(request: AWSRequest, **_: object) -> None:
     """boto3 asks leave before it sends any body. For an entry, that doubles the round trips."""
-    if determine_content_length(request.data) <= _SMALL_BODY:
+    size = determine_content_length(request.data)
+    if size is not None and size <= _SMALL_BODY:
         del request.headers["Expect"]
 
 

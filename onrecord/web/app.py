@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from fastapi.routing import APIRoute, iter_route_contexts
 from starlette.staticfiles import StaticFiles
 
@@ -10,7 +10,6 @@ from onrecord.client import Client
 from onrecord.extras import release
 from onrecord.web import api, codec, failures, health, hooks, limits, openapi, pages, signing_in
 from onrecord.web.access import Rule, rules_of
-from onrecord.web.api.parameters import known_filters
 from onrecord.web.authentication import Authentication
 from onrecord.web.site import Site
 
@@ -29,7 +28,7 @@ def create_app(client: Client) -> FastAPI:
     )
     app.state.site = Site(client)
     for router in api.routers:
-        app.include_router(router, prefix="/v1", dependencies=[Depends(known_filters)])
+        app.include_router(router, prefix="/v1")
     for router in (
         openapi.router,
         health.router,

@@ -2,11 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Header, Path, Query, Request, params
-from fastapi.dependencies.utils import get_flat_params
+from fastapi import Header, Path, Query
 from pydantic import ConfigDict, Field
 
-from onrecord.errors import InputError
 from onrecord.frozen import Frozen
 
 MAX_WAIT = 120
@@ -41,15 +39,3 @@ Cursor = Annotated[str | None, Query(description="From the page before.")]
 class Body(Frozen):
     # A misspelt `internal` must not make evidence visible, and a `by` must not seem to count.
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
-
-
-async def known_filters(request: Request) -> None:
-    """A filter that was ignored would pass off other people's cases as its matches."""
-    if request.method != "GET" or not request.query_params:
-        return
-    declared = get_flat_params(request.scope["route"].dependant)
-    known = [each.alias for each in declared if isinstance(each.field_info, params.Query)]
-    for name in request.query_params:
-        # Browsers' libraries add `_` to get past a cache.
-        if known and name not in (*known, "_"):
-            raise InputError(f"{name[:60]!r} is not a parameter here; use {', '.join(known)}")
