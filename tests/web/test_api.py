@@ -290,11 +290,11 @@ async def test_extreme_values_are_never_a_server_error(web):
         assert (await admin.post("/v1/cases", content=nested, headers=as_json)).status_code < 500
 
 
-async def test_an_unknown_filter_is_refused_and_not_ignored(api):
+async def test_a_filter_by_key_is_refused_and_other_unknown_parameters_are_ignored(api):
     response = await api.get("/v1/cases", params={"key": "T-1"})
     assert response.status_code == 422
-    assert "'key' is not a parameter" in response.text and "search" in response.text
-    assert (await api.get("/v1/cases", params={"search": "T-1", "_": 1})).status_code == 200
+    assert "is not a filter" in response.text and "search" in response.text
+    assert (await api.get("/v1/cases", params={"search": "T-1", "nonce": 1})).status_code == 200
 
 
 @pytest.mark.parametrize("error", [UnavailableError("Down."), UnconfirmedError("It counts once.")])

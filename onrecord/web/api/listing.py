@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import AwareDatetime
 
 from onrecord.cases.handoff import Handoff
 from onrecord.catalog.paging import Page
 from onrecord.catalog.rows import CaseRow
 from onrecord.catalog.stats import Stats
+from onrecord.errors import InputError
 from onrecord.policy.events import Mode
 from onrecord.policy.receipts import Decision, Outcome
 from onrecord.policy.views import Case, Status
@@ -18,7 +19,14 @@ from onrecord.web.api.parameters import CaseId, Cursor, Limit, Wait
 router = APIRouter(tags=["cases"], dependencies=[requires("read")])
 
 
-@router.get("/cases")
+async def _refuse_guessed_filters(request: Request) -> None:
+    """To ignore one of these would pass off other people's cases as its matches."""
+    for name in ("key", "email", "name"):
+        if name in request.query_params:
+            raise InputError(f'"{name}" is not a filter; use "search"')
+
+
+@router.get("/cases", dependencies=[Depends(_refuse_guessed_filters)])
 async def list_cases(
     client: TheClient,
     status: Status | None = None,
