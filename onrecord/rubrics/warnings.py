@@ -156,7 +156,7 @@ def _about_settings(rubric: Rubric) -> Iterator[str]:
 
 def _by_name(unworded: Sequence[Criterion]) -> str:
     if any(not each.label and is_made_from(each.id, each.text) for each in unworded):
-        return "text, which respondents then see"
+        return "text, which respondents then see without its figures"
     return "label or the id"
 
 

@@ -34,7 +34,7 @@ def test_a_rubric_that_never_asks_needs_no_questions():
         ({"question": None}, "ask by the label or the id"),
         (
             {"question": None, "id": "can_start_within_4", "text": "Can start within 4 weeks"},
-            "ask by the text, which respondents then see",
+            "ask by the text, which respondents then see without its figures",
         ),
         ({"levels": {}, "text": "Can start within 4 weeks"}, "has a limit (“within 4”)"),
         (

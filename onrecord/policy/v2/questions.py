@@ -12,6 +12,7 @@ from onrecord.rubrics.naming import is_made_from
 from onrecord.rubrics.schema import Criterion, State
 
 _GIVEAWAY_WORDS = 5
+_FIGURE = re.compile(r"(?P<name>\b[A-Z]{2,} \d{4,}\b)|(?<!\w)\d(?:[.,:/]?\d)*(?:[kK]\b)?")
 """A shorter text or anchor, such as "Order number given", may well be in an honest question."""
 
 
@@ -96,8 +97,13 @@ def _topic(criterion: Criterion) -> str:
         return criterion.label
     if is_made_from(criterion.id, criterion.text):
         # The id would give away the same words, cut off in the middle.
-        return " ".join(criterion.text.split()).rstrip(".!;:。")
+        return _without_figures(criterion.text).rstrip(".!;:。")
     return re.sub(r"[_.-]+", " ", criterion.id).strip()
+
+
+def _without_figures(text: str) -> str:
+    """A figure is likely to be the bar, unless it belongs to a name such as "ISO 9001" or "B2"."""
+    return _FIGURE.sub(lambda found: found["name"] or "…", " ".join(text.split()))
 
 
 def _draft(state: CaseState, about: str) -> str | None:

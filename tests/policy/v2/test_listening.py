@@ -271,10 +271,12 @@ def test_a_respondent_never_sees_the_bar():
 @pytest.mark.parametrize(
     ("fields", "topic"),
     [
-        ({"id": "can_start_within_4"}, "Can start within 4 weeks"),
-        ({"id": "can_start_within_4_2"}, "Can start within 4 weeks"),
-        ({"id": "can_start_within_6"}, "Can start within 4 weeks"),
-        ({"id": "least_18", "text": "Must be at least 18."}, "Must be at least 18"),
+        ({"id": "can_start_within_4"}, "Can start within … weeks"),
+        ({"id": "can_start_within_4_2"}, "Can start within … weeks"),
+        ({"id": "can_start_within_6"}, "Can start within … weeks"),
+        ({"id": "least_18", "text": "Must be at least 18."}, "Must be at least …"),
+        ({"id": "asks_under_45_500", "text": "Asks under £45,500."}, "Asks under £…"),
+        ({"id": "iso_9001_b2", "text": "ISO 9001, B2."}, "ISO 9001, B2"),
         ({"id": "can_start_within_4", "label": "Start date"}, "Start date"),
         ({"id": "can_start"}, "can start"),
         ({"id": "right_to_work", "text": "Right to work in the UK."}, "right to work"),
