@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -121,6 +122,26 @@ async def test_the_terminal_replies_before_it_asks_and_staff_can_join_in(onrecor
     assert "We have refunded it." in shown and "Charged twice" in shown
     assert "No channel here sends it" in shown
     assert "Ann wrote to the respondent" in (await onrecord("transcript", id))[1]
+
+
+async def test_say_calls_a_message_sent_only_where_it_was(onrecord, monkeypatch):
+    async def sends(*_):
+        ended = partial(Delivered, at=datetime.now(UTC), notice="n", kind="message", sequence=1)
+        return {
+            "mail": ended(channel="mail", status="sent"),
+            "desk": ended(channel="desk", status="failed", problem="the desk refused it"),
+            "other": ended(channel="other", status="skipped"),
+            "hook": None,
+        }
+
+    monkeypatch.setattr("onrecord.client.notices.Notices.await_letter", sends)
+    _, case, _ = await onrecord("start", "refund.yaml", "--json")
+    _, shown, _ = await onrecord("say", case["case"], "Hello.", "--by", "Ann")
+    assert re.findall(r"^(?:Sent|Not sent)[^.\n]*", shown, re.MULTILINE) == [
+        'Sent by "mail"',
+        "Not sent: the desk refused it",
+        'Not sent yet by "hook"',
+    ]
 
 
 async def test_the_respondents_terminal_shows_no_internal_evidence(onrecord, tmp_path):
