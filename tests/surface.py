@@ -14,6 +14,7 @@ import ast
 import inspect
 from collections.abc import Iterator
 from dataclasses import is_dataclass, replace
+from datetime import UTC, datetime
 from enum import Enum
 from itertools import groupby
 from operator import attrgetter
@@ -25,7 +26,8 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import onrecord
-from onrecord import Client, Plugin, Settings, errors, helpdesk, testing
+from onrecord import Checkpointed, Client, Plugin, Settings, errors, helpdesk, testing
+from onrecord.activities import checkpoints
 from onrecord.activities.notices import compose
 from onrecord.cli import app, batch, main
 from onrecord.client import rosters
@@ -42,7 +44,8 @@ from onrecord.workflows import interface
 from tests.released.written import TABLES
 
 PROMISE = Path(__file__).with_name("surface.txt")
-RELEASED = Path(__file__).with_name("released") / "format-1"
+RELEASED = Path(__file__).with_name("released")
+BUNDLES = ("format-1/investigation", "format-1/escalated", "release-2/bundles/conversation")
 # No method returns what `status`, `doctor`, `eval` and `keys restore` print.
 PRINTED = (StackStatus, Finding, Report, Restoration)
 # The methods that the docs offer on results, beside their fields.
@@ -228,15 +231,17 @@ def _deployed() -> Lines:
 
 
 def _notices() -> Lines:
-    """The webhook's body for each kind of notice, as these two cases would send it now."""
+    """The webhook's body for each kind of notice, as these cases would send it now."""
     paths: dict[str, set[str]] = {}
-    for name in ("investigation", "escalated"):
+    for name in BUNDLES:
         with Bundle.open(RELEASED / f"{name}.zip") as bundle:
             record = read_bundle(bundle)
             for moment in record.moments():
                 for kind in record.policy.notices_for(moment.after, moment.event):
                     body = payload_of(compose(replace(record, state=moment.after), kind, None))
                     paths.setdefault(body["type"], set()).update(_paths(body))
+    checkpoint = Checkpointed.model_construct(number=1, size=1, note="", at=datetime.now(UTC))
+    paths["onrecord.checkpoint"] = set(_paths(payload_of(checkpoints._notice(checkpoint))))
     for kind, found in paths.items():
         yield f"has notice {kind}", sorted(found)
 

@@ -19,7 +19,8 @@ def test_the_promise_covers_values_commands_json_and_every_kind_of_notice():
     promise = dict(promised())
     assert "closed" in promise["has values of Case.status"]
     assert promise["has JSON of onrecord doctor"] == ["ok", "checks"]
-    released = ("question", "reminder", "message", "approval", "handoff", "result")
+    released = ("question", "reminder", "message", "approval", "handoff", "result", "raised")
+    released += ("checkpoint",)
     assert all(f"has notice onrecord.{kind}" in promise for kind in released)
 
 

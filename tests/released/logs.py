@@ -38,7 +38,7 @@ from onrecord.policy.messages import Message
 from onrecord.policy.verdicts import Findings, Reply, unassessed
 from onrecord.record.entries import Head
 
-FOLDERS = {1: "policy-1"}
+FOLDERS = {1: "policy-1", 2: "release-2"}
 """Where each policy's logs are."""
 
 

@@ -88,7 +88,7 @@ async def test_a_saved_calibration_is_a_model_whose_snapshots_name_its_digest(
     assert "quartz" not in path.read_text()
 
 
-@pytest.mark.parametrize("release", ["format-1"])
+@pytest.mark.parametrize("release", ["format-1", "release-2"])
 async def test_a_released_calibration_loads_by_its_name_and_judges_as_it_did(local, release):
     home = Path(__file__).parents[2] / "released" / release
     (path,) = (home / "calibrations").iterdir()

@@ -9,7 +9,7 @@ from pathlib import Path
 from onrecord.assessors.rendering import render
 from onrecord.lookback.replay import rederive
 from onrecord.policy import versions
-from tests.released.make import random_cases
+from tests.released.make import edge_cases, random_cases
 from tests.released.make.recording import as_json
 
 SEEDS = 1500
@@ -96,7 +96,7 @@ def varied():
 def write(folder):
     requests = {}
     with lzma.open(folder / "logs.jsonl.xz", "xt", encoding="utf-8") as file:
-        for name, case in varied():
+        for name, case in (*edge_cases.cases(), *varied()):
             assert rederive(case.record).ok, (name, rederive(case.record).mismatches)
             log = {"name": name, "steps": case.steps, "results": case.record.results}
             print(json.dumps(log, ensure_ascii=False), file=file)

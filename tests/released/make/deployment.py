@@ -31,7 +31,7 @@ _OF_THIS_RUN = re.compile(r"__pycache__|grpc\.pem|LOG|server\.log|m\d+|.*(\.sock
 _BRIEF = ("Send", "Announce", "Archive", "Checkpoint", "PublishCheckpoint", "Remove")
 _OF_A_CASE = ("", "/transcript", "/evidence/e1", "/ratings", "/links", "/handoff", "/seen")
 _OF_THE_SHOP = """
-    cases cases?search=kim cases?subject=C-1 cases?raised=true cases?action_failed=true approvals
+    cases cases?search=kim cases?subject=C-1 cases?raised=true approvals
     removals streams/support-bot suggestions rubrics/returns/results rubrics/survey/results
     rubrics/returns/results?sort=paid rubrics/hiring/results?all_cases=true rubrics/audit/versions
     rubrics/returns/versions/1 rubrics/audit/comparisons/1 rubrics/replies/history
