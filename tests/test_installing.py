@@ -168,7 +168,8 @@ def test_the_slim_distribution_runs_a_case_with_one_provider(
             return subprocess.run(command, capture_output=True, text=True, **options).stderr
 
         program = [programs / "python", "-c", _PROGRAM, f"My project: {ANSWER}"]
-        found = json.loads(run(*program, cwd=tmp_path, **options["env"]))
+        # On a busy machine, Temporal's SDK prints warnings before it.
+        found = json.loads(run(*program, cwd=tmp_path, **options["env"]).splitlines()[-1])
         assert ("sufficient" in found["states"], "unassessed" in found["states"]) == (True, False)
         assert found["ok"]
         assert "onrecord-slim[cli]" in refusal("worker")

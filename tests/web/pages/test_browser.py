@@ -22,7 +22,7 @@ async def answer(page, text):
     await press(page, "Send answer")
 
 
-async def test_a_whole_interview_on_a_phone(visit, live, client):
+async def test_a_whole_interview_on_a_phone(live, visit, client):
     case = (
         await client.start(rubric("order", "item", "reason", "date", documents="A resume?"))
     ).case
@@ -66,7 +66,7 @@ async def test_a_whole_interview_on_a_phone(visit, live, client):
     ]
 
 
-async def test_an_interview_needs_no_script(visit, live, client):
+async def test_an_interview_needs_no_script(live, visit, client):
     case = (await client.start(rubric("order", "item"))).case
     page = await visit(live.url + await live.link(case), phone=True, scripts=False)
     await press(page, "Begin")
@@ -74,7 +74,7 @@ async def test_an_interview_needs_no_script(visit, live, client):
     await reach(page, "item?")
 
 
-async def test_words_typed_under_a_withdrawn_link_are_not_lost(visit, live, client):
+async def test_words_typed_under_a_withdrawn_link_are_not_lost(live, visit, client):
     case = (await client.start(rubric())).case
     page = await visit(f"{live.url}{await live.link(case)}/question", phone=True)
     await client.revoke_links(case)
@@ -83,7 +83,7 @@ async def test_words_typed_under_a_withdrawn_link_are_not_lost(visit, live, clie
     await page.get_by_text("A long and careful answer").wait_for()
 
 
-async def test_an_operator_inspects_approves_and_exports(visit, live, client):
+async def test_an_operator_inspects_approves_and_exports(live, visit, client):
     case = (await client.start(rubric("order", OFFER), subject="Robin Example")).case
     await client.answer(case, "order: A-17\nand\ndamage negative: it came broken")
     page = await visit(await live.sign_in_link("operator", "approver", name="Ann"))

@@ -41,7 +41,7 @@ async def test_from_a_list_of_requirements_to_a_finished_case(live, visit, scrip
     page = await signed_in(live, visit, "/rubrics")
     await page.get_by_role("link", name="New rubric").click()
     await looked_at(page)
-    await page.get_by_label("Title").fill(name)
+    await page.get_by_label("Title", exact=True).fill(name)
     await page.get_by_label("What should a good one").fill(NEEDS)
     await press(page, "Make a draft")
 

@@ -75,7 +75,7 @@ async def look(page, name):
 
 @pytest.mark.long
 @pytest.mark.timeout(600)
-async def test_from_a_spreadsheet_of_candidates_to_a_ranked_one(visit, live, client, assessor):
+async def test_from_a_spreadsheet_of_candidates_to_a_ranked_one(live, visit, client, assessor):
     name = f"ward-nurse-{secrets.token_hex(2)}"
     assessor.script = [quoting_the_answer] * 200
     version = await client.propose(RUBRIC.format(name=name), by="Sam Example")
