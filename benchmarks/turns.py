@@ -3,6 +3,7 @@
     python -m benchmarks.turns [latency] [throughput] [length]
 
 The assessor takes no time. The sides take turns, so that noise falls on all of them alike.
+It needs a machine that is otherwise idle.
 """
 
 import asyncio
@@ -13,6 +14,7 @@ from collections.abc import Awaitable, Callable
 from statistics import median
 from typing import Annotated, TypedDict
 
+import psutil
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
@@ -21,12 +23,14 @@ from temporalio.api.enums.v1 import EventType
 from benchmarks import floor, rig
 from benchmarks.rig import timed
 from onrecord import Client
+from onrecord.workflows.case import QUIET
 
 Turn = Callable[[], Awaitable[object]]
 Side = Callable[[], Awaitable[Turn]]
 """Opens a conversation, and gives the way to take a turn in it."""
 
 CALLERS = 64
+_IDLE_PERCENT = 20
 
 
 def ours(client: Client) -> Side:
@@ -92,6 +96,13 @@ async def latency(sides: dict[str, Side]) -> None:
         print(f"  {name:<26}{value * 1000:7.1f} ms   ours is {p50['ours'] / value:.2f} times this")
 
 
+async def settled() -> None:
+    """We put some work off until a case is quiet, and it must not slow the next side down."""
+    await asyncio.sleep(QUIET.total_seconds())
+    while await asyncio.to_thread(psutil.cpu_percent, 1) > _IDLE_PERCENT:
+        pass
+
+
 async def throughput(sides: dict[str, Side]) -> None:
     """Three rounds a side, in each of which every caller takes five turns."""
 
@@ -103,6 +114,7 @@ async def throughput(sides: dict[str, Side]) -> None:
     seconds = dict.fromkeys(sides, 0.0)
     for _ in range(3):
         for name, callers in turns.items():
+            await settled()
             seconds[name] += await timed(lambda each=callers: asyncio.gather(*map(five, each)))
     print(f"\nTurns a second, {CALLERS} callers")
     for name, value in seconds.items():
@@ -126,6 +138,7 @@ async def length(client: Client) -> None:
         starts = [n for n, event in enumerate(events) if event.event_type == accepted]
         return seconds, sum(each.ByteSize() for each in events[starts[-1] - 3 :]) if starts else 0
 
+    await settled()
     old, late, early = await aged(190), [], []
     for young in (await aged(5), await aged(5)):
         for _ in range(10):
